@@ -1,0 +1,1 @@
+"""What to visit next, and when. Knows no HTTP and no HTML."""

@@ -1,0 +1,141 @@
+"""The records that flow through everything."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup
+
+ROW_FIELDS = ("url", "status", "depth", "parent", "title", "content_type", "redirect", "error")
+
+FieldValue = str | list[str] | None
+
+
+class Headers(Mapping[str, str]):
+    """Response headers, found by name in any letter case."""
+
+    def __init__(self, by_lowercase_name: dict[str, str] | None = None) -> None:
+        self.values_by_name = by_lowercase_name or {}
+
+    def __getitem__(self, name: str) -> str:
+        return self.values_by_name[name.lower()]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.values_by_name)
+
+    def __len__(self) -> int:
+        return len(self.values_by_name)
+
+    def __repr__(self) -> str:
+        return repr(self.values_by_name)
+
+
+@dataclass(slots=True)
+class Facts:
+    """What the crawler learnt about a URL beyond its row. Internal; kept in a state file."""
+
+    seconds: float | None = None  # From sending the request to the end of the response.
+    skip: str | None = None  # Why the URL was not requested. Such a page is no row.
+    unanswered: bool = False  # The error says nothing about the URL: it was never asked for.
+    set_cookie: bool = False
+    redirect_fragment: str | None = None
+    parsed: bool = False  # The body was read as HTML.
+    nofollow: bool = False
+    noindex: bool = False
+    app_shell: bool = False  # Scripts, but no links and hardly any text.
+    invalid_links: list[str] = field(default_factory=list)
+    sitemaps: list[str] = field(default_factory=list)  # What a sitemap index lists.
+
+    # The rest is gathered only when a job, an output or a state file needs it.
+    references: list[tuple[int, str, str]] = field(default_factory=list)  # link no., fragment, text
+    anchors: list[str] = field(default_factory=list)
+    assets: dict[str, str] = field(default_factory=dict)  # URL: its alt text or element name
+    canonical: str | None = None
+    digest: str | None = None  # Of the visible text; None if there is none.
+    markdown: str | None = None
+    file: str | None = None  # Where the body was downloaded to.
+
+
+@dataclass
+class Page:
+    """One requested URL and what came of it. The first eight attributes are its row."""
+
+    url: str
+    status: int | None = None
+    depth: int = 0
+    parent: str | None = None
+    title: str | None = None
+    content_type: str | None = None
+    redirect: str | None = None
+    error: str | None = None
+
+    headers: Headers = field(default_factory=Headers, repr=False, compare=False)
+    links: list[str] = field(default_factory=list, repr=False)
+    fields: dict[str, FieldValue] = field(default_factory=dict, repr=False)
+    html: str | None = field(default=None, repr=False, compare=False)
+    stored: bool = field(default=False, repr=False, compare=False)
+    facts: Facts = field(default_factory=Facts, repr=False, compare=False)
+    _to_markdown: Callable[[str, str], str] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def soup(self) -> BeautifulSoup | None:
+        """The parsed document, or None where there is no `html`."""
+        return None if self.html is None else make_soup(self.html)
+
+    @property
+    def markdown(self) -> str | None:
+        """The main content as Markdown, or None where there is none to convert."""
+        if self.facts.markdown is None and self.html is not None and self._to_markdown:
+            self.facts.markdown = self._to_markdown(self.html, self.url)
+        return self.facts.markdown
+
+
+def make_soup(html: str) -> BeautifulSoup:
+    """Parse for `Page.soup` and for fields alike, so that a selector means the same in both."""
+    from bs4 import BeautifulSoup
+
+    # The doctype stops BeautifulSoup from warning that XHTML, or a very short page, isn't HTML.
+    has_doctype = html[:9].lower() == "<!doctype"
+    return BeautifulSoup(html if has_doctype else f"<!DOCTYPE html>{html}", "lxml")
+
+
+@dataclass
+class Summary:
+    """How a crawl went."""
+
+    pages: int = 0  # Rows, redirects and failures included.
+    failed: int = 0  # Rows with an error.
+    statuses: Counter[int | None] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+    seconds: float = 0.0
+    stopped: str | None = None  # "max_pages", "max_time", "interrupted", "closed" or "error"
+    notes: list[str] = field(default_factory=list)  # Sentences for the user, such as a barred host.
+
+    def count(self, page: Page) -> None:
+        self.pages += 1
+        self.failed += page.error is not None
+        self.statuses[page.status] += 1
+
+
+class Source(TypedDict):
+    """A page that holds a link, and the link's text."""
+
+    url: str
+    text: str
+
+
+@dataclass
+class Finding:
+    """A target that is broken or could not be verified, with every page that refers to it."""
+
+    target: str
+    kind: Literal["link", "anchor", "asset"]
+    verdict: Literal["broken", "unverified"]
+    status: int | None
+    error: str | None
+    sources: list[Source]

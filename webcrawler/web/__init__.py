@@ -1,0 +1,1 @@
+"""One URL in, one page out. Knows no queue and no pool."""

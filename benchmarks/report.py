@@ -1,0 +1,94 @@
+"""How long the report on a big site takes to open in Chromium: python -m benchmarks.report"""
+
+from __future__ import annotations
+
+import random
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+from webcrawler.outputs.report import Report
+from webcrawler.page import Facts, Finding, Page, Source, Summary
+
+PAGES = 100_000
+LINKS = 30
+FINDINGS = 400
+FAN_OUT = 8
+RUNS = 3
+BOUND_SECONDS = 3.0
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+def big_site() -> Iterator[Page]:
+    """A tree with random cross-links, which are the kind that takes most room in the file."""
+    chance = random.Random(0)
+    urls = [f"https://shop.test/department-{n % 40}/shelf-{n % 900}/item-{n}" for n in range(PAGES)]
+    depths: list[int] = []
+    for n, url in enumerate(urls):
+        parent = (n - 1) // FAN_OUT
+        depths.append(depths[parent] + 1 if n else 0)
+        page = Page(url, 200, depths[n], urls[parent] if n else None, content_type="text/html")
+        page.facts = Facts(seconds=chance.lognormvariate(-2, 0.9), parsed=True, digest=str(n))
+        if n >= PAGES - FINDINGS:
+            page.status, page.error = 404, "HTTP 404 Not Found"
+        else:
+            children = urls[n * FAN_OUT + 1 : (n + 1) * FAN_OUT + 1]
+            page.title = f"Item {n} and everything that goes with it | The Shop"
+            page.links = list(dict.fromkeys(children + chance.sample(urls, LINKS - len(children))))
+        yield page
+
+
+def write_report(path: Path) -> None:
+    report, summary, findings = Report(), Summary(), []
+    for page in big_site():
+        report.add(page)
+        summary.count(page)
+        if page.error and page.parent:
+            sources = [Source(url=page.parent, text="See also")]
+            findings.append(Finding(page.url, "link", "broken", page.status, page.error, sources))
+    with path.open("w", encoding="utf-8") as stream:
+        report.write(stream, summary, findings, checked_assets=True, read_sitemaps=True)
+
+
+def seconds_to_open(browser: Browser, path: Path) -> float:
+    """From navigation until the table, which is drawn last, has been painted."""
+    with browser.new_page() as tab:
+        start = time.perf_counter()
+        tab.goto(path.as_uri())
+        tab.locator("#pages .pager", has_text=f"of {PAGES:,}").wait_for()
+        tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        return time.perf_counter() - start
+
+
+def main() -> int:
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        sys.exit("This benchmark needs chromium on the PATH.")
+    with tempfile.TemporaryDirectory() as directory, sync_playwright() as playwright:
+        path = Path(directory, "report.html")
+        write_report(path)
+        megabytes = path.stat().st_size / 1e6
+        with playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS) as browser:
+            seconds = statistics.median(seconds_to_open(browser, path) for _ in range(RUNS))
+    held = seconds < BOUND_SECONDS
+    print(
+        f"{'ok' if held else 'MISS'}  a report on {PAGES:,} pages ({megabytes:.0f} MB) opens in "
+        f"{seconds:.2f} s, the median of {RUNS}; bound: under {BOUND_SECONDS:g} s"
+    )
+    return 0 if held else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

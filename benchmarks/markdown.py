@@ -1,0 +1,110 @@
+"""How much of three manuals' content the Markdown keeps, and how much of their navigation.
+
+Needs Debian's python3.11-doc, postgresql-doc-15 and openjdk-17-doc. The truth comes from selectors
+written for each manual and read with BeautifulSoup. The Markdown is read back with a CommonMark
+parser, so a code block or a heading counts only if it still is one.
+"""
+
+from __future__ import annotations
+
+import argparse
+import random
+import re
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
+
+from webcrawler.web.markdown import to_markdown
+
+MIN_KEPT = 0.98
+MAX_NAVIGATION = 0.10
+
+
+@dataclass
+class Manual:
+    package: str
+    directory: str
+    content: str
+    navigation: str
+
+
+MANUALS = [
+    Manual(
+        "python3.11-doc",
+        "html",
+        "div.body",
+        ".mobile-nav, div.related, div.sphinxsidebar, div.footer, a.headerlink",
+    ),
+    Manual("postgresql-doc-15", "html", "body", "div.navheader, div.navfooter"),
+    Manual("openjdk-17-doc", "api", "main", "header.flex-header, footer, body > noscript"),
+]
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+
+
+def texts(soup: BeautifulSoup, selector: str) -> Counter[str]:
+    """The text of each match, without white space."""
+    found = (re.sub(r"[\s\u200b]", "", tag.get_text()) for tag in soup.select(selector))
+    return Counter(filter(None, found))
+
+
+def measure(manual: Manual, path: Path) -> Counter[str]:
+    html = path.read_text(encoding="utf-8")
+    markdown = to_markdown(html, f"https://docs.example/{path.name}")
+    result = BeautifulSoup(MarkdownIt().enable("table").render(markdown), "lxml")
+
+    page = BeautifulSoup(re.sub(r"^<\?xml.*?>", "", html), "lxml")
+    navigation = BeautifulSoup("", "lxml")
+    navigation.extend(page.select(manual.navigation))  # Moves them out of the page.
+    content = BeautifulSoup("", "lxml")
+    content.extend(page.select(manual.content))
+
+    counts = Counter(pages=1)
+    for kind, selector in (("code blocks", "pre"), ("headings", HEADINGS)):
+        expected = texts(content, selector)
+        counts[kind] = expected.total()
+        counts[f"{kind} kept"] = (expected & texts(result, selector)).total()
+    # One link or heading of the navigation, more often than the content has it, is enough.
+    labels = f"a[href], {HEADINGS}"
+    surplus = texts(result, labels) - texts(content, labels)
+    counts["navigation"] = int(bool(surplus & texts(navigation, labels)))
+    return counts
+
+
+def report(label: str, count: int, total: int, bound: str, met: bool) -> bool:
+    figure = f"{count}/{total} = {count / total:.1%}"
+    print(f"  {label:<22}{figure:>22}   {bound}   {'ok' if met else 'MISSED'}")
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, default=100, help="pages to sample from each manual")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+
+    met = []
+    for manual in MANUALS:
+        paths = sorted(Path("/usr/share/doc", manual.package, manual.directory).rglob("*.html"))
+        if not paths:
+            sys.exit(f"Install {manual.package} first.")
+        sample = random.Random(arguments.seed).sample(paths, min(arguments.pages, len(paths)))
+        counts = sum((measure(manual, path) for path in sample), Counter[str]())
+        print(f"{manual.package}: {len(sample)} of {len(paths)} pages")
+        for kind in ("code blocks", "headings"):
+            kept, total = counts[f"{kind} kept"], counts[kind]
+            bound = f"at least {MIN_KEPT:.0%}"
+            met.append(report(f"{kind} kept", kept, total, bound, kept >= MIN_KEPT * total))
+        left, total = counts["navigation"], counts["pages"]
+        bound = f"at most {MAX_NAVIGATION:.0%} "
+        met.append(
+            report("pages with navigation", left, total, bound, left <= MAX_NAVIGATION * total)
+        )
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

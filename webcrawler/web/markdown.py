@@ -1,0 +1,342 @@
+"""Turn a page's main content into Markdown.
+
+The converter never sees the page itself, only a rewrite of it in a few plain elements, bounded in
+depth and size. That keeps hostile markup from native code, and the converter's guesses out of play.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from html import escape
+from itertools import islice
+
+from ada_url import join_url
+from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webcrawler.page import make_soup
+from webcrawler.web.document import parse_html
+from webcrawler.web.main_content import HEADINGS, main_content, outermost
+
+_MAX_TAGS_AND_LINES = 500_000  # A page with more comes out as plain text.
+_MAX_DEPTH = 80
+_KEPT_HEIGHT = 8  # Levels kept at the tips of a branch that is deeper than that.
+_MAX_INDENTS = 10  # Every line pays for each list and quotation around it.
+_MAX_URL_CHARACTERS = 20_000_000  # In all. Every link pays for a long base URL.
+
+_OPTIONS = ConversionOptions(
+    compact_tables=True,
+    br_in_tables=True,
+    extract_metadata=False,
+    preprocessing=PreprocessingOptions(enabled=False),
+)
+
+_MAIN_MARK, _DROP_MARK = "data-webcrawler-main", "data-webcrawler-drop"
+_NEVER_CONTENT = (
+    "script, style, template, title, svg, canvas, iframe, noembed, noframes, select, textarea,"
+    "datalist, button:not([aria-expanded], :is(h1, h2, h3, h4, h5, h6, dt, th) > *),"
+    "button:is([id*=copy], [class*=copy]),"
+    # Labels of icons, and the visual copy of a formula.
+    "a[href^='#'] > .sr-only, .katex-html,"
+    # Line numbers.
+    ":is(td, span):is(.linenos, .lineno, .gutter, .rouge-gutter), pre :is(.ln, .lnt)"
+)
+_INLINE = {"b": "b", "strong": "b", "i": "i", "em": "i", "del": "del", "s": "del"}
+_INLINE |= {"code": "code", "tt": "code", "kbd": "code", "samp": "code"}
+_INDENTED = {"ul", "ol", "blockquote"}
+_BLOCKS = {"address", "article", "aside", "caption", "center", "dd", "details", "div", "dl", "dt"}
+_BLOCKS |= {"fieldset", "figcaption", "figure", "footer", "form", "header", "legend", "li", "main"}
+_BLOCKS |= {"nav", "p", "section", "summary", "table", "td", "th", "tr", *_INDENTED}
+
+_OWN_LINES = re.compile(r"<(?:pre|h\d|table)\b")  # In the rewrite, where text has no "<".
+_ANY_BLOCK = re.compile(r"<(?:pre|h\d|table|div|ul|ol|blockquote)\b")
+_HEADING = re.compile(r"(<h\d>)(.*?)(</h\d>)", re.DOTALL)
+# The converter leaves "List<T>" as it is, for Markdown to read as a tag, and would double a
+# backslash put before it. A noncharacter stands in for the backslash until afterwards.
+_TAG_START = re.compile(r"&lt;(?=[A-Za-z/!?]|$)")
+_BACKSLASH = "\ufdd0"
+_UNPRINTABLE = re.compile(f"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff{_BACKSLASH}]")
+_PERMALINK_TEXT = re.compile(r"[\s#¶§◆⚓🔗∞\u200b\ue000-\uf8ff\ufe0f]*")
+_PERMALINK_CLASS = re.compile(r"permalink|header-?link|hash-link|anchor-?link")
+_LANGUAGE_CLASS = re.compile(
+    r"(?:^|\s)(?:(?:language|lang|highlight(?:-source|-text)?|src)-|brush:\s*|sourceCode\s+)(\S+)"
+)
+_CODE_WRAPPERS = {"code", "div", "figure", "table", "tbody", "td", "tr"}
+_NO_LANGUAGE = {"default", "none", "plain", "plaintext", "auto", "undefined", "wrap", "wrapper"}
+
+
+def to_markdown(html: str, url: str, *, main: str | None = None, drop: Sequence[str] = ()) -> str:
+    """The main content of a page as Markdown.
+
+    Whatever the selector `main` matches replaces the automatic choice and is kept whole, but for
+    permalink marks and whatever a selector in `drop` matches. Raises `ValueError` for a page that
+    `parse_html` refuses.
+    """
+    html = html.encode(errors="replace").decode()  # Lone surrogates can't be written as UTF-8.
+    tree = parse_html(html)
+    if html.count("<") + html.count("\n") > _MAX_TAGS_AND_LINES:
+        tree.strip_tags(["head", "script", "style"])
+        return tree.text(separator=" ").strip() + "\n"
+
+    was_deep = _flatten(tree)
+    if main or drop:
+        # soupsieve is quadratic in depth.
+        tree = parse_html(_mark(tree.html or "" if was_deep else html, main, drop))
+        _flatten(tree)
+    if (body := tree.body) is None:  # A frameset.
+        return ""
+    base = tree.css_first("base[href]")
+    rewriter = _Rewriter(_resolve(url, base.attrs.get("href") or "") or url if base else url)
+
+    chosen = outermost(body.parent or body, f"[{_MAIN_MARK}]")
+    for node in body.css(f"{_NEVER_CONTENT}, [{_DROP_MARK}]"):
+        node.decompose(recursive=False)
+    for link in body.css("a[href]"):
+        if _is_permalink(link):
+            link.decompose(recursive=False)
+    roots = [root for root in chosen or main_content(body) if _DROP_MARK not in root.attrs]
+    simple = "".join(f"<div>{rewriter.rewrite(root)}</div>" for root in roots)
+    markdown = (convert(simple, _OPTIONS).content or "").replace(_BACKSLASH, "\\").strip()
+    return markdown and f"{markdown}\n"
+
+
+def _flatten(tree: LexborHTMLParser) -> bool:
+    """Make the tree shallow enough for recursion, and say whether it was not.
+
+    Only the middle of a deep branch goes, so that paragraphs and code under hundreds of unclosed
+    tags keep their form.
+    """
+    levels = [tree.css("html")[:1]]
+    while levels[-1]:
+        levels.append([child for node in levels[-1] for child in node.iter()])
+    deep = [node for level in levels[_MAX_DEPTH:] for node in level]
+    heights: dict[int, int] = {}
+    for node in reversed(deep):
+        heights[node.mem_id] = 1 + max((heights[c.mem_id] for c in node.iter()), default=0)
+    for node in deep:
+        if heights[node.mem_id] > _KEPT_HEIGHT:
+            if node.tag in _BLOCKS:
+                node.insert_before(" ")
+            node.unwrap()
+    return bool(deep)
+
+
+def _mark(html: str, main: str | None, drop: Sequence[str]) -> str:
+    """Note the user's selections in attributes, since Lexbor reads selectors differently."""
+    soup = make_soup(html)
+    selectors = [(_MAIN_MARK, main), *((_DROP_MARK, selector) for selector in drop)]
+    for mark, selector in selectors:
+        for tag in soup.select(selector) if selector else ():
+            tag[mark] = ""
+    return soup.decode()
+
+
+def _is_permalink(link: LexborNode) -> bool:
+    attributes = link.attributes
+    if "#" not in (attributes.get("href") or ""):
+        return False
+    text = link.text()
+    if _PERMALINK_CLASS.search(attributes.get("class") or ""):
+        # Some generators put that class on a link around the heading's own words.
+        if text.strip().lower() in ("link", "permalink"):
+            return True
+    elif link.css_first("img"):
+        return False
+    return bool(_PERMALINK_TEXT.fullmatch(text))
+
+
+def _resolve(base: str, reference: str) -> str | None:
+    """The absolute URL, or None if it is invalid or is a script or data and not an address."""
+    try:
+        url = join_url(base, reference)
+    except ValueError:
+        return None
+    return None if url.startswith(("javascript:", "vbscript:", "data:", "blob:", "about:")) else url
+
+
+class _Rewriter:
+    """Writes elements as HTML in which everything has a direct Markdown form."""
+
+    def __init__(self, base: str) -> None:
+        self.base = base
+        self.url_characters = 0
+        self.indents = 0
+        self.in_code = False
+
+    def rewrite(self, node: LexborNode) -> str:
+        tag = node.tag or ""
+        if node.is_text_node:
+            text = _escape(re.sub(r"[ \t\r\n]+", " ", node.text_content or ""))
+            return text if self.in_code else _TAG_START.sub(f"{_BACKSLASH}&lt;", text)
+        if tag == "math" and (tex := node.css_first("annotation[encoding$=tex]")):
+            return f"${_escape(tex.text().strip())}$"
+        if tag in ("br", "hr"):
+            return f"<{tag}>"
+        if tag == "img":
+            return self._image(node)
+        if tag == "pre" or (tag == "div" and _is_listing(node)):
+            code = _escape(_code(node).lstrip("\n").rstrip())
+            return code and f'<pre><code class="{_language_class(node)}">{code}</code></pre>'
+        if tag == "table" and (grid := _grid(node)):
+            return self._table(node, grid)
+        if tag in _INDENTED and self.indents < _MAX_INDENTS:
+            return self._indented(node)
+
+        was_in_code = self.in_code
+        self.in_code |= _INLINE.get(tag) == "code"
+        inner = self._children(node)
+        self.in_code = was_in_code
+        if tag == "a":
+            return self._link(node, inner)
+        if tag in HEADINGS and not _OWN_LINES.search(inner):
+            return f"<{tag}>{inner}</{tag}>" if inner.strip() else ""
+        if tag in _BLOCKS or tag in HEADINGS:
+            return f"<div>{inner}</div>"
+        if tag in _INLINE and not _ANY_BLOCK.search(inner):
+            return f"<{_INLINE[tag]}>{inner}</{_INLINE[tag]}>"
+        if tag == "sup" and inner.lstrip("-−").isalnum():
+            return f"^{inner}"  # Or 2 to the 31st would read as 231.
+        return inner
+
+    def _children(self, node: LexborNode) -> str:
+        return "".join([self.rewrite(child) for child in node.iter(include_text=True)])
+
+    def _indented(self, node: LexborNode) -> str:
+        self.indents += 1
+        items: list[list[str]] = [[]]
+        for child in node.iter(include_text=True):
+            if child.tag == "li" and node.tag != "blockquote":
+                items.append([])
+            # What stands between items, often a sublist, joins the item before it.
+            items[-1].append(self._children(child) if child.tag == "li" else self.rewrite(child))
+        self.indents -= 1
+        lead, *rest = ("".join(item) for item in items)
+        inner = lead + "".join(f"<li>{item}</li>" for item in rest if item.strip())
+        return f'<{node.tag} start="{_number(node, "start")}">{inner}</{node.tag}>'
+
+    def _table(self, table: LexborNode, grid: list[list[LexborNode | None]]) -> str:
+        captions = "".join(self.rewrite(node) for node in table.iter() if node.tag == "caption")
+        rows: list[str] = []
+        for row in grid:
+            tag = "td" if rows else "th"
+            cells = (f"<{tag}>{self._children(cell) if cell else ''}</{tag}>" for cell in row)
+            rows.append(f"<tr>{''.join(cells)}</tr>")
+        return f"{captions}<table>{''.join(rows)}</table>"
+
+    def _link(self, node: LexborNode, inner: str) -> str:
+        href = node.attrs.get("href")
+        if href is None or not inner.strip() or not (url := self._url(href)):
+            return inner
+        if href.startswith("#") and inner.strip().lower().startswith("skip to "):
+            return ""
+        if href.startswith("#") and node.parent and node.parent.tag in HEADINGS:
+            return inner  # A heading that links to itself.
+        if not _OWN_LINES.search(inner):
+            return f'<a href="{url}">{inner}</a>'
+        # A Markdown link can't hold blocks, so a card's link moves into its heading.
+        return _HEADING.sub(lambda h: f'{h[1]}<a href="{url}">{h[2]}</a>{h[3]}', inner, count=1)
+
+    def _image(self, node: LexborNode) -> str:
+        attributes = node.attributes
+        alt = _escape(" ".join((attributes.get("alt") or "").split()))
+        srcset = (attributes.get("srcset") or "").split()
+        # Where loading is lazy, src is a placeholder.
+        for source in (attributes.get("data-src"), attributes.get("src"), *srcset[:1]):
+            if source and (url := self._url(source.rstrip(","))):
+                return f'<img src="{url}" alt="{alt}">'
+        return alt
+
+    def _url(self, reference: str) -> str | None:
+        self.url_characters += len(self.base) + len(reference)
+        if self.url_characters > _MAX_URL_CHARACTERS:
+            return None
+        url = _resolve(self.base, reference)
+        return url and escape(url)
+
+
+def _escape(text: str) -> str:
+    return escape(_UNPRINTABLE.sub("", text))
+
+
+def _number(node: LexborNode, attribute: str) -> int:
+    value = (node.attrs.get(attribute) or "").strip()
+    return int(value) if value.isdecimal() and len(value) < 6 else 1
+
+
+def _is_listing(node: LexborNode) -> bool:
+    """Whether this is code written as an element for each line, with no `<pre>`."""
+    if not re.search("code|fragment|highlight", node.attrs.get("class") or ""):
+        return False
+    first = next((child for child in node.iter() if child.is_element_node), None)
+    return first is not None and "line" in (first.attrs.get("class") or "").split()
+
+
+def _code(node: LexborNode) -> str:
+    parts = []
+    previous = None
+    for child in node.iter(include_text=True):
+        if child.is_text_node:
+            text = child.text_content or ""
+            parts.append(text.removeprefix("\n") if previous == "div" else text)
+        elif child.tag == "br":
+            parts.append("\n")
+        elif child.tag == previous == "code":  # Alternative versions of one example.
+            parts.append("\n" + _code(child))
+        elif child.tag == "div":
+            parts.append(_code(child).removesuffix("\n") + "\n")
+        else:
+            parts.append(_code(child))
+        previous = child.tag
+    return "".join(parts).replace("\xa0", " ")
+
+
+def _language_class(block: LexborNode) -> str:
+    """The language that a code block, its `<code>` or a near wrapper names, as a class."""
+    nodes = [*islice((node for node in block.iter() if node.tag == "code"), 1), block]
+    # It takes seven steps to leave a table that sets line numbers beside the code.
+    while len(nodes) < 9 and (parent := nodes[-1].parent) and parent.tag in _CODE_WRAPPERS:
+        if len(list(islice(parent.iter(), 4))) > 3:
+            break  # A part of the page, whose "lang-en" is a human language.
+        nodes.append(parent)
+    for node in nodes:
+        attributes = node.attributes
+        named = _LANGUAGE_CLASS.search((attributes.get("class") or "")[:500])
+        name = attributes.get("data-lang") or attributes.get("data-language")
+        name = (name or (named[1] if named else "")).lower().rstrip(";")
+        if name in _NO_LANGUAGE:
+            break
+        if re.fullmatch(r"[\w+#.-]{1,30}", name):
+            return f"language-{name}"
+    return ""
+
+
+def _grid(table: LexborNode) -> list[list[LexborNode | None]] | None:
+    """The cells by row and column, or None if the table is layout or too much for Markdown's."""
+    if table.attrs.get("role") in ("presentation", "none") or len(table.css("table, pre")) > 1:
+        return None  # The table itself is one match.
+    rows = [[c for c in row.iter() if c.tag in ("td", "th")] for row in table.css("tr")]
+    rows = [row for row in rows if row]
+    if not table.css_first("th") and (
+        len(rows) < 2
+        or all(len(row) == 1 for row in rows)
+        or table.css_first(", ".join(HEADINGS))
+        or any(len(cell.text()) > 1000 for row in rows for cell in row)
+    ):
+        return None
+
+    limit = 10 * sum(map(len, rows))  # Spans and padding may multiply the cells only so far.
+    places: dict[tuple[int, int], LexborNode | None] = {}
+    for y, row in enumerate(rows):
+        x = 0
+        for cell in row:
+            while (y, x) in places:
+                x += 1
+            wide = max(1, _number(cell, "colspan") if len(row) > 1 else 1)
+            tall = max(1, min(_number(cell, "rowspan"), len(rows) - y))
+            if (x + wide) * len(rows) > limit or len(places) + wide * tall > limit:
+                return None
+            places.update({(y + j, x + i): None for j in range(tall) for i in range(wide)})
+            places[y, x] = cell
+    width = 1 + max((x for _, x in places), default=0)
+    return [[places.get((y, x)) for x in range(width)] for y in range(len(rows))]

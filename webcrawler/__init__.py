@@ -1,3 +1,63 @@
 """An exact, polite and fast web crawler with a small, readable core."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "CrawlError",
+    "Crawler",
+    "Finding",
+    "HttpLinks",
+    "Page",
+    "RobotParser",
+    "Summary",
+    "check_site",
+    "crawl_fixture",
+    "crawl_images",
+    "crawl_site",
+    "extract_links",
+    "normalize_url",
+    "same_domain",
+]
+
+if TYPE_CHECKING:
+    from .crawler import Crawler
+    from .errors import CrawlError
+    from .jobs.check import check_site
+    from .jobs.fixtures import crawl_fixture
+    from .jobs.images import crawl_images
+    from .page import Finding, Page, Summary
+    from .site import crawl_site
+    from .web.http_links import HttpLinks
+    from .web.links import extract_links
+    from .web.robots import RobotParser
+    from .web.urls import normalize_url, same_domain
+else:
+    # A name is imported on first use, so that `Crawler` doesn't pay for the HTTP stack.
+    _MODULES = {
+        "CrawlError": ".errors",
+        "Crawler": ".crawler",
+        "Finding": ".page",
+        "HttpLinks": ".web.http_links",
+        "Page": ".page",
+        "RobotParser": ".web.robots",
+        "Summary": ".page",
+        "check_site": ".jobs.check",
+        "crawl_fixture": ".jobs.fixtures",
+        "crawl_images": ".jobs.images",
+        "crawl_site": ".site",
+        "extract_links": ".web.links",
+        "normalize_url": ".web.urls",
+        "same_domain": ".web.urls",
+    }
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(_MODULES[name], __name__), name)
+        return value
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

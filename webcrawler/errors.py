@@ -1,4 +1,4 @@
-"""The exceptions. A bad argument is a plain `ValueError`."""
+"""The exceptions."""
 
 
 class CrawlError(Exception):
@@ -7,3 +7,15 @@ class CrawlError(Exception):
 
 class StateRefusedError(CrawlError, ValueError):
     """A state file can't be used for this crawl. Nothing was fetched or changed."""
+
+
+class OptionError(ValueError):
+    """A bad argument. Its name is kept apart, so that the command line can spell it as a flag."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(name, problem)
+        self.name = name
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.problem}"

@@ -1,0 +1,6 @@
+"""The library's logger, silent until the application sets up logging."""
+
+import logging
+
+log = logging.getLogger("webcrawler")
+log.addHandler(logging.NullHandler())

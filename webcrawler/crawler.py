@@ -130,7 +130,8 @@ class _Run:
         while taken := self.traversal.take():
             visit, links = taken
             self.urls.append(visit.url)
-            self.traversal.step(visit, links)
+            self.traversal.place(links, visit.depth + 1, visit.url)
+            self.traversal.step()
         return claimed + self.traversal.release()
 
 

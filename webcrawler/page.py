@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
@@ -120,6 +120,14 @@ class Summary:
         self.pages += 1
         self.failed += page.error is not None
         self.statuses[page.status] += 1
+
+
+class Skip(NamedTuple):
+    """A URL that was found and not requested."""
+
+    url: str
+    reason: str
+    parent: str | None
 
 
 class Source(TypedDict):

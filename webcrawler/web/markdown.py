@@ -15,9 +15,9 @@ from ada_url import join_url
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webcrawler.page import make_soup
-from webcrawler.web.document import parse_html
-from webcrawler.web.main_content import HEADINGS, main_content, outermost
+from ..page import make_soup
+from .document import parse_html
+from .main_content import HEADINGS, main_content, outermost
 
 _MAX_TAGS_AND_LINES = 500_000  # A page with more comes out as plain text.
 _MAX_DEPTH = 80

@@ -1,0 +1,148 @@
+"""What a page holds besides its links: title, robots rules, anchors, assets, text and fields."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from ..options import FieldRule
+from ..page import FieldValue, make_soup
+from .links import INVALID, Resolver
+
+MAX_TITLE_LENGTH = 4096
+MAX_TEXT_LENGTH = 200
+
+_ASSET_ATTRIBUTES = {
+    "img": ("src", "srcset"),
+    "source": ("src", "srcset"),
+    "script": ("src",),
+    "link": ("href",),
+    "video": ("src", "poster"),
+    "audio": ("src",),
+    "track": ("src",),
+    "embed": ("src",),
+    "object": ("data",),
+    "input": ("src",),
+}
+_ASSET_RELATIONS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
+_SRCSET_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?=\s|$)|[^,]*+)")
+_DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-")
+_HIDDEN = ["script", "style", "template", "title"]
+
+
+def collapse(text: str, limit: int) -> str:
+    return " ".join(text[: 50 * limit].split())[:limit]
+
+
+def title_of(tree: LexborHTMLParser) -> str | None:
+    element = tree.css_first("head > title") or tree.css_first("title:not(svg title)")
+    return (collapse(element.text(), MAX_TITLE_LENGTH) or None) if element else None
+
+
+def link_text(node: LexborNode) -> str:
+    if text := collapse(node.text(), MAX_TEXT_LENGTH):
+        return text
+    attributes = (node.css_first("img[alt]") or node).attributes
+    label = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title")
+    return collapse(label or "", MAX_TEXT_LENGTH)
+
+
+def header_directives(header: str, agent: str) -> set[str]:
+    """Return the `X-Robots-Tag` rules for every robot, and those after our own name."""
+    directives = set()
+    addressee = agent
+    for part in header.lower().split(","):
+        name, colon, rest = part.strip().partition(":")
+        if colon and " " not in name and not name.startswith(_DIRECTIVES_WITH_VALUES):
+            addressee, part = name, rest
+        if addressee in (agent, "*"):
+            directives.update(part.split())
+    return directives
+
+
+def meta_directives(tree: LexborHTMLParser, agent: str) -> set[str]:
+    directives = set()
+    for node in tree.tags("meta"):
+        if (node.attrs.get("name") or "").strip().lower() in ("robots", agent):
+            directives.update(re.split(r"[\s,;]+", (node.attrs.get("content") or "").lower()))
+    return directives
+
+
+def anchors_of(tree: LexborHTMLParser) -> list[str]:
+    ids = [node.id for node in tree.css("[id]")]
+    ids += [node.attrs.get("name") for node in tree.css("a[name]")]
+    return list(dict.fromkeys(filter(None, ids)))
+
+
+def canonical_of(tree: LexborHTMLParser, resolver: Resolver) -> str | None:
+    element = tree.css_first("link[rel~=canonical i][href]")
+    url = resolver.crawlable(element.attrs.get("href") or "") if element else ""
+    return None if url in ("", INVALID) else url
+
+
+def assets_of(tree: LexborHTMLParser, resolver: Resolver) -> dict[str, str]:
+    """Return what a browser would load for the page, each with its alt text or element name."""
+    assets: dict[str, str] = {}
+    for node in tree.css(",".join(_ASSET_ATTRIBUTES)):
+        tag, attributes = node.tag or "", node.attributes
+        if tag == "link" and not _ASSET_RELATIONS.search(attributes.get("rel") or ""):
+            continue
+        for name in _ASSET_ATTRIBUTES[tag]:
+            value = attributes.get(name) or ""
+            for url in _resolve_all(_srcset(value) if name == "srcset" else [value], resolver):
+                text = collapse(attributes.get("alt") or "", MAX_TEXT_LENGTH)
+                assets.setdefault(url, text or f"<{tag}>")
+    return assets
+
+
+def images_of(tree: LexborHTMLParser, resolver: Resolver) -> dict[str, str]:
+    """Return one URL for each `<img>`: its `src`, or failing that what lazy loading would use."""
+    images = {}
+    for node in tree.tags("img"):
+        get = node.attributes.get
+        sources = [get("src") or "", get("data-src") or ""]
+        sources += _srcset(get("srcset") or "") + _srcset(get("data-srcset") or "")
+        if url := next(_resolve_all(sources, resolver), None):
+            images[url] = "<img>"
+    return images
+
+
+def _srcset(value: str) -> list[str]:
+    return _SRCSET_CANDIDATE.findall(value)
+
+
+def _resolve_all(sources: Iterable[str], resolver: Resolver) -> Iterator[str]:
+    for source in sources:
+        if source.strip()[:1] not in ("", "#"):
+            url = resolver.crawlable(source)
+            if url not in ("", INVALID):
+                yield url
+
+
+def take_visible_text(tree: LexborHTMLParser) -> bytes:
+    """Return the words that a reader sees. This strips the tree, so do it last."""
+    tree.strip_tags(_HIDDEN)
+    for node in tree.css("[hidden]"):
+        node.decompose(recursive=False)
+    return b" ".join(tree.body.text().encode().split()) if tree.body else b""
+
+
+def digest_of(text: bytes) -> str | None:
+    return hashlib.sha256(text).hexdigest()[:32] if text else None
+
+
+def select_fields(html: str, rules: Iterable[FieldRule]) -> dict[str, FieldValue]:
+    soup = make_soup(html)
+    fields: dict[str, FieldValue] = {}
+    for rule in rules:
+        values = []
+        for element in soup.css.iselect(rule.selector):
+            if rule.attribute is None:
+                values.append(element.get_text().strip())
+            elif element.has_attr(rule.attribute):
+                values.append(" ".join(element.get_attribute_list(rule.attribute)).strip())
+            if values and not rule.many:
+                break
+        fields[rule.name] = values if rule.many else next(iter(values), None)
+    return fields

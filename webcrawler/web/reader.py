@@ -1,0 +1,99 @@
+"""From HTML to the attributes of a page, doing only what this crawl needs."""
+
+from collections.abc import Iterable
+
+from selectolax.lexbor import LexborHTMLParser
+
+from ..errors import CrawlError
+from ..options import Needs, Options
+from ..page import Page
+from . import details
+from .document import expand_empty_elements, parse_html
+from .encoding import XHTML
+from .links import INVALID, Resolver, link_elements
+from .seeds import hide_password
+from .urls import WEB_SCHEMES, clean, resolve
+
+APP_SHELL_TEXT = 200  # Bytes of visible text: room for "You need to enable JavaScript".
+
+
+class Reader:
+    def __init__(self, options: Options, needs: Needs, agent: str) -> None:
+        self._options = options
+        self._needs = needs
+        self._agent = agent
+
+    def read(self, page: Page, html: str, encoding: str, is_row: bool) -> None:
+        options, needs, facts = self._options, self._needs, page.facts
+        if needs.html:
+            page.html = html
+        if page.content_type == XHTML:
+            html = expand_empty_elements(html)
+        try:
+            tree = parse_html(html)
+        except ValueError as error:
+            raise CrawlError(str(error)) from None
+        page.title = details.title_of(tree)
+        if page.error is not None:  # An error page's links are not the site's.
+            return
+
+        facts.parsed = True
+        self.obey(page, details.meta_directives(tree, self._agent))
+        resolver = Resolver(tree, page.url, encoding, options.ignore_params)
+        self._read_links(page, tree, resolver)
+        if needs.references:
+            facts.anchors = details.anchors_of(tree)
+            facts.assets = details.assets_of(tree, resolver)
+            facts.canonical = details.canonical_of(tree, resolver)
+        elif needs.resources == "images":
+            facts.assets = details.images_of(tree, resolver)
+        may_be_shell = page.links in ([], [page.url]) and tree.css_first("script") is not None
+        if needs.digest or may_be_shell:
+            text = details.take_visible_text(tree)
+            facts.digest = details.digest_of(text)
+            facts.app_shell = may_be_shell and len(text) < APP_SHELL_TEXT
+
+        if is_row and options.fields:
+            page.fields = details.select_fields(html, options.fields)
+        if is_row and options.wants_markdown:
+            from .markdown import to_markdown
+
+            facts.markdown = to_markdown(html, page.url, main=options.main, drop=options.drop)
+
+    def obey(self, page: Page, directives: set[str]) -> None:
+        page.facts.nofollow |= not directives.isdisjoint(("nofollow", "none"))
+        page.facts.noindex |= not directives.isdisjoint(("noindex", "none"))
+
+    def resolve_all(self, page: Page, references: Iterable[str]) -> list[str]:
+        """Return the URLs to request for a sitemap's entries."""
+        urls = []
+        for reference in references:
+            url = resolve(page.url, reference)
+            if url and url.startswith(WEB_SCHEMES):
+                urls.append(clean(url, self._options.ignore_params))
+            else:
+                page.facts.invalid_links.append(_shown(reference))
+        return list(dict.fromkeys(urls))
+
+    def _read_links(self, page: Page, tree: LexborHTMLParser, resolver: Resolver) -> None:
+        numbers: dict[str, int] = {}  # Each link's place in `page.links`.
+        resolved: dict[str, str] = {}
+        referred = set()
+        wants_references = self._needs.references
+        for href, node in link_elements(tree):
+            path, hash_mark, fragment = href.partition("#")
+            url = resolved.get(path)
+            if url is None or path[-1:] <= " ":
+                url = resolved[path] = resolver.crawlable(path + hash_mark)
+                if url == INVALID:
+                    page.facts.invalid_links.append(_shown(href))
+                elif url:
+                    numbers.setdefault(url, len(numbers))
+            if wants_references and href not in referred and url in numbers:
+                referred.add(href)
+                page.facts.references.append((numbers[url], fragment, details.link_text(node)))
+        page.links = list(numbers)
+
+
+def _shown(invalid: str) -> str:
+    return hide_password(details.collapse(invalid, details.MAX_TEXT_LENGTH))

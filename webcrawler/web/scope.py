@@ -1,0 +1,62 @@
+"""Which links a crawl follows, and the reason when it doesn't."""
+
+from collections import defaultdict
+
+from ..options import Options
+from .urls import host_of, path_of
+
+MAX_URL_LENGTH = 2048
+MAX_PATH_SEGMENTS = 32
+MAX_REPEATS = 3
+
+
+def is_trap(url: str) -> bool:
+    """Return whether a URL has the shape that self-feeding links produce.
+
+    It depends on the URL alone, so the verdict is the same in any order of crawling.
+    """
+    address, _, query = url.partition("?")
+    segments = address.split("/")[3:]
+    if len(url) > MAX_URL_LENGTH or len(segments) > MAX_PATH_SEGMENTS:
+        return True
+    return any(len(parts) - len(set(parts)) > MAX_REPEATS for parts in (segments, query.split("&")))
+
+
+class Scope:
+    """The site, as its seeds define it. It only ever grows: a URL let in stays in."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._ignores_www = options.dedupe == "loose" or options.scope == "subdomains"
+        self._directories: defaultdict[str, set[str]] = defaultdict(set)  # By host.
+
+    def add_seed(self, url: str) -> None:
+        path = path_of(url)
+        self._directories[self._host(url)].add(path[: path.rindex("/") + 1])
+
+    def refusal(self, url: str) -> str | None:
+        """Return why a link is not followed, or None if it is."""
+        if not self.contains(url):
+            return "scope"
+        include = self._options.include
+        if self.excludes(url) or (include and not any(rule.search(url) for rule in include)):
+            return "excluded"
+        return "trap" if is_trap(url) else None
+
+    def excludes(self, url: str) -> bool:
+        return any(rule.search(url) for rule in self._options.exclude)
+
+    def contains(self, url: str) -> bool:
+        if self._options.scope == "path":
+            return path_of(url).startswith(tuple(self._directories.get(self._host(url), ())))
+        return self.has_host(url)
+
+    def has_host(self, url: str) -> bool:
+        host = self._host(url)
+        if self._options.scope == "subdomains":
+            while host and host not in self._directories:
+                host = host.partition(".")[2]
+        return self._options.scope == "any" or host in self._directories
+
+    def _host(self, url: str) -> str:
+        return host_of(url).removeprefix("www.") if self._ignores_www else host_of(url)

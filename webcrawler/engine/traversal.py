@@ -50,10 +50,11 @@ class Traversal(Generic[Result]):
         for url in self.frontier.placed.claim(urls):
             self.frontier.order.append(Visit(url, depth, parent))
 
-    def release(self) -> list[Visit]:
+    def release(self, most: int = sys.maxsize) -> list[Visit]:
         """Claim the placed URLs that are now certain to be in the result."""
         frontier = self.frontier
-        end = min(len(frontier.order), frontier.cursor + self.max_pages - frontier.pages)
+        room = self.max_pages - frontier.pages
+        end = min(len(frontier.order), frontier.cursor + room, frontier.released + most)
         due = {}
         while frontier.released < end:
             visit = frontier.order[frontier.released]
@@ -87,17 +88,16 @@ class Traversal(Generic[Result]):
         return None
 
     def take(self) -> tuple[Visit, Result] | None:
-        """Take the next page in order if it has finished. The caller then calls `step`."""
+        """Take the next page in order if it has finished. The caller places its links and steps."""
         visit = self.head()
         if visit is None or visit.url not in self.frontier.finished:
             return None
         return visit, self.frontier.finished.pop(visit.url)
 
-    def step(self, visit: Visit, links: Iterable[str]) -> None:
-        """Move the cursor past a page, and place its links."""
+    def step(self, is_page: bool = True) -> None:
+        """Move the cursor on to the next place."""
         self.frontier.cursor += 1
-        self.frontier.pages += 1
-        self.place(links, visit.depth + 1, visit.url)
+        self.frontier.pages += is_page
 
     def is_live(self, visit: Visit) -> bool:
         """Whether a place still stands. Only a redirect, which moves a URL up, can void one."""

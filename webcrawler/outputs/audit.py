@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple, TypedDict
 
-from webcrawler.page import Page
+from ..page import Page
 
 
 class Row(NamedTuple):
@@ -36,7 +36,8 @@ class Chain(TypedDict):
 class Audit:
     """Takes pages in breadth-first order, and keeps a row and four bytes a link for each."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: Callable[[str], str]) -> None:
+        self._key = key  # The dedupe rule: a link to any spelling counts for the page.
         self.rows: list[Row] = []
         self.positions: dict[str, int] = {}  # Of two rows for a URL, the later: it has the content.
         self._referrers: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
@@ -61,15 +62,13 @@ class Audit:
             )
         )
         self.positions[page.url] = position
-        if isinstance(parent, int) and page.parent != page.url and page.url not in self._referrers:
-            self._referrers[page.url].append(parent)  # It linked here by another spelling.
-        for target in [page.redirect] if page.redirect else page.links:
-            if target != page.url:
-                self._referrers[target].append(position)
+        targets = set(map(self._key, [page.redirect] if page.redirect else page.links))
+        for target in targets - {self._key(page.url)}:
+            self._referrers[target].append(position)
 
     def referrers(self, row: Row) -> Sequence[int]:
         """The other pages that link or redirect to this one, in order."""
-        return self._referrers.get(row.url, ())
+        return self._referrers.get(self._key(row.url), ())
 
     def orphans(self) -> list[int]:
         return [

@@ -6,8 +6,8 @@ import json
 import re
 from pathlib import Path
 
-from webcrawler.outputs.filenames import safe_path
-from webcrawler.page import Page
+from ..page import Page
+from .filenames import safe_path
 
 # JSON leaves these as they are, but YAML forbids them or reads them as line breaks.
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")

@@ -11,15 +11,15 @@ import hashlib
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from itertools import pairwise
 from typing import NamedTuple, TextIO
 
 from jinja2 import Environment, StrictUndefined
 
-from webcrawler.outputs.audit import Audit, Row
-from webcrawler.page import Finding, Page, Summary
+from ..page import Finding, Page, Summary
+from .audit import Audit, Row
 
 TEMPLATES = files("webcrawler.outputs") / "templates"
 COLUMNS = (
@@ -47,8 +47,8 @@ class Bar(NamedTuple):
 class Report:
     """Collects a crawl's pages, then writes them up."""
 
-    def __init__(self) -> None:
-        self._audit = Audit()
+    def __init__(self, key: Callable[[str], str] = str) -> None:
+        self._audit = Audit(key)
 
     def add(self, page: Page) -> None:
         """Take the next row in breadth-first order."""

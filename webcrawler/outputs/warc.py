@@ -1,0 +1,60 @@
+"""WARC 1.1, with each record a gzip member of its own, so the file can be cut between them."""
+
+import os
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from warcio.warcwriter import WARCWriter
+
+from .. import __version__
+from ..errors import StateRefusedError
+from ..task import Wire
+
+
+class Archive:
+    """`size` is how much of the file a state has committed; what follows will be fetched again."""
+
+    def __init__(self, path: Path, size: int) -> None:
+        if size and (not path.is_file() or path.stat().st_size < size):
+            raise StateRefusedError(
+                f"{path} is not the archive that this crawl was writing, and bodies are not "
+                "stored. Put it back, or use a new state file"
+            )
+        self._file = path.open("r+b" if size else "wb")
+        self._file.truncate(size)
+        self._file.seek(size)
+        self._writer = WARCWriter(self._file, gzip=True, warc_version="1.1")
+        if not size:
+            about = {"software": f"webcrawler/{__version__}", "format": "WARC File Format 1.1"}
+            self._writer.write_record(self._writer.create_warcinfo_record(path.name, about))
+
+    def add(self, url: str, wire: Wire) -> None:
+        truncated = {} if wire.complete else {"WARC-Truncated": "unspecified"}
+        response = self._record(url, "response", wire.response_head, wire.body, truncated)
+        request = self._record(url, "request", wire.request, b"", {})
+        self._writer.write_request_response_pair(request, response)
+
+    def flush(self) -> int:
+        """Put all records on the disk, and return the file's size."""
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        return self._file.tell()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _record(self, url: str, kind: str, head: bytes, body: bytes, extra: dict[str, str]) -> Any:
+        return self._writer.create_warc_record(
+            url, kind, BytesIO(body), len(body), warc_headers_dict=extra, http_headers=_Head(head)
+        )
+
+
+class _Head:
+    """What warcio asks of HTTP headers. Its own class would respell them."""
+
+    def __init__(self, head: bytes) -> None:
+        self.headers_buff = head
+
+    def compute_headers_buffer(self, header_filter: object = None) -> None:
+        pass

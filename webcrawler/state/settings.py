@@ -1,0 +1,68 @@
+"""What a state file remembers of its options, and which of them may change."""
+
+from typing import Any
+
+from ..errors import StateRefusedError
+from ..options import Needs, Options
+
+Settings = dict[str, Any]
+
+_LIMITS = ("max_depth", "max_pages")
+_RESOURCES = {
+    None: "pages only",
+    "assets": "a check",
+    "external": "a check with external links",
+    "archive": "a WARC archive",
+}
+
+
+def settings_of(options: Options, seeds: list[str], needs: Needs) -> Settings:
+    """Return, as JSON values, all that decides which rows there are and what is in them."""
+    return {
+        "seeds": seeds,
+        "scope": options.scope,
+        "include": sorted(rule.pattern for rule in options.include),
+        "exclude": sorted(rule.pattern for rule in options.exclude),
+        "dedupe": options.dedupe,
+        "ignore_params": sorted(options.ignore_params),
+        "sitemaps": options.sitemaps,
+        "fields": [list(rule) for rule in options.fields],
+        "markdown": options.wants_markdown,
+        "main": options.main,
+        "drop": list(options.drop),
+        "render": options.render,
+        "wait_for": options.wait_for,
+        "resources": needs.resources,
+        "max_depth": options.max_depth,
+        "max_pages": options.max_pages,
+        "extras": list(options.extras),
+    }
+
+
+def refuse_changes(path: str, old: Settings, new: Settings, starts_anew: bool) -> None:
+    differences = []
+    for name in new.keys() & old.keys() - {"extras"}:
+        was, now = old[name], new[name]
+        if was == now:
+            continue
+        if name in _LIMITS:
+            if starts_anew or now is None or (was is not None and now > was):
+                continue
+            differences.append(f"{name} can only be raised (it was {was or 'unlimited'})")
+        elif name == "resources":
+            # Stored pages know their assets, so a check can follow a crawl. Bodies are gone.
+            is_wider = (was, now) in ((None, "assets"), (None, "external"))
+            if not starts_anew and not is_wider:
+                differences.append(f"it holds {_RESOURCES[was]}, not {_RESOURCES[now]}")
+        else:
+            differences.append(f"{name} was {_shown(was)} and is now {_shown(now)}")
+    if differences:
+        raise StateRefusedError(
+            f"{path} belongs to another crawl: {'; '.join(sorted(differences))}. "
+            "Use the same options, or a new state file"
+        )
+
+
+def _shown(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 200 else f"{text[:120]} ... {text[-70:]}"

@@ -1,0 +1,196 @@
+"""A state file in use by a crawl. Everything up to a `commit` is kept, or none of it."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..engine.site_traversal import SiteFrontier
+from ..engine.spill import WaitingPages
+from ..engine.traversal import Visit
+from ..page import Page, Skip, Summary
+from ..task import Kind, Task
+from . import database, fetches
+from .containers import StoredBacklog, StoredList, StoredSet, make_task
+from .database import get_meta, set_meta, to_json
+from .settings import Settings, refuse_changes
+
+# Part of the file format: a container's id is the sum of its kind's number and its own.
+_KIND_IDS = {Kind.PAGE: 10, Kind.SITEMAP: 20, Kind.RESOURCE: 30}
+_SET_IDS = {"visited": 0, "placed": 1, "redirected": 2, "skipped": 3}
+_LIST_IDS: dict[str, tuple[int, Any]] = {
+    "order": (4, Visit._make),
+    "skips": (5, Skip._make),
+    "seed_links": (6, tuple),
+}
+_SCALARS = ("cursor", "released", "pages", "chain", "chain_set_cookie", "follow", "skip_counts")
+_NOW = "strftime('%Y-%m-%dT%H:%M:%SZ')"
+
+
+@dataclass
+class Progress:
+    """What the coordinator keeps beside the frontiers."""
+
+    stage: str = "seeds"
+    unfinished: list[Task] = field(default_factory=list)
+    pauses: dict[str, float] = field(default_factory=dict)  # Host: until when, by the wall clock.
+    notes: list[str] = field(default_factory=list)
+    archive_size: int = 0
+
+
+@contextmanager
+def open_store(path: str, settings: Settings, refresh: bool) -> Iterator["Store"]:
+    """Refuse, leaving the file as it is, or give a store that is ready to go on."""
+    with ExitStack() as stack:
+        stack.enter_context(database.locked(path))
+        starts_anew = True
+        if not database.is_new(path):
+            with database.read_only(path) as connection:
+                newest = connection.execute("SELECT finished FROM crawls ORDER BY id DESC")
+                (finished,) = newest.fetchone() or ("no crawl",)
+                starts_anew = finished is not None and (refresh or not _has_pages(connection))
+                refuse_changes(path, get_meta(connection, "settings", {}), settings, starts_anew)
+        connection = stack.enter_context(database.writable(path))
+        if starts_anew:
+            _start_crawl(connection)
+        set_meta(connection, "settings", settings)
+        yield Store(connection)
+
+
+def _has_pages(connection: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM current_fetches WHERE error IS NULL AND redirect IS NULL"
+    return connection.execute(query).fetchone() is not None
+
+
+def _start_crawl(connection: sqlite3.Connection) -> None:
+    if not _has_pages(connection):  # A crawl of a site that was down is not worth comparing with.
+        _delete_crawls(connection, "id = (SELECT id FROM current_crawl)")
+    for table in ("sets", "lists", "backlog"):
+        connection.execute(f"DELETE FROM {table}")
+    connection.execute("DELETE FROM meta WHERE name = 'frontier'")
+    connection.execute(f"INSERT INTO crawls (started) VALUES ({_NOW})")
+    pauses = get_meta(connection, "progress", {}).get("pauses", {})
+    set_meta(connection, "progress", vars(Progress(pauses=pauses)))
+
+
+def _delete_crawls(connection: sqlite3.Connection, condition: str) -> None:
+    connection.execute(
+        f"DELETE FROM fetches WHERE crawl IN (SELECT id FROM crawls WHERE {condition})"
+    )
+    connection.execute(f"DELETE FROM crawls WHERE {condition}")
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        crawls = connection.execute("SELECT id, finished FROM crawls ORDER BY id DESC").fetchall()
+        self._crawl: int = crawls[0][0]
+        self._earlier: int | None = crawls[1][0] if len(crawls) > 1 else None
+        self.is_finished = crawls[0][1] is not None
+        self.progress = Progress(**get_meta(connection, "progress"))
+        self.progress.unfinished = list(
+            map(make_task, get_meta(connection, "progress")["unfinished"])
+        )
+        self._saved: dict[str, Any] = get_meta(connection, "frontier", {})
+        self.backlog = StoredBacklog(connection, self._saved.get("backlog", 0))
+        self._position: int = self._saved.get("position", 0)
+        self._frontiers: dict[Kind, SiteFrontier] = {}
+        self._waiting: dict[tuple[Kind, str], Page] = {}
+        self._records: list[fetches.Record] = []
+        self.committed_at = time.monotonic()
+
+    def frontier(self, kind: Kind) -> tuple[SiteFrontier, WaitingPages]:
+        """Return a frontier whose containers are on disk, and what holds its finished pages."""
+        frontier = self._frontiers[kind] = SiteFrontier()
+        saved, first_id = self._saved.get(kind, {}), _KIND_IDS[kind]
+        for name, id in _SET_IDS.items():
+            setattr(frontier, name, StoredSet(self._connection, first_id + id, saved.get(name, 0)))
+        for name, (id, make) in _LIST_IDS.items():
+            stored = StoredList(self._connection, first_id + id, saved.get(name, 0), make)
+            setattr(frontier, name, stored)
+        for name in saved.keys() & _SCALARS:
+            setattr(frontier, name, saved[name])
+        frontier.follow = Visit(*frontier.follow) if frontier.follow else None
+        return frontier, _ResumedPages(self._connection, self._crawl, kind)
+
+    def stored(self, kind: Kind) -> Iterator[Page]:
+        return fetches.in_order(self._connection, self._crawl, kind)
+
+    def validators(self, task: Task) -> dict[str, str] | None:
+        if self._earlier is None:
+            return None
+        return fetches.validators(self._connection, self._earlier, task.kind, task.url)
+
+    def earlier_page(self, task: Task) -> Page | None:
+        if self._earlier is None:
+            return None
+        return fetches.find(self._connection, self._earlier, task.kind, task.url)
+
+    def keep(self, task: Task, page: Page) -> None:
+        """Keep a page that has finished. Mostly the cursor passes it before it is written."""
+        self._waiting[task.kind, task.url] = page
+
+    def report(self, kind: Kind, task_url: str, page: Page) -> None:
+        """Keep a page that the cursor has passed."""
+        self._waiting.pop((kind, task_url), None)
+        self._records.append(fetches.encode(self._crawl, kind, task_url, self._position, page))
+        self._position += 1
+
+    def commit(self, summary: Summary | None = None) -> None:
+        """Save all, `progress` included. With a summary, the crawl is complete."""
+        connection = self._connection
+        for (kind, task_url), page in self._waiting.items():
+            self._records.append(fetches.encode(self._crawl, kind, task_url, None, page))
+        fetches.write(connection, self._records)
+        if summary is not None:
+            self._complete(summary)
+        elif self._records and self.is_finished:  # A limit has been raised.
+            connection.execute("UPDATE crawls SET finished = NULL WHERE id = ?", (self._crawl,))
+            self.is_finished = False
+        self._waiting.clear()
+        self._records.clear()
+
+        self.backlog.flush()
+        self._saved.update(backlog=self.backlog.next_number, position=self._position)
+        for kind, frontier in self._frontiers.items():
+            saved = self._saved[kind] = {name: getattr(frontier, name) for name in _SCALARS}
+            for name in (*_SET_IDS, *_LIST_IDS):
+                container = getattr(frontier, name)
+                container.flush()
+                saved[name] = container.size
+        set_meta(connection, "frontier", self._saved)
+        set_meta(connection, "progress", vars(self.progress))
+        connection.commit()
+        connection.execute("BEGIN")
+        self.committed_at = time.monotonic()
+
+    def _complete(self, summary: Summary) -> None:
+        if self.is_finished and not self._records:
+            return
+        kept = {name: getattr(summary, name) for name in ("skipped", "seconds", "stopped", "notes")}
+        self._connection.execute(
+            f"UPDATE crawls SET finished = {_NOW}, summary = ? WHERE id = ?",
+            (to_json(kept), self._crawl),
+        )
+        _delete_crawls(self._connection, f"id < {self._earlier or 0}")
+        self.is_finished = True
+
+
+class _ResumedPages(WaitingPages):
+    """Also holds the pages that an earlier run finished ahead of its cursor."""
+
+    def __init__(self, connection: sqlite3.Connection, crawl: int, kind: Kind) -> None:
+        super().__init__()
+        self._source = connection, crawl, kind
+        query = "SELECT task FROM fetches WHERE crawl = ? AND kind = ? AND position IS NULL"
+        self._resumed = {url for (url,) in connection.execute(query, (crawl, kind.value))}
+
+    def __contains__(self, url: str) -> bool:
+        return url in self._resumed or super().__contains__(url)
+
+    def pop(self, url: str) -> Page:
+        page = fetches.find(*self._source, url) if url in self._resumed else None
+        self._resumed.discard(url)
+        return page or super().pop(url)

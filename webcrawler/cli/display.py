@@ -1,0 +1,143 @@
+"""What the user sees: progress and the summary on stderr, and findings on stdout."""
+
+import logging
+import os
+import shutil
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import click
+
+from ..log import log
+from ..outputs.rows import printable
+from ..page import Finding, Summary
+
+SOURCES_SHOWN = 5
+_SPINNER = "|/-\\"
+_ENDINGS = {
+    None: "Crawled",
+    "max_pages": "Reached --max-pages after",
+    "max_time": "Reached --max-time after",
+    "interrupted": "Interrupted after",
+    "closed": "Output closed after",
+    "error": "Stopped by an error after",
+}
+
+
+def say(text: str = "") -> None:
+    """Write a line to stderr. Colour is dropped in a pipe, and where NO_COLOR is set."""
+    with suppress(OSError):
+        click.echo(text, err=True, color=_color())
+
+
+def _color() -> bool | None:
+    return False if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" else None
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Progress(logging.Handler):
+    """A status line on a terminal, which makes way for the library's warnings."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._is_drawn = False
+        self._started = time.monotonic()
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        log.addHandler(self)
+        try:
+            yield
+        finally:
+            log.removeHandler(self)
+            self.erase()
+
+    def draw(self, summary: Summary, queued: int) -> None:
+        if self._is_live:
+            seconds = time.monotonic() - self._started
+            line = (
+                f"{_SPINNER[int(seconds * 8) % 4]} {summary.pages:,} done, {queued:,} queued, "
+                f"{summary.failed:,} failed, {summary.pages / max(seconds, 0.1):,.1f} pages/s"
+            )
+            width = shutil.get_terminal_size().columns - 1
+            click.echo(f"\r{line[:width]}\x1b[K", nl=False, err=True)
+            self._is_drawn = True
+
+    def erase(self) -> None:
+        if self._is_drawn:
+            click.echo("\r\x1b[K", nl=False, err=True)
+            self._is_drawn = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.erase()
+        say(click.style(printable(record.getMessage()), fg="yellow"))
+
+
+def show_summary(summary: Summary) -> None:
+    rate = f" ({summary.pages / summary.seconds:,.0f} a second)" if summary.seconds >= 1 else ""
+    headline = f"{_ENDINGS[summary.stopped]} {counted(summary.pages, 'page')}"
+    say(f"{click.style(headline, bold=True)} in {summary.seconds:.1f} s{rate}")
+    statuses = sorted(summary.statuses.items(), key=lambda item: item[0] or 1000)
+    if statuses:
+        say("  status   " + ", ".join(f"{_status(status)}: {n:,}" for status, n in statuses))
+    if summary.failed:
+        say(f"  failed   {summary.failed:,}")
+    if summary.skipped:
+        reasons = summary.skipped.most_common()
+        say("  skipped  " + ", ".join(f"{reason}: {n:,}" for reason, n in reasons))
+    for note in summary.notes:
+        say(click.style(printable(note), fg="yellow"))
+
+
+def _status(status: int | None) -> str:
+    color = "red" if status is None or status >= 400 else "yellow" if status >= 300 else "green"
+    return click.style(str(status or "no answer"), fg=color)
+
+
+def show_findings(title: str, findings: list[Finding], color: str) -> None:
+    """Group targets under the pages that hold them, so that 400 findings don't take 400 blocks."""
+    if not findings:
+        return
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    for finding in sorted(findings, key=lambda finding: -len(finding.sources)):
+        groups.setdefault(tuple(source["url"] for source in finding.sources), []).append(finding)
+    lines = [click.style(f"{title} ({len(findings):,})", fg=color, bold=True)]
+    for sources, group in groups.items():
+        if len(sources) == 1 and len(group) > 1:
+            lines.append(f"\n  On {printable(sources[0])}:")
+            lines += [f"    {_line(f, color)}{_quoted(f.sources[0]['text'])}" for f in group]
+            continue
+        for finding in group:
+            lines.append(f"\n  {_line(finding, color)}")
+            for source in finding.sources[:SOURCES_SHOWN]:
+                lines.append(f"    on {printable(source['url'])}{_quoted(source['text'])}")
+            if len(sources) > SOURCES_SHOWN:
+                more = counted(len(sources) - SOURCES_SHOWN, "more page")
+                lines.append(f"    and {more} (-o FILE lists them all)")
+    click.echo("\n".join(lines) + "\n", color=_color())
+
+
+def _line(finding: Finding, color: str) -> str:
+    cause = click.style(printable(finding.error or ""), fg=color)
+    return f"{finding.kind:6} {click.style(printable(finding.target), bold=True)}  {cause}"
+
+
+def _quoted(text: str) -> str:
+    shown = text if len(text) <= 60 else f"{text[:57]}..."
+    return click.style(f'  "{printable(shown)}"', dim=True) if text else ""
+
+
+def show_verdict(broken: list[Finding], unverified: list[Finding], new: int | None) -> None:
+    kinds = Counter(finding.kind for finding in broken)
+    verdict = ", ".join(counted(n, f"broken {kind}") for kind, n in kinds.items())
+    verdict = verdict or "Nothing broken"
+    verdict += f" ({new:,} new)" if broken and new is not None else ""
+    verdict += f"; {len(unverified):,} unverified" if unverified else ""
+    say(click.style(f"{verdict}.", fg="red" if broken and new != 0 else "green", bold=True))

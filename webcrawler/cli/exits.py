@@ -1,0 +1,50 @@
+"""Exit statuses, and ending cleanly on a signal."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+OK = 0
+BROKEN = 1
+BAD_USAGE = 2
+FAILED = 3
+INTERRUPTED = 128 + signal.SIGINT
+GRACE_SECONDS = 0.8
+
+
+class Interrupts:
+    """Turns Ctrl-C and SIGTERM into a request to stop, so that outputs and state stay whole."""
+
+    def __init__(self, stop: Callable[[str], None]) -> None:
+        self.status: int | None = None
+        self._stop = stop
+        self._responding = threading.Event()
+
+    @contextmanager
+    def caught(self) -> Iterator[None]:
+        numbers = (signal.SIGINT, signal.SIGTERM)
+        is_main = threading.current_thread() is threading.main_thread()
+        previous = {n: signal.signal(n, self._handle) for n in numbers if is_main}
+        try:
+            yield
+        finally:
+            self.loop_ended()
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+
+    def loop_ended(self) -> None:
+        """From here on we are writing outputs, which only a second signal cuts short."""
+        self._responding.set()
+
+    def _handle(self, number: int, frame: object) -> None:
+        if self.status is not None:
+            os._exit(self.status)
+        self.status = 128 + number
+        self._stop("interrupted")
+        threading.Thread(target=self._leave_if_stuck, args=(self.status,), daemon=True).start()
+
+    def _leave_if_stuck(self, status: int) -> None:
+        if not self._responding.wait(GRACE_SECONDS):  # On a full pipe, for one.
+            os._exit(status)

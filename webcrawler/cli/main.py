@@ -1,0 +1,247 @@
+"""The `webcrawler` command: its arguments and its exit statuses.
+
+What the commands do is imported only when one runs, so that `--help` is instant.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any, NoReturn
+
+import click
+
+from .. import __version__
+from ..errors import CrawlError, OptionError, StateRefusedError
+from ..options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, Options
+from .exits import BAD_USAGE, FAILED, INTERRUPTED, OK
+
+Command = Callable[..., int]
+
+_FLAGS = {
+    option.name: option.metadata["flag"] or f"--{option.name.replace('_', '-')}"
+    for option in fields(Options)
+    if option.metadata["help"]
+}
+_OTHER_FLAGS = {
+    name: f"--{name}" for name in ("base", "baseline", "concurrency", "skipped", "port")
+}
+_TYPES = {"N": int, "SECONDS": float, "RATE": float}
+
+
+def crawl_options(names: Collection[str] = _FLAGS) -> Callable[[Command], Command]:
+    """Add flags for the fields of `Options`. Their defaults and checks stay with the fields."""
+
+    def add(command: Command) -> Command:
+        for option in reversed(fields(Options)):
+            if option.name not in names:
+                continue
+            metavar, default = option.metadata["metavar"], option.default
+            is_shown = default and (option.name != "per_host" or "max_workers" in names)
+            command = click.option(
+                option.name,
+                *(["-w"] if option.name == "max_workers" else []),
+                _FLAGS[option.name],
+                is_flag=metavar is None,
+                multiple=default == (),
+                type=_TYPES.get(metavar),
+                metavar=metavar,
+                help=option.metadata["help"] + (f"  [default: {default}]" if is_shown else ""),
+            )(command)
+        return command
+
+    return add
+
+
+def output_options(endings: str) -> Callable[[Command], Command]:
+    output = click.option(
+        "-o", "--output", "outputs", multiple=True, metavar="FILE",
+        help=f"Write to a file, by its ending: {endings}. Repeatable.",
+    )  # fmt: skip
+    format = click.option(
+        "--format", type=click.Choice(["txt", "jsonl", "csv"]), help="Write this to stdout."
+    )
+    return lambda command: output(format(command))
+
+
+skipped_option = click.option(
+    "--skipped", metavar="FILE", help="List the skipped URLs, as .txt, .jsonl or .csv."
+)
+_ROW_ENDINGS = ".txt, .jsonl, .csv, .xml (sitemap), .graphml, .html (report)"
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="webcrawler %(version)s")
+def webcrawler() -> None:
+    """Crawl a site: list it, check its links, archive it or feed it to an index.
+
+    \b
+    Examples:
+      webcrawler demo
+      webcrawler crawl example.com -o pages.csv -o report.html
+      webcrawler check example.com --external
+    """
+
+
+@webcrawler.command()
+@click.argument("urls", nargs=-1, metavar="URL...")
+@output_options(f"{_ROW_ENDINGS}, .warc.gz")
+@skipped_option
+@crawl_options()
+def crawl(**arguments: Any) -> int:
+    """Crawl a site, and print its URLs or write a row for each.
+
+    \b
+    Examples:
+      webcrawler crawl example.com
+      webcrawler crawl example.com --max-depth 2 -o pages.jsonl -o report.html
+      webcrawler crawl example.com/docs/ --scope path --markdown-dir docs
+      webcrawler crawl example.com --field name=h1 --field 'tags[]=.tag' -o items.csv
+      webcrawler crawl example.com --state crawl.db     (run it again to resume)
+    """
+    from . import commands
+
+    return commands.crawl(**arguments)
+
+
+@webcrawler.command()
+@click.argument("targets", nargs=-1, metavar="URL_OR_DIR")
+@output_options(".txt, .jsonl, .csv (findings), .html (report), .xml, .graphml")
+@click.option("--external", is_flag=True, help="Also check off-site targets.")
+@click.option(
+    "--baseline", metavar="FILE", help="An earlier run's .jsonl: only new breakage fails."
+)
+@click.option("--base", metavar="/PREFIX/", help="Serve the directory under this path.")
+@skipped_option
+@crawl_options()
+def check(**arguments: Any) -> int:
+    """Find broken links, anchors and assets. Exits 1 if there are any.
+
+    \b
+    Examples:
+      webcrawler check example.com --external -o report.html
+      webcrawler check ./public --base /docs/
+      webcrawler check ./public --baseline known.jsonl
+    """
+    from . import commands
+
+    return commands.check(**arguments)
+
+
+@webcrawler.command()
+@click.argument("urls", nargs=-1, metavar="URL...")
+@click.option("--dir", "directory", required=True, metavar="DIR", help="Where the images go.")
+@click.option(
+    "--concurrency", default=DEFAULT_CONCURRENCY, show_default=True, metavar="N",
+    help="Open connections, over pages and images; also the default for --per-host.",
+)  # fmt: skip
+@crawl_options({"seeds_file", *IMAGE_OPTIONS} & _FLAGS.keys())
+def images(**arguments: Any) -> int:
+    """Download the images of the listed pages; print a JSON row for each page.
+
+    \b
+    Example:
+      webcrawler images example.com/a example.com/b --dir pictures
+    """
+    from . import commands
+
+    return commands.images(**arguments)
+
+
+@webcrawler.command()
+@click.argument("state")
+def changes(state: str) -> int:
+    """List the pages added, changed and removed between the last two crawls.
+
+    \b
+    Example:
+      webcrawler crawl example.com --state crawl.db --refresh
+      webcrawler changes crawl.db
+    """
+    from . import commands
+
+    return commands.changes(state)
+
+
+@webcrawler.command()
+@click.argument("state")
+@output_options(_ROW_ENDINGS)
+@crawl_options({"extras", "markdown_dir"})
+def export(**arguments: Any) -> int:
+    """Write outputs from a state file, without the network.
+
+    \b
+    Example:
+      webcrawler export crawl.db -o pages.csv -o report.html
+    """
+    from . import commands
+
+    return commands.export(**arguments)
+
+
+@webcrawler.command()
+@click.option("--serve", is_flag=True, help="Only serve the site, until Ctrl-C.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Its port.")
+@output_options(f"{_ROW_ENDINGS}, .warc.gz")
+@skipped_option
+@crawl_options(_FLAGS.keys() - {"seeds_file", "state", "refresh", "cluster"})
+def demo(**arguments: Any) -> int:
+    """Serve the bundled site on loopback, crawl it and write a report.
+
+    \b
+    Examples:
+      webcrawler demo
+      webcrawler demo --dedupe no-query
+      webcrawler demo --serve --port 8000
+    """
+    from . import commands
+
+    return commands.demo(**arguments)
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit status. No error of the user's becomes a traceback."""
+    try:
+        status: int = webcrawler.main(arguments, "webcrawler", standalone_mode=False)
+        return status
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return BAD_USAGE
+    except click.ClickException as error:
+        return _fail(error.format_message(), BAD_USAGE)
+    except OptionError as error:
+        name = {**_FLAGS, **_OTHER_FLAGS}.get(error.name, error.name)
+        return _fail(f"{name} {error.problem}", BAD_USAGE)
+    except StateRefusedError as error:
+        return _fail(str(error), BAD_USAGE)
+    except (CrawlError, OSError) as error:
+        return _fail(str(error), FAILED)
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+
+
+def main() -> NoReturn:
+    status = run() or OK
+    try:
+        sys.stdout.flush()
+    except OSError:  # A closed pipe: keep Python from complaining of it at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # Python would wait for a worker that is stuck in a name lookup or a parse.
+    for thread in threading.enumerate():
+        if thread.name.startswith("webcrawler") and not thread.daemon:
+            thread.join(0.05)
+            if thread.is_alive():
+                with suppress(OSError):
+                    sys.stderr.flush()
+                os._exit(status)
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> int:
+    from ..outputs.rows import printable
+
+    with suppress(OSError):
+        click.echo(f"webcrawler: error: {printable(message)}", err=True)
+    return status

@@ -1,0 +1,140 @@
+"""`check_site`: dead links, missing anchors and dead assets, in one crawl."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from ..errors import CrawlError, OptionError
+from ..options import Needs, Options
+from ..page import Finding, Page, Skip, Summary
+from ..site.coordinator import Coordinator
+from ..web.textfile import read_text
+from .findings import LinkAudit
+from .static_server import StaticHandler, serve
+
+# A directory is crawled under this name, which no port number changes from run to run.
+SERVED_ORIGIN = "http://directory.invalid"
+
+Target = str | os.PathLike[str] | Iterable[str]
+
+
+@dataclass
+class CheckResult:
+    broken: list[Finding]
+    unverified: list[Finding]
+    new: list[Finding]  # Those of `broken` that the baseline doesn't have.
+    summary: Summary
+
+
+def check_site(
+    seed: Target,
+    *,
+    external: bool = False,
+    base: str | None = None,
+    baseline: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> CheckResult:
+    """Find what is broken on a site, or in a directory of static files.
+
+    Args:
+        seed: A URL, several, or a directory, whose findings are reported as paths.
+        external: Also check off-site targets, without crawling on from them.
+        base: The path under which a directory is served, such as `/docs/`.
+        baseline: An earlier run's findings as JSON Lines, to tell what is `new`.
+        **options: Those of `crawl_site`.
+
+    Raises:
+        CrawlError: No seed gave a page, or the crawl could not go on.
+    """
+    known = read_baseline(baseline)
+    with checking(seed, Options(**options), external, base) as coordinator:
+        audit = LinkAudit(coordinator.options.dedupe)
+        with coordinator as fetches:
+            for kind, page in fetches:
+                audit.add(kind, page)
+    if not coordinator.has_page:
+        raise CrawlError(coordinator.why_no_page())
+    return conclude(audit, known, coordinator.summary)
+
+
+@contextmanager
+def checking(
+    target: Target, options: Options, external: bool, base: str | None, digest: bool = False
+) -> Iterator[Coordinator]:
+    """Give a crawl that fetches what a check needs, and serve the target if it is a directory."""
+    resources = "external" if external else "assets"
+    needs = Needs(html=False, references=True, digest=digest, resources=resources)
+    with ExitStack() as stack:
+        if isinstance(target, os.PathLike) or (isinstance(target, str) and os.path.isdir(target)):
+            if not Path(target, "index.html").is_file():
+                raise OptionError("directory", f"{os.fspath(target)} has no index.html")
+            prefix = _prefix(base or "/")
+            address = stack.enter_context(serve(StaticHandler, Path(target), prefix))
+            needs = replace(needs, served=(SERVED_ORIGIN, address))
+            target = SERVED_ORIGIN + quote(prefix)
+        elif isinstance(target, str) and target.startswith((".", "/", "~")) and target[:2] != "//":
+            raise OptionError("directory", f"{target} does not exist, or is a file")
+        elif base is not None:
+            raise OptionError("base", "applies only when a directory is checked")
+        yield Coordinator(target, options, needs)
+
+
+def conclude(audit: LinkAudit, known: set[tuple[str, str]], summary: Summary) -> CheckResult:
+    findings = audit.findings()
+    for finding in findings:
+        finding.target = without_origin(finding.target)
+        finding.error = finding.error and without_origin(finding.error)
+        for source in finding.sources:
+            source["url"] = without_origin(source["url"])
+    summary.notes = list(map(without_origin, summary.notes))
+    broken = [finding for finding in findings if finding.verdict == "broken"]
+    unverified = [finding for finding in findings if finding.verdict == "unverified"]
+    new = [finding for finding in broken if (finding.kind, finding.target) not in known]
+    return CheckResult(broken, unverified, new, summary)
+
+
+def read_baseline(path: str | os.PathLike[str] | None) -> set[tuple[str, str]]:
+    """Return the kind and target of everything that an earlier run found broken."""
+    known = set()
+    lines = [] if path is None else read_text("baseline", os.fspath(path)).split("\n")
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip() and (finding := json.loads(line))["verdict"] == "broken":
+                known.add((finding["kind"], finding["target"]))
+        except (ValueError, KeyError, TypeError):
+            problem = f"{path}, line {number}: not a finding from `check -o FILE.jsonl`"
+            raise OptionError("baseline", problem) from None
+    return known
+
+
+def without_origin(text: str) -> str:
+    """Turn the URLs of a served directory into paths."""
+    return text.replace(f"{SERVED_ORIGIN}/", "/")
+
+
+def with_paths(page: Page) -> Page:
+    if not page.url.startswith(SERVED_ORIGIN):
+        return page
+    return replace(
+        page,
+        url=without_origin(page.url),
+        parent=page.parent and without_origin(page.parent),
+        redirect=page.redirect and without_origin(page.redirect),
+        links=list(map(without_origin, page.links)),
+    )
+
+
+def skip_with_paths(skip: Skip) -> Skip:
+    return Skip(without_origin(skip.url), skip.reason, skip.parent and without_origin(skip.parent))
+
+
+def _prefix(base: str) -> str:
+    segments = [segment for segment in unquote(base).split("/") if segment]
+    if "://" in base or {".", ".."} & set(segments):
+        raise OptionError("base", f"must be a path such as /docs/, not {base!r}")
+    return "/".join(["", *segments, ""])

@@ -44,8 +44,8 @@ def show(tab, tmp_path):
         "request": lambda request: request.url == path.as_uri() or trouble.append(request.url),
     }
 
-    def show(pages, findings=(), *, summary=None, thorough=True, width=1200):
-        report = Report()
+    def show(pages, findings=(), *, summary=None, thorough=True, width=1200, key=str):
+        report = Report(key)
         for page in pages:
             report.add(page)
         with path.open("w", encoding="utf-8") as stream:
@@ -269,8 +269,8 @@ def test_a_page_shows_its_click_path_and_referrers_by_keyboard(tab, show):
     expect(opener).to_be_focused()
 
 
-def test_a_parent_that_links_by_another_spelling_is_a_referrer(tab, show):
-    show([document("/", None, ["/a?utm_source=home"]), document("/a", "/")])
+def test_a_link_by_another_spelling_counts(tab, show):
+    show([document("/", None, ["/A"]), document("/a", "/")], key=str.lower)
     tab.click("#pages button:text-is('/a')")
     assert texts(tab, "dialog .referrers .url") == ["/"]
 

@@ -35,8 +35,8 @@ class Session:
         with ExitStack() as stack:
             stack.enter_context(self._interrupts.caught())
             self._fetches = stack.enter_context(self._coordinator)
-            self.writers = Writers(self._plan, self._coordinator.options.dedupe, stack)
             self._stack = stack.pop_all()
+        self.writers = Writers(self._plan, self._coordinator.options.dedupe, self._stack)
         return self
 
     def __exit__(self, *exception: object) -> None:

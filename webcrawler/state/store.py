@@ -48,9 +48,8 @@ def open_store(path: str, settings: Settings, refresh: bool) -> Iterator["Store"
         starts_anew = True
         if not database.is_new(path):
             with database.read_only(path) as connection:
-                newest = connection.execute("SELECT finished FROM crawls ORDER BY id DESC")
-                (finished,) = newest.fetchone() or ("no crawl",)
-                starts_anew = finished is not None and (refresh or not _has_pages(connection))
+                under_way = connection.execute("SELECT 1 FROM crawls WHERE finished IS NULL")
+                starts_anew = not under_way.fetchall() and (refresh or not _has_pages(connection))
                 refuse_changes(path, get_meta(connection, "settings", {}), settings, starts_anew)
         connection = stack.enter_context(database.writable(path))
         if starts_anew:
@@ -60,7 +59,7 @@ def open_store(path: str, settings: Settings, refresh: bool) -> Iterator["Store"
 
 
 def _has_pages(connection: sqlite3.Connection) -> bool:
-    query = "SELECT 1 FROM current_fetches WHERE error IS NULL AND redirect IS NULL"
+    query = "SELECT 1 FROM current_fetches WHERE error IS NULL AND redirect IS NULL LIMIT 1"
     return connection.execute(query).fetchone() is not None
 
 

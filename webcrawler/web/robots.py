@@ -20,8 +20,10 @@ _RULE_LINE = re.compile(r"\s*(di[a-z]+w|allow|crawl[ -]delay|site-?maps?)\b", re
 
 def product_token(user_agent: str) -> str:
     """Return the name that robots rules address: `mybot` in `MyBot/2.1`."""
-    # Many robots pose as "Mozilla/5.0 (compatible; MyBot/2.1)".
-    match = re.search(r"compatible;\s*([\w-]+)", user_agent) or re.match(r"\s*([\w-]*)", user_agent)
+    # Many robots pose as "Mozilla/5.0 (compatible; MyBot/2.1)". A name of several words is no
+    # token (section 2.2.1): "My Bot" must not take the rules that are meant for "My".
+    name = re.split(r"compatible;", user_agent)[-1]
+    match = re.match(r"\s*([\w-]++)(?! [A-Za-z]+(?:[ /]|$))", name)
     return match[1].lower() if match else ""
 
 
@@ -46,7 +48,7 @@ class RobotParser:
         for line in re.split(r"[\r\n]+", content):
             if agent := _AGENT_LINE.match(line):
                 is_all = agent[1].split()[:1] == ["*"]
-                is_us = token and product_token(agent[1]) == token
+                is_us = token and re.split(r"[^\w-]", agent[1].lower())[0] == token
                 lines.append(f"user-agent: {'*' if is_all else 'us' if is_us else 'other'}")
             elif _RULE_LINE.match(line):  # Other lines must not end a group (section 2.2.4).
                 lines.append(line)

@@ -108,35 +108,45 @@ def _xml_entries(chunks: Iterable[bytes], encoding: str | None) -> Iterator[tupl
     parser: Any = etree.XMLPullParser(
         recover=True, resolve_entities=False, no_network=True, encoding=encoding
     )
+    in_feed_item: dict[str, str] = {}  # The first link and the first guid.
     for piece in _cut_after(b"</", chunks):
         # An unescaped "&" is the commonest mistake, and recovery would drop the text after it.
         parser.feed(_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", piece))
         for _, element in parser.read_events():
-            if entry := _entry(element):
-                yield entry
+            role, url = _read_element(element)
+            if role == "item":
+                role, url = "page", in_feed_item.get("link") or in_feed_item.get("guid", "")
+                in_feed_item.clear()
+            if url and role in ("page", "sitemap"):
+                yield role == "sitemap", url
+            elif url:
+                in_feed_item.setdefault(role, url)
             element.clear()
             with suppress(TypeError):  # The root's siblings are comments, and have no parent.
                 while element.getprevious() is not None:
                     del element.getparent()[0]
 
 
-def _entry(element: Any) -> tuple[bool, str] | None:
+def _read_element(element: Any) -> tuple[str, str]:
+    """Return the part that an element plays, if any, and its URL."""
     parent = element.getparent()
     if parent is None or any(child.tag is etree.Entity for child in element):
-        return None
-    url = (element.text or "").strip()
+        return "", ""
+    text = (element.text or "").strip()
     match _name(parent), _name(element):
         case ("url", "loc") if element.prefix == parent.prefix:  # Not an <image:loc>.
-            is_sitemap = False
+            return "page", text
         case ("sitemap", "loc") | ("sitemapindex", "sitemap"):
-            is_sitemap = True
+            return "sitemap", text
+        case (_, "item" | "entry"):
+            return "item", ""
         case ("item", "link"):
-            is_sitemap = False
+            return "link", text
+        case ("item", "guid") if element.get("isPermaLink") != "false":
+            return "guid", text
         case ("entry", "link") if element.get("rel", "alternate") == "alternate":
-            is_sitemap, url = False, element.get("href", "").strip()
-        case _:
-            return None
-    return (is_sitemap, url) if url else None
+            return "link", element.get("href", "").strip()
+    return "", ""
 
 
 def _name(element: Any) -> str:

@@ -1,0 +1,155 @@
+import csv
+import socket
+from collections import Counter
+
+import pytest
+
+from tests.support import free_port, html, read_jsonl, redirect, reply
+from webcrawler import CrawlError, check_site
+
+
+def brief(findings, site):
+    return [(f.kind, f.target.removeprefix(site.url), f.status) for f in findings]
+
+
+def test_a_dead_link_is_reported_once_with_every_source(serve):
+    korean = "<meta charset=euc-kr><code><a href=/dead#x>죽은 링크</a></code>".encode("euc-kr")
+    site = serve({"/": html("/a", "/b", "/dead"), "/a": korean})
+    site.routes["/b"] = "<a href=dead><img alt=Logo src=/b></a>"
+    (finding,) = check_site(site.url).broken
+    assert (finding.target, finding.error) == (f"{site.url}/dead", "HTTP 404 Not Found")
+    assert finding.sources == [
+        {"url": f"{site.url}/", "text": "to /dead"},
+        {"url": f"{site.url}/a", "text": "죽은 링크"},
+        {"url": f"{site.url}/b", "text": "Logo"},
+    ]
+    assert set(Counter(site.paths).values()) == {1}
+
+
+def test_anchors_are_matched_as_a_browser_matches_them(serve):
+    good = [
+        "id",
+        "name",
+        "é",
+        "%C3%A9",
+        "a b",
+        "",
+        "TOP",
+        "/route",
+        "!/route",
+        ":~:text=x",
+        "id:~:text=x",
+    ]
+    links = [f"/t#{name}" for name in [*good, "ID", "input", "no:~:text=x"]]
+    links += ["/r#id", "/r#no", "/own#no", "/f.pdf#page=2", "#here", "#nowhere"]
+    target = "<p id=id><a name=name></a><p id=é><p id='a b'><input name=input>"
+    site = serve({"/": html(*links, body="<p id=here>"), "/t": target, "/r": redirect("/t")})
+    site.routes |= {"/own": redirect("/t#id"), "/f.pdf": reply(type="application/pdf")}
+    missing = ["/t#ID", "/t#input", "/t#no:~:text=x", "/r#no", "/#nowhere"]
+    assert brief(check_site(site.url).broken, site) == [("anchor", path, 200) for path in missing]
+
+
+def test_assets(serve):
+    other = serve()
+    body = f"""<img src=/1 srcset="/2 1x, /3,a 2x,/ok"><script src=/4></script>
+        <link rel=stylesheet href=/5><link rel="shortcut icon" href=/6>
+        <video src=/7 poster=/8><source src=/9></video><img src="data:,"><img src=/moved>
+        <link rel=preconnect href={other.url}><form action=/no></form><img src=/huge>"""
+    huge = reply(type="image/png", Content_Length=10**10)
+    site = serve({"/": html("/ok", body=body), "/ok": "", "/moved": redirect("/1"), "/huge": huge})
+    result = check_site(site.url, external=True, timeout=5)
+    dead = ["/1", "/2", "/3,a", "/4", "/5", "/6", "/7", "/8", "/9", "/moved"]
+    assert brief(result.broken, site) == [("asset", path, 404) for path in dead]
+    assert (result.unverified, other.log, result.summary.pages) == ([], [], 2)
+    assert set(Counter(site.paths).values()) == {1}
+
+
+def test_redirects_that_lead_nowhere_and_invalid_links(serve):
+    site = serve({"/": html("/r", "/a", "/b", "http://[oops"), "/r": redirect("/dead")})
+    site.routes |= {"/a": redirect("/b"), "/b": redirect("/a")}
+    errors = {f.target.removeprefix(site.url): f.error for f in check_site(site.url).broken}
+    assert errors == {
+        "/r": f"HTTP 404 Not Found (after a redirect to {site.url}/dead)",
+        "/a": "redirect loop",
+        "/b": "redirect loop",
+        "http://[oops": "not a valid URL",
+    }
+
+
+def test_external_targets(serve, monkeypatch):
+    def no_such_name(*_, **__):
+        raise socket.gaierror
+
+    other = serve({f"/{n}": reply("", n) for n in (401, 403, 429)})
+    other.routes |= {"/ok": html("/deeper"), "/robots.txt": "User-agent: *\nDisallow: /barred"}
+    paths = ["/ok", "/dead", "/401", "/403", "/429", "/barred"]
+    down = [f"http://127.0.0.1:{free_port()}/", "http://nowhere.test/"]
+    site = serve({"/": html(*(other.url + path for path in paths), *down, "/out")})
+    site.routes["/out"] = redirect(f"{other.url}/gone")
+    monkeypatch.setattr(socket, "getaddrinfo", no_such_name)
+    assert (check_site(site.url).broken, other.log) == ([], [])
+    result = check_site(site.url, external=True, retries=0)
+    assert [f.target for f in result.broken] == [f"{other.url}/dead", *down, f"{site.url}/out"]
+    assert [f.target.removeprefix(other.url) for f in result.unverified] == paths[2:]
+    assert sorted(other.paths) == sorted([*paths[:-1], "/gone"])
+
+
+def test_no_page_is_an_error(serve, cli):
+    site = serve()
+    with pytest.raises(CrawlError, match="404"):
+        check_site(site.url)
+    assert cli("check", site.url).status == 3
+
+
+def test_outputs_exit_statuses_and_a_baseline(serve, cli, tmp_path):
+    site = serve({"/": html("/a", "/dead"), "/a": "<a href=/dead>=1+1</a>"})
+    status, out, _ = cli("check", site.url, "-o", "known.jsonl", "-o", "f.csv", "-o", "r.html")
+    assert (status, out.count(f"{site.url}/dead"), '"=1+1"' in out) == (1, 1, True)
+    (row,) = read_jsonl(tmp_path / "known.jsonl")
+    assert list(row) == ["target", "kind", "verdict", "status", "error", "sources"]
+    table = csv.DictReader((tmp_path / "f.csv").read_text().splitlines())
+    assert [line["text"] for line in table] == ["to /dead", "'=1+1"]
+    assert "=1+1" in (tmp_path / "r.html").read_text()
+    assert cli("check", site.url, "--baseline", "known.jsonl", "-o", "known.jsonl").status == 0
+    site.routes["/a"] = html("/newly-dead")
+    status, out, _ = cli("check", site.url, "--baseline", "known.jsonl")
+    assert (status, "/newly-dead" in out, "/dead" in out) == (1, True, False)
+    assert cli("check", site.url, "--baseline", "f.csv").status == 2
+    site.routes["/"] = ""
+    assert cli("check", site.url).status == 0
+
+
+@pytest.mark.parametrize("options", [{}, {"processes": 2}, {"state": "db"}])
+def test_a_directory_is_reported_in_paths(tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "index.html": html(
+            "guide", "é.html#no", "/docs/clean", "/outside", "empty/", "..%2Fsecret"
+        ),
+        "guide/index.html": "<img src=../logo.png><meta name=robots content=nofollow><a href=x>",
+        "é.html": "",
+        "clean.html": "",
+        "empty/file": "",
+        "../secret": "",
+    }
+    for name, content in files.items():
+        (path := tmp_path / "public" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content)
+    for _ in range(2):
+        broken = check_site("public", base="/docs/", **options).broken
+        assert [(f.target, f.sources[0]["url"]) for f in broken] == [
+            ("/docs/%C3%A9.html#no", "/docs/"),
+            ("/outside", "/docs/"),
+            ("/docs/empty/", "/docs/"),
+            ("/docs/..%2Fsecret", "/docs/"),
+            ("/docs/guide/x", "/docs/guide/"),
+            ("/docs/logo.png", "/docs/guide/"),
+        ]
+
+
+def test_a_check_can_follow_a_crawl_in_one_state_file(serve, cli):
+    site = serve({"/": html("/#no", body="<img src=/dead.png>")})
+    cli("crawl", site.url, "--state", "db")
+    for _ in range(2):
+        assert cli("check", site.url, "--state", "db", "--format", "txt").out.count("\n") == 2
+    assert site.paths == ["/", "/dead.png"]

@@ -1,0 +1,66 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from webcrawler.web.cookies import MAX_COOKIES_PER_HOST, Cookies, read_cookie_file
+
+FILE = """\
+.x.test\tTRUE\t/\tFALSE\t0\tshared\t1
+#HttpOnly_x.test\tFALSE\t/\tTRUE\t99999999999\tsecure\t2
+# A comment
+
+x.test\tFALSE\t/\tFALSE\t1\texpired\t3
+localhost\tFALSE\t/in\tFALSE\t\tlocal\t
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_netscape_file(tmp_path, encoding):
+    (path := tmp_path / "cookies").write_text(FILE, encoding, newline="\r\n")
+    cookies = Cookies(read_cookie_file(str(path)))
+    assert cookies.header("https://x.test/") == "shared=1; secure=2"
+    assert cookies.header("http://x.test/") == cookies.header("https://a.x.test/") == "shared=1"
+    assert cookies.header("http://localhost:81/in/") == "local="
+    assert cookies.header("http://localhost/") is cookies.header("https://y.test/") is None
+
+
+def test_a_bad_line_is_named_without_its_content(tmp_path):
+    (path := tmp_path / "cookies").write_text("\nsession=hunter2")
+    with pytest.raises(ValueError, match=r"line 2: not a line of a Netscape cookie file$"):
+        read_cookie_file(str(path))
+
+
+def test_a_site_can_not_touch_its_neighbours_cookies():
+    cookies = Cookies()
+    cookies.accept("http://a.x.test/", ["own=1"])
+    for line in [
+        "own=2; Domain=a.x.test",
+        "own=; Domain=a.x.test; Max-Age=0",
+        "wide=1; Domain=test",
+    ]:
+        cookies.accept("http://b.x.test/", [line])
+    assert cookies.header("http://a.x.test/") == "own=1"
+
+
+def test_a_cookie_is_deleted_by_its_own_host():
+    cookies = Cookies()
+    cookies.accept("http://[::1]:81/", ["a=1", "b=2"])
+    cookies.accept("http://[::1]:81/", ["a=; Max-Age=0"])
+    assert cookies.header("http://[::1]:81/") == "b=2"
+
+
+def test_the_oldest_cookies_make_way():
+    cookies = Cookies()
+    cookies.accept("http://x.test/", [f"c{n}=1" for n in range(300)] + ["big=" + "x" * 5000])
+    sent = cookies.header("http://x.test/").split("; ")
+    assert (len(sent), sent[-1]) == (MAX_COOKIES_PER_HOST, "c299=1")
+
+
+parts = ["a", "=", ";", "Expires=", "Max-Age=", "9" * 30, "Domain=", "Port", "Version=1", "\r", "é"]
+
+
+@given(st.lists(st.sampled_from(parts)).map("".join))
+def test_any_set_cookie_gives_a_header_that_can_be_sent(line):
+    cookies = Cookies()
+    cookies.accept("http://x.test/", [line])
+    assert "\r" not in (cookies.header("http://x.test/") or "")

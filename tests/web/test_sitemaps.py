@@ -19,7 +19,7 @@ FORMS = [
     URLSET.replace(B.replace("&", "&amp;"), f"<![CDATA[{B}]]>").encode(),
     gzip.compress(URLSET[:99].encode()) + gzip.compress(URLSET[99:].encode()),
     f"\ufeff{A}\r\n\r\nnot a URL\n {B}".encode(),
-    f"<rss><channel><link>no</link><item><guid>no</guid><link>{A}</link></item>"
+    f"<rss><channel><link>no</link><item><guid>{A}no</guid><link>{A}</link></item>"
     f"<item><guid>{B}</guid></item></channel>".encode(),
     f"<feed><entry><link rel='edit' href='no'/><link href='{A}'/><link href='no'/></entry>"
     f"<entry><link rel='alternate' href='{B}'/></entry></feed>".encode(),
@@ -36,7 +36,8 @@ def test_every_form_in_any_chunks(data, size):
 def test_entities_are_not_expanded(tmp_path):
     (secret := tmp_path / "secret").write_text("hunter2")
     laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(3))
-    data = f"""<!DOCTYPE urlset [<!ENTITY e0 "ha">{laughs}<!ENTITY file SYSTEM "{secret.as_uri()}">]>
+    data = f"""<!DOCTYPE urlset [<!ENTITY e0 "ha">{laughs}
+    <!ENTITY file SYSTEM "{secret.as_uri()}">]>
     <urlset><url><loc>{A}</loc></url><url><loc>{A}/&file;</loc></url><url><loc>{A}/&e3;</loc></url>
     </urlset>"""
     assert read_sitemap([data.encode()]).pages == [A]

@@ -142,7 +142,7 @@ def _read_element(element: Any) -> tuple[str, str]:
             return "item", ""
         case ("item", "link"):
             return "link", text
-        case ("item", "guid") if element.get("isPermaLink") != "false":
+        case ("item", "guid") if text.startswith(WEB_SCHEMES):
             return "guid", text
         case ("entry", "link") if element.get("rel", "alternate") == "alternate":
             return "link", element.get("href", "").strip()

@@ -18,6 +18,12 @@ class ConnectError(OSError):
     """No connection was made. `__cause__` says why."""
 
 
+class _Socket(socket.socket):
+    def settimeout(self, value: float | None) -> None:
+        if value != self.gettimeout():  # urllib3 sets it twice a request, giving up the GIL.
+            super().settimeout(value)
+
+
 class Connection(HTTPConnection):
     response_class = DeadlineResponse
 
@@ -36,7 +42,7 @@ class Connection(HTTPConnection):
 
     def _connect_to(self, address: str, timeout: float) -> socket.socket:
         exchange = current.exchange
-        sock = exchange.sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+        sock = exchange.sock = _Socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
         try:
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             sock.settimeout(timeout)

@@ -41,8 +41,8 @@ def title_of(tree: LexborHTMLParser) -> str | None:
 
 
 def link_text(node: LexborNode) -> str:
-    if text := collapse(node.text(), MAX_TEXT_LENGTH):
-        return text
+    if words := node.text().split(None, MAX_TEXT_LENGTH):
+        return " ".join(words)[:MAX_TEXT_LENGTH]
     attributes = (node.css_first("img[alt]") or node).attributes
     label = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title")
     return collapse(label or "", MAX_TEXT_LENGTH)
@@ -121,11 +121,11 @@ def _resolve_all(sources: Iterable[str], resolver: Resolver) -> Iterator[str]:
 
 
 def take_visible_text(tree: LexborHTMLParser) -> bytes:
-    """Return the words that a reader sees. This strips the tree, so do it last."""
+    """Return what a reader sees, less white space. This strips the tree, so do it last."""
     tree.strip_tags(_HIDDEN)
     for node in tree.css("[hidden]"):
         node.decompose(recursive=False)
-    return b" ".join(tree.body.text().encode().split()) if tree.body else b""
+    return tree.body.text().encode().translate(None, b" \t\n\r\f") if tree.body else b""
 
 
 def digest_of(text: bytes) -> str | None:

@@ -15,6 +15,7 @@ MAX_NESTING = 512  # Where Chromium starts to flatten, too.
 MAX_ATTRIBUTES = 256
 MAX_TAGS = 2_000_000
 _SAFE_TAGS = 40_000  # At worst a second or two.
+_PEELINGS = 6
 _SAFE_COPIES = 1_000_000
 _SAFE_TAG_LENGTH = 16 * 1024
 
@@ -23,6 +24,7 @@ _NEVER_NESTS = {*_VOID.split(), "html", "head", "body"}
 _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _FORMATTING_NAMES = set(_FORMATTING.split("|"))
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?:{_FORMATTING}|{_FORMATTING.upper()})[\s/]")
+_LEAF_ELEMENT = re.compile(r"""<(\w++)(?:\s++[\w:-]++="[^"<]*+")*+>[^<]*+</\1>""")
 _CELL = {"p", "td", "th"}
 _CLOSED_BY = {
     "a": {"a"},
@@ -70,14 +72,18 @@ def expand_empty_elements(xhtml: str) -> str:
 
 
 def _is_risky(html: str, tags: int) -> bool:
-    if tags > _SAFE_TAGS:
-        return True
     stretches = range(_SAFE_TAG_LENGTH, len(html), _SAFE_TAG_LENGTH)
     if tags and any(html.find(">", end - _SAFE_TAG_LENGTH, end) < 0 for end in stretches):
         return True
     if tags * tags <= 4 * _SAFE_COPIES:
         return False
-    return len(_FORMATTING_WITH_ATTRIBUTES.findall(html)) * tags > _SAFE_COPIES
+    # Elements that are closed properly are harmless, and taking them out is quick.
+    for _ in range(_PEELINGS):
+        copies = len(_FORMATTING_WITH_ATTRIBUTES.findall(html)) * tags
+        if html.count("<") * tags <= _SAFE_TAGS**2 and copies <= _SAFE_COPIES:
+            return False
+        html = _LEAF_ELEMENT.sub("", html)
+    return True
 
 
 class _Flattener:

@@ -15,6 +15,7 @@ from typing import Any
 
 from .addresses import AddressGuard
 
+DEADLINE_SLACK = 0.05  # Setting a timeout gives up the GIL, so small differences are let be.
 MAX_HEADER_BYTES = 256 * 1024
 
 
@@ -65,7 +66,9 @@ class _DeadlineReader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._sock.settimeout(self._exchange.remaining())
+        remaining = self._exchange.remaining()
+        if self._sock.gettimeout() > remaining + DEADLINE_SLACK:
+            self._sock.settimeout(remaining)
         size: int = self._sock.recv_into(buffer)
         if self._exchange.received is not None:
             self._exchange.received += buffer[:size]

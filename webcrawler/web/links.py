@@ -1,7 +1,7 @@
 """The links of a page, found and resolved as a browser would."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from .document import parse_html
 from .encoding import choose_encoding, decode
-from .urls import WEB_SCHEMES, clean, resolve
+from .urls import WEB_SCHEMES, clean, origin_of, resolve
 
 INVALID = "!"  # Stands for an href that is no URL. One of another scheme resolves to "".
 
@@ -20,6 +20,7 @@ _ASCII = "".join(map(chr, range(128)))
 _EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
 # Segments that need no escaping, none of which starts with a dot.
 _PLAIN_PATH = re.compile(r"((?:\.\./)*+|\./|/)((?:[\w-][\w.~-]*+/)*+(?:[\w-][\w.~-]*+)?)", re.ASCII)
+_HAS_PATH = re.compile(r"(?:https?:)?+[^?#]", re.IGNORECASE)
 _LONGEST_CACHED = 512
 
 
@@ -28,34 +29,44 @@ def extract_links(html: str | bytes, base_url: str) -> list[str]:
 
     They come from `a`, `area`, `frame`, `iframe` and meta refresh, and `<base>` is honoured.
     """
-    if resolve(None, base_url) is None:
+    url = resolve(None, base_url)
+    if url is None:
         raise ValueError(f"base_url must be an absolute URL, not {base_url!r}")
     encoding = "utf-8"
     if isinstance(html, bytes):
         encoding = choose_encoding(html)
         html = decode(html, encoding)
     tree = parse_html(html)
-    resolver = Resolver(tree, base_url, encoding)
-    links = (resolver.absolute(href) for href, _ in link_elements(tree))
+    links = map(Resolver(tree, url, encoding).absolute, link_elements(tree))
     return list(dict.fromkeys(link for link in links if link not in ("", INVALID)))
 
 
-def link_elements(tree: LexborHTMLParser) -> Iterator[tuple[str, LexborNode]]:
-    """Yield each link as written, with its element, in document order."""
+def link_elements(tree: LexborHTMLParser) -> dict[str, LexborNode]:
+    """Return each link as written, with its first element, in document order."""
+    found: dict[str, LexborNode] = {}
     for node in tree.css(_LINK_ELEMENTS):
-        tag = node.tag
-        if tag == "a" or tag == "area":
-            yield node.attrs.get("href") or "", node
-        elif tag != "meta":
-            if source := node.attrs.get("src"):
-                yield source, node
-        elif (refresh := _REFRESH.match(node.attrs.get("content") or "")) and refresh[1]:
-            target = refresh[1]
-            yield target[1:].partition(target[0])[0] if target[0] in "'\"" else target, node
+        href = (node.attrs.get("href") or "") if node.tag == "a" else _target_of(node)
+        if href not in found and href is not None:
+            found[href] = node
+    return found
+
+
+def _target_of(node: LexborNode) -> str | None:
+    if node.tag == "area":
+        return node.attrs.get("href") or ""
+    if node.tag != "meta":
+        return node.attrs.get("src") or None
+    refresh = _REFRESH.match(node.attrs.get("content") or "")
+    if refresh is None or not (target := refresh[1]):
+        return None
+    return target[1:].partition(target[0])[0] if target[0] in "'\"" else target
 
 
 class Resolver:
-    """Resolves the references of one page."""
+    """Resolves the references of the page at `url`, which must itself be resolved.
+
+    It calls the URL parser as little as it can: each call gives up the GIL four times.
+    """
 
     def __init__(
         self,
@@ -64,30 +75,32 @@ class Resolver:
         encoding: str = "utf-8",
         ignore_params: Collection[str] = (),
     ) -> None:
-        url = resolve(None, url) or url
         element = tree.css_first("base[href]")
         base = resolve(url, element.attrs.get("href") or "") if element else None
-        self.base = base if base and not base.startswith(("data:", "javascript:")) else url
+        base = base if base and not base.startswith(("data:", "javascript:")) else url
+        self._base = base.partition("#")[0]
         self._encoding = None if encoding.startswith("utf") else encoding
         self._ignore_params = ignore_params
         self._directory = None
-        if self.base.startswith(WEB_SCHEMES):
-            self._directory = self.base.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/"
+        if base.startswith(WEB_SCHEMES):
+            self._directory = self._base.partition("?")[0].rpartition("/")[0] + "/"
 
     def absolute(self, href: str) -> str:
         """Return the http(s) URL without its fragment, "" for another scheme, or `INVALID`."""
-        # The "#" stays so that a space before it is kept as part of the path.
         path, hash_mark, _ = href.partition("#")
-        if self._directory and (plain := _PLAIN_PATH.fullmatch(path)) and path:
-            return _ancestor(self._directory, plain[1]) + plain[2]
+        if self._directory and (plain := _PLAIN_PATH.fullmatch(path)):
+            return _ancestor(self._directory, plain[1]) + plain[2] if path else self._base
+        # The "#" stays so that a space before it is kept as part of the path.
         href = (path + hash_mark).strip(_EDGES)
         if self._encoding and not href.isascii():
             href = self._encode_query(href)
-        if not self._directory or len(href) > _LONGEST_CACHED or href[:1] in ("", "?", "#"):
-            return _web_url(self.base, href)
-        # Pages of one directory share most links. "http:" alone, though, is the page itself.
-        is_self = href.rstrip("#").partition("?")[0].lower() in ("http:", "https:")
-        return _cached_web_url(self.base if is_self else self._directory, href)
+        if not self._directory or len(href) > _LONGEST_CACHED:
+            return _web_url(self._base, href)
+        if href.startswith(WEB_SCHEMES):
+            return _cached_web_url(None, href)
+        # Pages of one directory share most links, but not those that only change the query.
+        has_path = _HAS_PATH.match(href) and href.isprintable()
+        return _cached_web_url(self._directory if has_path else self._base, href)
 
     def crawlable(self, href: str) -> str:
         """As `absolute`, but the URL to request: without userinfo and tracking parameters."""
@@ -108,7 +121,7 @@ class Resolver:
         return path + question_mark + re.sub(r"[^\x00-\x7f]", encode, query)
 
 
-def _web_url(base: str, href: str) -> str:
+def _web_url(base: str | None, href: str) -> str:
     url = resolve(base, href)
     if url is None:
         return INVALID
@@ -120,4 +133,7 @@ _cached_web_url = lru_cache(maxsize=16_384)(_web_url)
 
 @lru_cache(maxsize=1024)
 def _ancestor(directory: str, prefix: str) -> str:
-    return _web_url(directory, prefix or "./")
+    """Return where "/", or so many "../", lead from a directory."""
+    root = f"{origin_of(directory)}/"
+    segments = directory[len(root) :].split("/")[: -1 - prefix.count("../")]
+    return root if prefix == "/" else root + "".join(f"{segment}/" for segment in segments)

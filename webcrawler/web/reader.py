@@ -76,23 +76,20 @@ class Reader:
         return list(dict.fromkeys(urls))
 
     def _read_links(self, page: Page, tree: LexborHTMLParser, resolver: Resolver) -> None:
-        numbers: dict[str, int] = {}  # Each link's place in `page.links`.
-        resolved: dict[str, str] = {}
-        referred = set()
-        wants_references = self._needs.references
-        for href, node in link_elements(tree):
-            path, hash_mark, fragment = href.partition("#")
-            url = resolved.get(path)
-            if url is None or path[-1:] <= " ":
-                url = resolved[path] = resolver.crawlable(path + hash_mark)
-                if url == INVALID:
-                    page.facts.invalid_links.append(_shown(href))
-                elif url:
-                    numbers.setdefault(url, len(numbers))
-            if wants_references and href not in referred and url in numbers:
-                referred.add(href)
-                page.facts.references.append((numbers[url], fragment, details.link_text(node)))
-        page.links = list(numbers)
+        elements = link_elements(tree)
+        urls = list(map(resolver.crawlable, elements))
+        distinct = dict.fromkeys(urls)
+        if INVALID in distinct:
+            invalid = (href for href, url in zip(elements, urls, strict=True) if url == INVALID)
+            page.facts.invalid_links = list(map(_shown, invalid))
+        page.links = [url for url in distinct if url and url != INVALID]
+        if self._needs.references:
+            numbers = {url: number for number, url in enumerate(page.links)}
+            page.facts.references = [
+                (numbers[url], href.partition("#")[2], details.link_text(node))
+                for (href, node), url in zip(elements.items(), urls, strict=True)
+                if url in numbers
+            ]
 
 
 def _shown(invalid: str) -> str:

@@ -7,11 +7,11 @@ parser, so a code block or a heading counts only if it still is one.
 
 from __future__ import annotations
 
-import argparse
 import random
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +20,9 @@ from markdown_it import MarkdownIt
 
 from webcrawler.web.markdown import to_markdown
 
-MIN_KEPT = 0.98
-MAX_NAVIGATION = 0.10
+from .measure import Figure
+
+SAMPLE = 100
 
 
 @dataclass
@@ -74,37 +75,15 @@ def measure(manual: Manual, path: Path) -> Counter[str]:
     return counts
 
 
-def report(label: str, count: int, total: int, bound: str, met: bool) -> bool:
-    figure = f"{count}/{total} = {count / total:.1%}"
-    print(f"  {label:<22}{figure:>22}   {bound}   {'ok' if met else 'MISSED'}")
-    return met
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=100, help="pages to sample from each manual")
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-
-    met = []
+def figures() -> Iterator[Figure]:
     for manual in MANUALS:
         paths = sorted(Path("/usr/share/doc", manual.package, manual.directory).rglob("*.html"))
         if not paths:
             sys.exit(f"Install {manual.package} first.")
-        sample = random.Random(arguments.seed).sample(paths, min(arguments.pages, len(paths)))
+        sample = random.Random(0).sample(paths, SAMPLE)
         counts = sum((measure(manual, path) for path in sample), Counter[str]())
-        print(f"{manual.package}: {len(sample)} of {len(paths)} pages")
         for kind in ("code blocks", "headings"):
             kept, total = counts[f"{kind} kept"], counts[kind]
-            bound = f"at least {MIN_KEPT:.0%}"
-            met.append(report(f"{kind} kept", kept, total, bound, kept >= MIN_KEPT * total))
-        left, total = counts["navigation"], counts["pages"]
-        bound = f"at most {MAX_NAVIGATION:.0%} "
-        met.append(
-            report("pages with navigation", left, total, bound, left <= MAX_NAVIGATION * total)
-        )
-    return 0 if all(met) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            yield Figure(f"{manual.package}: kept of {total:,} {kind}", 100 * kept / total, "%", 98)
+        share = 100 * counts["navigation"] / counts["pages"]
+        yield Figure(f"{manual.package}: pages with navigation left", share, "%", at_most=10)

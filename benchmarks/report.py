@@ -1,4 +1,4 @@
-"""How long the report on a big site takes to open in Chromium: python -m benchmarks.report"""
+"""How long the report on a big site takes to open in Chromium."""
 
 from __future__ import annotations
 
@@ -15,6 +15,9 @@ from playwright.sync_api import Browser, sync_playwright
 
 from webcrawler.outputs.report import Report
 from webcrawler.page import Facts, Finding, Page, Source, Summary
+from webcrawler.web.browser import OFFLINE_FLAGS
+
+from .measure import Figure
 
 PAGES = 100_000
 LINKS = 30
@@ -22,13 +25,6 @@ FINDINGS = 400
 FAN_OUT = 8
 RUNS = 3
 BOUND_SECONDS = 3.0
-CHROMIUM_FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 
 
 def big_site() -> Iterator[Page]:
@@ -72,7 +68,7 @@ def seconds_to_open(browser: Browser, path: Path) -> float:
         return time.perf_counter() - start
 
 
-def main() -> int:
+def figures() -> Iterator[Figure]:
     chromium = shutil.which("chromium")
     if chromium is None:
         sys.exit("This benchmark needs chromium on the PATH.")
@@ -80,15 +76,7 @@ def main() -> int:
         path = Path(directory, "report.html")
         write_report(path)
         megabytes = path.stat().st_size / 1e6
-        with playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS) as browser:
+        with playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS) as browser:
             seconds = statistics.median(seconds_to_open(browser, path) for _ in range(RUNS))
-    held = seconds < BOUND_SECONDS
-    print(
-        f"{'ok' if held else 'MISS'}  a report on {PAGES:,} pages ({megabytes:.0f} MB) opens in "
-        f"{seconds:.2f} s, the median of {RUNS}; bound: under {BOUND_SECONDS:g} s"
-    )
-    return 0 if held else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    name = f"a report on {PAGES:,} pages ({megabytes:.0f} MB) opens in"
+    yield Figure(name, seconds, "s", at_most=BOUND_SECONDS)

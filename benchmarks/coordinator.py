@@ -1,0 +1,62 @@
+"""How many pages a second the coordinator can take in: the ceiling for any cluster.
+
+Its workers are stand-ins that answer at once, with pickled pages of 50 links each.
+"""
+
+import pickle
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from webcrawler.cli.main import run as run_command
+from webcrawler.page import Facts, Page
+from webcrawler.task import Attempt
+
+from .measure import Figure, timed
+
+PAGES = 50_000
+URLS = [f"http://site.test/section/{n % 97}/page/{n}" for n in range(PAGES)]
+
+
+def answers(with_references: bool) -> dict[str, bytes]:
+    pickled = {}
+    for n, url in enumerate(URLS):
+        links = URLS[n * 10 + 1 : n * 10 + 11] + URLS[:30]
+        links += [URLS[n * (7919 + step) % PAGES] for step in range(50 - len(links))]
+        references = [(number, "", "Link text") for number in range(50)] if with_references else []
+        page = Page(url, 200, title=f"Page {n}", links=links, facts=Facts(references=references))
+        pickled[url] = pickle.dumps(Attempt(page))
+    return pickled
+
+
+class InstantWorkers:
+    def __init__(self, pickled: dict[str, bytes]) -> None:
+        self._pickled = pickled
+
+    def submit(self, batch: Any) -> Future[list[Attempt]]:
+        future: Future[list[Attempt]] = Future()
+        future.set_result([pickle.loads(self._pickled[request.url]) for request in batch[0]])
+        return future
+
+    def check(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def figures() -> Iterator[Figure]:
+    for name, has_state in (("in memory", False), ("with --state", True)):
+        workers = InstantWorkers(answers(has_state))
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            patch("webcrawler.site.dispatcher.ProcessPool", return_value=workers),
+        ):
+            command = ["crawl", URLS[0], "--ignore-robots", "--processes=2", "--per-host=16"]
+            command += [f"-o{folder}/rows.jsonl", *([f"--state={folder}/db"] * has_state)]
+            seconds = timed(run_command, command)
+            rows = Path(folder, "rows.jsonl").read_text().count("\n")
+        yield Figure(f"the coordinator's intake, {name}", rows / seconds, "pages/s")

@@ -1,0 +1,122 @@
+"""Us and the peers in turn on real sites, as whole processes. It also draws docs/speed.svg.
+
+PEERS_PYTHON names the Python that has Scrapy and Crawlee, if not this one.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+
+from . import nginx
+from .measure import WEBCRAWLER, Cost, Figure, run
+
+PEERS = Path(__file__).with_name("peers")
+CHART = Path(__file__).parents[1] / "docs" / "speed.svg"
+PYTHON = os.environ.get("PEERS_PYTHON", sys.executable)
+ROUNDS = 3
+SLOW_SECONDS = 120  # What takes longer than this is run only once.
+ONE, TWO, TUNED = "webcrawler", "webcrawler --processes 2", "Scrapy, tuned"
+
+
+def commands(site: nginx.Served) -> dict[str, list[object] | None]:
+    """Return each crawler's command, or None if it is not installed."""
+    home, output = site.home, site.folder / "rows.jsonl"
+    ours = [*WEBCRAWLER, "crawl", home, "-o", output, "--per-host=16"]
+    has_scrapy, has_crawlee = (
+        subprocess.run([PYTHON, "-c", f"import {name}"], capture_output=True).returncode == 0
+        for name in ("scrapy", "crawlee")
+    )
+    has_spider = shutil.which("node") and (PEERS / "node_modules").exists()
+    scrapy = [PYTHON, PEERS / "with_scrapy.py"]
+    wget2 = ["wget2", "-q", "-r", "-l0", "--max-threads=16", "--follow-tags=a", "--no-config"]
+    return {
+        ONE: ours,
+        TWO: [*ours, "--processes=2"],
+        "wget2": [*wget2, "--delete-after", home] if shutil.which("wget2") else None,
+        "spider-rs": ["node", PEERS / "with_spider.cjs", home, output] if has_spider else None,
+        TUNED: [*scrapy, "tuned", home, output] if has_scrapy else None,
+        "Scrapy, CrawlSpider": [*scrapy, "stock", home, output] if has_scrapy else None,
+        "Crawlee": [PYTHON, PEERS / "with_crawlee.py", home, output] if has_crawlee else None,
+    }
+
+
+def race(package: str) -> tuple[dict[str, Cost], int]:
+    """Print a table. Return the medians, and how many runs fetched other pages than ours."""
+    costs: defaultdict[str, list[Cost]] = defaultdict(list)
+    connections: dict[str, int] = {}
+    expected, strays = None, 0
+    with nginx.serve(package) as site:
+        crawlers = commands(site)
+        for _ in range(ROUNDS):
+            for name, command in crawlers.items():
+                if command is None or any(cost.seconds > SLOW_SECONDS for cost in costs[name]):
+                    continue
+                costs[name].append(run(*command, cwd=site.folder, statuses=(0, 8)))  # wget: a 404.
+                log = site.take_log()
+                connections[name] = max(count for _, count, _ in log)
+                pages = {
+                    path for status, _, path in log if status == 200 and path.endswith(".html")
+                }
+                expected = expected or pages
+                if pages != expected:
+                    print(f"  {name} differs in {len(pages ^ expected)}: {min(pages ^ expected)}")
+                    strays += 1
+
+    print(f"  {package}, {len(expected or ()):,} pages")
+    print(f"  {'':26} {'seconds':>8} {'CPU s':>7} {'MB':>6} {'to us':>7} {'runs':>5} connections")
+    medians = {}
+    for name, command in crawlers.items():
+        if command is None:
+            print(f"  {name:26} missing")
+            continue
+        seconds, cpu, megabytes = map(statistics.median, list(zip(*costs[name], strict=True))[:3])
+        medians[name] = Cost(seconds, cpu, megabytes, "")
+        print(
+            f"  {name:26} {seconds:8.1f} {cpu:7.1f} {megabytes:6.0f} "
+            f"{seconds / medians[ONE].seconds:6.2f}x {len(costs[name]):5} {connections[name]:11}"
+        )
+    return medians, strays
+
+
+def figures() -> Iterator[Figure]:
+    targets = {
+        "postgresql-doc-15": [(ONE, "Crawlee", 4), (ONE, TUNED, 4)],
+        "openjdk-17-doc": [(ONE, TUNED, 3.5), (TWO, TUNED, 7), (TWO, "spider-rs", 1)],
+    }
+    for package, bounds in targets.items():
+        costs, strays = race(package)
+        yield Figure("runs that fetched other pages than ours", strays, at_most=0)
+        for us, peer, bound in [*bounds, (TWO, "wget2", None)]:
+            if peer in costs:
+                ratio = costs[peer].seconds / costs[us].seconds
+                yield Figure(f"{us}: as fast as {peer}", ratio, "x", at_least=bound)
+    if TUNED in costs:
+        share = costs[ONE].megabytes / costs[TUNED].megabytes
+        yield Figure(f"{ONE}: memory against {TUNED}", share, "x", at_most=1)
+    if len(costs) > 2:
+        CHART.write_text(chart(costs), encoding="utf-8")
+
+
+def chart(costs: dict[str, Cost]) -> str:
+    longest, height = max(cost.seconds for cost in costs.values()), 56 + 28 * len(costs)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}" '
+        'font-family="system-ui, sans-serif" font-size="14" fill="#1f2937">',
+        '<rect width="100%" height="100%" rx="8" fill="#fff"/>',
+        '<text x="16" y="28" font-weight="600">Seconds to crawl the OpenJDK 17 API docs</text>',
+    ]
+    for row, name in enumerate(sorted(costs, key=lambda name: costs[name].seconds)):
+        y, width = 46 + 28 * row, max(2, 440 * costs[name].seconds / longest)
+        color = "#0f766e" if name in (ONE, TWO) else "#9ca3af"
+        parts += [
+            f'<text x="206" y="{y + 15}" text-anchor="end">{escape(name)}</text>',
+            f'<rect x="216" y="{y}" width="{width:.1f}" height="20" rx="2" fill="{color}"/>',
+            f'<text x="{224 + width:.1f}" y="{y + 15}">{costs[name].seconds:.1f}</text>',
+        ]
+    return "\n".join([*parts, "</svg>", ""])

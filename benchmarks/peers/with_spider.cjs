@@ -11,4 +11,5 @@ new Website(home)
   .crawl((error, page) => {
     const row = { url: page.url, status: page.statusCode, title: pageTitle(page) };
     file.write(JSON.stringify(row) + "\n");
-  });
+  })
+  .then(() => file.end(() => process.exit())); // The subscription would keep Node alive.

@@ -1,6 +1,6 @@
 """One URL in, one attempt out. This is what a worker runs, in any process."""
 
-import uuid
+import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -21,7 +21,6 @@ from .encoding import HTML, XHTML, choose_encoding, decode, looks_like_html, par
 from .failures import describe, describe_status
 from .reader import Reader
 from .robots import MAX_ROBOTS_BYTES, product_token
-from .sitemaps import read_sitemap
 from .urls import WEB_SCHEMES, clean, resolve
 
 _ASCII = bytes(range(128))
@@ -136,6 +135,8 @@ class Fetcher:
         self._reader.read(page, html, encoding, is_row=kind is Kind.PAGE)
 
     def _read_sitemap(self, page: Page, reply: Reply) -> None:
+        from .sitemaps import read_sitemap
+
         sitemap = read_sitemap(reply.chunks(None))
         page.error = sitemap.problem
         page.facts.parsed = True
@@ -145,7 +146,7 @@ class Fetcher:
     def _download(self, page: Page, reply: Reply, directory: str) -> None:
         if page.content_type in (HTML, XHTML):
             raise CrawlError("the answer is a web page, not an image")
-        path = Path(directory, uuid.uuid4().hex)
+        path = Path(directory, os.urandom(16).hex())
         try:
             with path.open("xb") as file:
                 file.writelines(reply.chunks(self._options.max_size))

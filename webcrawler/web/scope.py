@@ -19,7 +19,8 @@ def is_trap(url: str) -> bool:
     segments = address.split("/")[3:]
     if len(url) > MAX_URL_LENGTH or len(segments) > MAX_PATH_SEGMENTS:
         return True
-    return any(len(parts) - len(set(parts)) > MAX_REPEATS for parts in (segments, query.split("&")))
+    pairs = query.split("&")
+    return max(len(segments) - len(set(segments)), len(pairs) - len(set(pairs))) > MAX_REPEATS
 
 
 class Scope:
@@ -38,8 +39,8 @@ class Scope:
         """Return why a link is not followed, or None if it is."""
         if not self.contains(url):
             return "scope"
-        include = self._options.include
-        if self.excludes(url) or (include and not any(rule.search(url) for rule in include)):
+        include, exclude = self._options.include, self._options.exclude
+        if (exclude and self.excludes(url)) or (include and not any(rule.search(url) for rule in include)):
             return "excluded"
         return "trap" if is_trap(url) else None
 

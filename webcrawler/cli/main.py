@@ -3,6 +3,7 @@
 What the commands do is imported only when one runs, so that `--help` is instant.
 """
 
+import gc
 import os
 import sys
 import threading
@@ -16,6 +17,7 @@ import click
 from .. import __version__
 from ..errors import CrawlError, OptionError, StateRefusedError
 from ..options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, Options
+from ..tuning import tune_process
 from .exits import BAD_USAGE, FAILED, INTERRUPTED, OK
 
 Command = Callable[..., int]
@@ -223,6 +225,7 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    tune_process()
     status = run() or OK
     try:
         sys.stdout.flush()
@@ -236,6 +239,7 @@ def main() -> NoReturn:
                 with suppress(OSError):
                     sys.stderr.flush()
                 os._exit(status)
+    gc.freeze()  # Or Python would spend its last moments collecting what is about to go anyway.
     sys.exit(status)
 
 

@@ -18,6 +18,7 @@ from queue import SimpleQueue
 from typing import Any, Protocol
 
 from ..errors import CrawlError
+from ..tuning import tune_process
 
 
 class Worker(Protocol):
@@ -133,6 +134,7 @@ class _Child:
 def _serve(jobs: Connection, results: Connection, threads: int) -> None:
     """The child's main function. The pipe ends when the coordinator does, however it goes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the coordinator to handle.
+    tune_process()
     lock = threading.Lock()
 
     def run(worker: Worker, number: int, job: object) -> None:

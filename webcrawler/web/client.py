@@ -40,20 +40,29 @@ class Reply:
 
     def __init__(self, response: requests.Response, exchange: Exchange) -> None:
         self.status = response.status_code
-        self.headers = {name.lower(): value for name, value in response.raw.headers.itermerged()}
+        self.headers: dict[str, str] = {}
         self.set_cookies: list[str] = []
-        if self.headers.pop("set-cookie", None) is not None:
-            self.set_cookies = response.raw.headers.getlist("set-cookie")
+        for name, value in exchange.headers:
+            if name == "set-cookie":
+                self.set_cookies.append(value)
+            else:
+                self.headers[name] = (
+                    f"{self.headers[name]}, {value}" if name in self.headers else value
+                )
         self.raw = response.raw
         self.complete = False
         self._exchange = exchange
 
-    def chunks(self, limit: int | None, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    def each(self, name: str) -> list[str]:
+        """Return the values of a repeated header, which `headers` has joined."""
+        return [value for other, value in self._exchange.headers if other == name]
+
+    def chunks(self, limit: int | None) -> Iterator[bytes]:
         """Yield the decompressed body, and raise as soon as it passes `limit`."""
         if limit is not None and (self.raw.length_remaining or 0) > limit:
             raise TooLargeError(limit)
         total = 0
-        while chunk := self.raw.read(size, decode_content=True):
+        while chunk := self.raw.read(CHUNK_BYTES, decode_content=True):
             total += len(chunk)
             if limit is not None and total > limit:
                 raise TooLargeError(limit)
@@ -122,6 +131,7 @@ class Client:
         is_trusted = asked_by is None or _site(asked_by) in self._auth_by_site
         self._add_credentials(request, _site(url) if is_trusted else None, cookies.header(url))
         exchange = current.exchange = Exchange(monotonic() + self._options.timeout, self._guard)
+        exchange.has_hooks = bool(request.hooks["response"])
         if wire is not None:
             exchange.sent, exchange.received = bytearray(), bytearray()
         self._exchanges.add(exchange)

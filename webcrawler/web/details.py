@@ -28,7 +28,6 @@ _ASSET_ATTRIBUTES = {
 _ASSET_RELATIONS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
 _SRCSET_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?=\s|$)|[^,]*+)")
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-")
-_HIDDEN = ["script", "style", "template", "title"]
 
 
 def collapse(text: str, limit: int) -> str:
@@ -36,7 +35,7 @@ def collapse(text: str, limit: int) -> str:
 
 
 def title_of(tree: LexborHTMLParser) -> str | None:
-    element = tree.css_first("head > title") or tree.css_first("title:not(svg title)")
+    element = tree.css_first("title:not(svg title)")
     return (collapse(element.text(), MAX_TITLE_LENGTH) or None) if element else None
 
 
@@ -89,10 +88,10 @@ def assets_of(tree: LexborHTMLParser, resolver: Resolver) -> dict[str, str]:
         if tag == "link" and not _ASSET_RELATIONS.search(attributes.get("rel") or ""):
             continue
         for name in _ASSET_ATTRIBUTES[tag]:
-            value = attributes.get(name) or ""
-            for url in _resolve_all(_srcset(value) if name == "srcset" else [value], resolver):
-                text = collapse(attributes.get("alt") or "", MAX_TEXT_LENGTH)
-                assets.setdefault(url, text or f"<{tag}>")
+            if value := attributes.get(name):
+                text = collapse(alt, MAX_TEXT_LENGTH) if (alt := attributes.get("alt")) else ""
+                for url in _resolve_all(_srcset(value) if name == "srcset" else [value], resolver):
+                    assets.setdefault(url, text or f"<{tag}>")
     return assets
 
 
@@ -122,8 +121,7 @@ def _resolve_all(sources: Iterable[str], resolver: Resolver) -> Iterator[str]:
 
 def take_visible_text(tree: LexborHTMLParser) -> bytes:
     """Return what a reader sees, less white space. This strips the tree, so do it last."""
-    tree.strip_tags(_HIDDEN)
-    for node in tree.css("[hidden]"):
+    for node in tree.css("script, style, [hidden]"):
         node.decompose(recursive=False)
     return tree.body.text().encode().translate(None, b" \t\n\r\f") if tree.body else b""
 

@@ -6,7 +6,6 @@ attributes. A page that could hold too much of these is flattened first.
 """
 
 import re
-import threading
 from collections import Counter
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
@@ -14,6 +13,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 MAX_NESTING = 512  # Where Chromium starts to flatten, too.
 MAX_ATTRIBUTES = 256
 MAX_TAGS = 2_000_000
+_SAFE_LENGTH = 8000
 _SAFE_TAGS = 40_000  # At worst a second or two.
 _PEELINGS = 6
 _SAFE_COPIES = 1_000_000
@@ -46,20 +46,18 @@ _TOKEN = re.compile(
       (?P<surplus>(?:{_ATTRIBUTE})*+)(?P<close>[\s/]*+)>?""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
 )
-_one_large_page_at_a_time = threading.Lock()
 
 
 def parse_html(html: str) -> LexborHTMLParser:
     """Raise `ValueError` if the page has more than `MAX_TAGS` tags."""
-    tags = html.count("<")
-    if tags > MAX_TAGS:
-        raise ValueError(f"the page has more than {MAX_TAGS:,} tags")
-    if not _is_risky(html, tags):
-        # Without events, since they make a long <select> quadratic.
-        return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-    with _one_large_page_at_a_time:
-        flat = _TOKEN.sub(_Flattener(max_unclosed=max(2, _SAFE_COPIES // tags)).rewrite, html)
-        return LexborHTMLParser(flat, options=LexborDocumentOptions.WO_EVENTS)
+    if len(html) > _SAFE_LENGTH:
+        tags = html.count("<")
+        if tags > MAX_TAGS:
+            raise ValueError(f"the page has more than {MAX_TAGS:,} tags")
+        if _is_risky(html, tags):
+            html = _TOKEN.sub(_Flattener(max(2, _SAFE_COPIES // tags)).rewrite, html)
+    # Without events, since they make a long <select> quadratic.
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def expand_empty_elements(xhtml: str) -> str:

@@ -20,6 +20,7 @@ _MEDIA_TYPE = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:;|$
 _CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.I)
 _XML_DECLARATION = re.compile(r"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _ATTRIBUTE = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?+"""
+_ATTRIBUTES = re.compile(_ATTRIBUTE, re.ASCII)
 _MARKUP = re.compile(
     rf"""<!(?=--).*?(?:-->|\Z)
     | <(?P<raw>script|style)[\s>].*?(?:</(?P=raw)|\Z)
@@ -93,10 +94,10 @@ def _prescan(start: str) -> str | None:
     if "charset" not in start and "charset" not in start.lower():
         return None
     for markup in _MARKUP.finditer(start):
-        if markup["meta"] is None or markup.end() == len(start):
+        if "charset" not in (markup["meta"] or "").lower() or markup.end() == len(start):
             continue
         attributes: dict[str, str] = {}
-        for name, *values in re.findall(_ATTRIBUTE, markup["meta"], re.ASCII):
+        for name, *values in _ATTRIBUTES.findall(markup["meta"]):
             attributes.setdefault(name.lower(), "".join(values))
         label = attributes.get("charset")
         if label is None and attributes.get("http-equiv", "").lower() == "content-type":

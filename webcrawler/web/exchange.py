@@ -8,6 +8,7 @@ import http.client
 import io
 import socket
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
@@ -17,6 +18,9 @@ from .addresses import AddressGuard
 
 DEADLINE_SLACK = 0.05  # Setting a timeout gives up the GIL, so small differences are let be.
 MAX_HEADER_BYTES = 256 * 1024
+# urllib3 copies the headers three times, so it gets only those it uses, unless an auth hook looks.
+_BODY_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
+_BLANKS = " \t\r\n"  # Not `str.strip`'s own set, which would cut bytes off raw UTF-8.
 
 
 @dataclass(eq=False, slots=True)
@@ -24,13 +28,15 @@ class Exchange:
     deadline: float
     guard: AddressGuard
     target: str = ""  # The request target, exactly as it must go out.
+    has_hooks: bool = False
     may_reuse: bool = True
     reused: bool = False
     aborted: bool = False
     sock: Any = None
     sent: bytearray | None = None  # Copies of the wire, when archiving.
     received: bytearray | None = None
-    head: bytes = b""  # The status line and headers.
+    head: bytes = b""  # The status line and headers,
+    headers: Sequence[tuple[str, str]] = ()  # and those parsed, with names in lower case.
 
     def remaining(self) -> float:
         seconds = self.deadline - monotonic()
@@ -108,7 +114,7 @@ class DeadlineResponse(http.client.HTTPResponse):
         while 100 <= self.status < 200 and self.status != 101:
             lines = self._read_head(MAX_HEADER_BYTES - head_size)
             head_size += sum(map(len, lines))
-            self._parse_head([line.decode("latin-1") for line in lines])
+            self._parse_head([line.decode("latin-1") for line in lines], exchange)
         exchange.head = b"".join(lines)
         if exchange.received is not None:
             del exchange.received[:head_size]
@@ -129,7 +135,7 @@ class DeadlineResponse(http.client.HTTPResponse):
                 raise http.client.IncompleteRead(b"")
         return lines
 
-    def _parse_head(self, lines: list[str]) -> None:
+    def _parse_head(self, lines: list[str], exchange: Exchange) -> None:
         version, status, reason, *_ = *lines[0].split(None, 2), "", ""
         if not (len(status) == 3 and status.isdecimal() and status >= "100"):
             raise http.client.BadStatusLine(lines[0])
@@ -143,26 +149,25 @@ class DeadlineResponse(http.client.HTTPResponse):
             if line[0] in " \t" and pairs:
                 pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} {line.strip(_BLANKS)}")
             elif colon:
-                pairs.append((name.strip(_BLANKS), value.strip(_BLANKS)))
+                pairs.append((name.strip(_BLANKS).lower(), value.strip(_BLANKS)))
+        exchange.headers = pairs
         self.headers = self.msg = http.client.HTTPMessage()
         for name, value in pairs:
-            self.msg.set_raw(name, value)
+            if exchange.has_hooks or name in _BODY_HEADERS:
+                self.msg.set_raw(name, value)
         self.msg.set_payload("")
 
         # How the body ends: RFC 9112, section 6.3.
-        framing = {name.lower(): value.lower() for name, value in pairs}
+        framing = dict(pairs)
         length = framing.get("content-length", "").partition(",")[0].strip()
         has_body = self.status >= 200 and self.status not in (204, 304)
         has_body = has_body and self._method != "HEAD"  # type: ignore[attr-defined]
-        self.chunked = has_body and framing.get("transfer-encoding", "").endswith("chunked")
+        self.chunked = has_body and framing.get("transfer-encoding", "").lower().endswith("chunked")
         self.chunk_left = None
         self.length = None if has_body else 0
         if has_body and not self.chunked and length.isdecimal() and len(length) < 20:
             self.length = int(length)
-        connection = framing.get("connection", "")
+        connection = framing.get("connection", "").lower()
         keeps_alive = "keep-alive" in connection or self.version == 11
         ends_by_closing = self.length is None and not self.chunked
         self.will_close = not keeps_alive or "close" in connection or ends_by_closing
-
-
-_BLANKS = " \t\r\n"  # Not `str.strip`'s own set, which would cut bytes off raw UTF-8.

@@ -1,7 +1,9 @@
 """One URL in, one attempt out. This is what a worker runs, in any process."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -23,6 +25,7 @@ from .reader import Reader
 from .robots import MAX_ROBOTS_BYTES, product_token
 from .urls import WEB_SCHEMES, clean, resolve
 
+LARGE_PAGE_BYTES = 512 * 1024
 _ASCII = bytes(range(128))
 
 
@@ -35,6 +38,7 @@ class Fetcher:
         self._agent = product_token(user_agent_of(options))
         self._client = Client(options, seeds, needs)
         self._reader = Reader(options, needs, self._agent)
+        self._large_page_turn = threading.Lock()
         self._browser = None
         if options.render:
             from .browser import Browser
@@ -77,10 +81,10 @@ class Fetcher:
             attempt.set_cookies.append((page.url, reply.set_cookies))
             page.facts.set_cookie = True
         if "x-robots-tag" in headers:
-            for value in reply.raw.headers.getlist("x-robots-tag"):
+            for value in reply.each("x-robots-tag"):
                 self._reader.obey(page, header_directives(value, self._agent))
         if reply.status in REDIRECT_STATUSES:
-            self._read_location(page, next(iter(reply.raw.headers.getlist("location")), ""))
+            self._read_location(page, next(iter(reply.each("location")), ""))
         elif reply.status >= 400 or reply.status == 101 or reply.status == 304:
             page.error, attempt.fault, attempt.retry_after = describe_status(reply.status, headers)
         return charset
@@ -129,10 +133,13 @@ class Fetcher:
     ) -> None:
         page = attempt.page
         encoding = choose_encoding(body, charset, is_xml=page.content_type == XHTML)
-        html = decode(body, encoding)
+        rendered = None
         if self._browser is not None and kind is Kind.PAGE and page.error is None:
-            html = self._browser.render(attempt, html, cookies)
-        self._reader.read(page, html, encoding, is_row=kind is Kind.PAGE)
+            rendered = self._browser.render(attempt, decode(body, encoding), cookies)
+        # A tree takes many times its page's size, so large pages take turns.
+        with self._large_page_turn if len(rendered or body) > LARGE_PAGE_BYTES else nullcontext():
+            html = rendered or decode(body, encoding)
+            self._reader.read(page, html, encoding, is_row=kind is Kind.PAGE)
 
     def _read_sitemap(self, page: Page, reply: Reply) -> None:
         from .sitemaps import read_sitemap

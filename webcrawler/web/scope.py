@@ -40,7 +40,9 @@ class Scope:
         if not self.contains(url):
             return "scope"
         include, exclude = self._options.include, self._options.exclude
-        if (exclude and self.excludes(url)) or (include and not any(rule.search(url) for rule in include)):
+        if (exclude and self.excludes(url)) or (
+            include and not any(rule.search(url) for rule in include)
+        ):
             return "excluded"
         return "trap" if is_trap(url) else None
 

@@ -8,12 +8,17 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import orjson
+
 from ..errors import CrawlError, StateRefusedError
 from .schema import APPLICATION_ID, MIGRATIONS
 
 FULL_CHECK_BYTES = 256 * 1024 * 1024  # Reading all of a larger file would delay every resume.
 
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+def to_json(value: object) -> str:
+    # With the standard encoder, this is a tenth of a crawl's time. Named tuples need `default`.
+    return orjson.dumps(value, default=list).decode()
 
 
 @contextmanager
@@ -73,7 +78,7 @@ def writable(path: str) -> Iterator[sqlite3.Connection]:
         _migrate(connection)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("PRAGMA cache_size = -16384")
+        connection.execute("PRAGMA cache_size = -8192")
         connection.execute("PRAGMA wal_autocheckpoint = 8192")
         connection.execute("BEGIN")
         try:

@@ -1,10 +1,11 @@
 """Pages to and from the `fetches` table."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
+
+import orjson
 
 from ..page import ROW_FIELDS, Facts, Headers, Page
 from ..task import Kind
@@ -76,7 +77,7 @@ def in_order(connection: sqlite3.Connection, crawl: int, kind: Kind) -> Iterator
 def _decode(row: tuple[Any, ...]) -> Page:
     _, *row_fields, skip, seconds, headers, page_fields, links, facts = row
     page = Page(*row_fields)
-    page.headers, page.fields = Headers(json.loads(headers)), json.loads(page_fields)
-    page.links, page.stored = json.loads(links), True
-    page.facts = Facts(seconds=seconds, skip=skip, **json.loads(facts))
+    page.headers, page.fields = Headers(orjson.loads(headers)), orjson.loads(page_fields)
+    page.links, page.stored = orjson.loads(links), True
+    page.facts = Facts(seconds=seconds, skip=skip, **orjson.loads(facts))
     return page

@@ -153,7 +153,7 @@ class Browser:
                     awaited = repr(options.wait_for)
                     await page.wait_for_selector(f"css={options.wait_for}", state="attached")
                 await tab.settle(min(SETTLE_SECONDS, options.timeout / 2))
-                rendered = await page.content()
+                rendered = (await page.content()).encode(errors="replace").decode()
         except TimeoutError:
             raise CrawlError(
                 f"timed out after {options.timeout:g} s waiting for {awaited}"

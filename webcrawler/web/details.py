@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ..options import FieldRule
-from ..page import FieldValue, make_soup
+from ..page import Facts, FieldValue, make_soup
 from .links import INVALID, Resolver
 
 MAX_TITLE_LENGTH = 4096
@@ -74,25 +74,19 @@ def anchors_of(tree: LexborHTMLParser) -> list[str]:
     return list(dict.fromkeys(filter(None, ids)))
 
 
-def canonical_of(tree: LexborHTMLParser, resolver: Resolver) -> str | None:
-    element = tree.css_first("link[rel~=canonical i][href]")
-    url = resolver.crawlable(element.attrs.get("href") or "") if element else ""
-    return None if url in ("", INVALID) else url
-
-
-def assets_of(tree: LexborHTMLParser, resolver: Resolver) -> dict[str, str]:
-    """Return what a browser would load for the page, each with its alt text or element name."""
-    assets: dict[str, str] = {}
-    for node in tree.css(",".join(_ASSET_ATTRIBUTES)):
-        tag, attributes = node.tag or "", node.attributes
-        if tag == "link" and not _ASSET_RELATIONS.search(attributes.get("rel") or ""):
+def read_assets(tree: LexborHTMLParser, resolver: Resolver, facts: Facts) -> None:
+    """Note what a browser would load for the page, and its canonical URL."""
+    for node in tree.css("link, object, [src], [srcset], [poster]"):
+        tag, get = node.tag, node.attributes.get
+        if tag == "link" and not _ASSET_RELATIONS.search(relations := get("rel") or ""):
+            if "canonical" in relations.lower().split() and facts.canonical is None:
+                facts.canonical = _source_url(get("href"), resolver)
             continue
-        for name in _ASSET_ATTRIBUTES[tag]:
-            if value := attributes.get(name):
-                text = collapse(alt, MAX_TEXT_LENGTH) if (alt := attributes.get("alt")) else ""
-                for url in _resolve_all(_srcset(value) if name == "srcset" else [value], resolver):
-                    assets.setdefault(url, text or f"<{tag}>")
-    return assets
+        for name in _ASSET_ATTRIBUTES.get(tag or "", ()):
+            for source in _srcset(get(name)) if name == "srcset" else (get(name),):
+                if (url := _source_url(source, resolver)) and url not in facts.assets:
+                    alt = get("alt")
+                    facts.assets[url] = (alt and collapse(alt, MAX_TEXT_LENGTH)) or f"<{tag}>"
 
 
 def images_of(tree: LexborHTMLParser, resolver: Resolver) -> dict[str, str]:
@@ -100,23 +94,22 @@ def images_of(tree: LexborHTMLParser, resolver: Resolver) -> dict[str, str]:
     images = {}
     for node in tree.tags("img"):
         get = node.attributes.get
-        sources = [get("src") or "", get("data-src") or ""]
-        sources += _srcset(get("srcset") or "") + _srcset(get("data-srcset") or "")
-        if url := next(_resolve_all(sources, resolver), None):
+        sources = [get("src"), get("data-src"), *_srcset(get("srcset"))]
+        urls = (_source_url(source, resolver) for source in sources + _srcset(get("data-srcset")))
+        if url := next(filter(None, urls), None):
             images[url] = "<img>"
     return images
 
 
-def _srcset(value: str) -> list[str]:
-    return _SRCSET_CANDIDATE.findall(value)
+def _srcset(value: str | None) -> list[str | None]:
+    return _SRCSET_CANDIDATE.findall(value) if value else []
 
 
-def _resolve_all(sources: Iterable[str], resolver: Resolver) -> Iterator[str]:
-    for source in sources:
-        if source.strip()[:1] not in ("", "#"):
-            url = resolver.crawlable(source)
-            if url not in ("", INVALID):
-                yield url
+def _source_url(source: str | None, resolver: Resolver) -> str | None:
+    if not source or source.lstrip()[:1] in ("", "#"):
+        return None
+    url = resolver.crawlable(source)
+    return None if url in ("", INVALID) else url
 
 
 def take_visible_text(tree: LexborHTMLParser) -> bytes:

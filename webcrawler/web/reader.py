@@ -43,8 +43,7 @@ class Reader:
         self._read_links(page, tree, resolver)
         if needs.references:
             facts.anchors = details.anchors_of(tree)
-            facts.assets = details.assets_of(tree, resolver)
-            facts.canonical = details.canonical_of(tree, resolver)
+            details.read_assets(tree, resolver, facts)
         elif needs.resources == "images":
             facts.assets = details.images_of(tree, resolver)
         may_be_shell = page.links in ([], [page.url]) and tree.css_first("script") is not None

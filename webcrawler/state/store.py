@@ -154,7 +154,7 @@ class Store:
         self.backlog.flush()
         self._saved.update(backlog=self.backlog.next_number, position=self._position)
         for kind, frontier in self._frontiers.items():
-            saved = self._saved[kind] = {name: getattr(frontier, name) for name in _SCALARS}
+            saved = self._saved[kind.value] = {name: getattr(frontier, name) for name in _SCALARS}
             for name in (*_SET_IDS, *_LIST_IDS):
                 container = getattr(frontier, name)
                 container.flush()

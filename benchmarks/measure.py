@@ -30,7 +30,7 @@ class Figure:
 
     def __str__(self) -> str:
         limits = {"at least": self.at_least, "at most": self.at_most}
-        bounds = [f"{word} {limit:,g}" for word, limit in limits.items() if limit is not None]
+        bounds = [f"{word} {limit:,.10g}" for word, limit in limits.items() if limit is not None]
         verdict = "" if not bounds else "ok" if self.holds else "MISS"
         value = f"{self.value:,.0f}" if self.value >= 1000 else f"{self.value:.4g}"
         return f"{verdict:4}  {self.name:66} {value:>8} {self.unit:8} {', '.join(bounds)}".rstrip()

@@ -147,6 +147,12 @@ def test_a_directory_is_reported_in_paths(tmp_path, monkeypatch, options):
         ]
 
 
+@pytest.mark.parametrize("name", ["public", "./public", "build/html", "."])
+def test_a_missing_or_empty_directory_is_bad_usage(cli, name):
+    status, _, err = cli("check", name)
+    assert (status, f"directory {name} " in err) == (2, True)
+
+
 def test_a_check_can_follow_a_crawl_in_one_state_file(serve, cli):
     site = serve({"/": html("/#no", body="<img src=/dead.png>")})
     cli("crawl", site.url, "--state", "db")

@@ -64,6 +64,13 @@ def test_open_connections_over_all_hosts_never_pass_the_concurrency(serve, tmp_p
     assert site.peak["connections"] == 3
 
 
+def test_a_server_that_closes_its_connections_never_counts_one_too_many(serve, tmp_path):
+    closing = raw(b"HTTP/1.0 200 OK\r\nContent-Type: image/png\r\nContent-Length: 1\r\n\r\nx")
+    site = serve({"/": page(*range(100)), "/robots.txt": ""}, default=closing)
+    (row,) = asyncio.run(crawl_images([site.url], tmp_path, 2))
+    assert (row["images_downloaded"], site.peak["connections"] <= 2) == (100, True)
+
+
 def test_the_loop_runs_meanwhile_and_cancelling_stops_the_work(serve, tmp_path):
     slow = drip(b"HTTP/1.1 200 OK\r\nContent-Type: image/png\r\n\r\n")
     site = serve({"/": page("/slow", "/never"), "/slow": slow})

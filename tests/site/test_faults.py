@@ -60,6 +60,7 @@ def crawl_past(serve, route, **options):
         (raw(OK + b"Content-Length: 999\r\n\r\nshort"), "truncated"),
         (raw(OK + b"Content-Length: 1\r\nContent-Length: 2\r\n\r\nab"), "Content-Length"),
         (raw(OK + b"Transfer-Encoding: chunked\r\n\r\nff\r\nshort"), "truncated"),
+        (endless(OK + b"Transfer-Encoding: chunked\r\n\r\n-1\r\n"), "truncated"),
         (raw(OK), "truncated"),
         (raw(b""), "closed without a response"),
         (reset, "reset"),
@@ -136,6 +137,21 @@ def test_a_body_that_is_no_page_is_not_downloaded(serve, head):
 def test_sloppy_answers_are_read_as_a_browser_reads_them(serve, route):
     page = crawl_past(serve, route)
     assert (page.error, [link[-6:] for link in page.links]) == (None, ["/found"])
+
+
+def test_a_short_chunked_body_that_nobody_wants_keeps_the_connection(serve):
+    moved = (
+        b"HTTP/1.1 302 X\r\nLocation: /a\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n"
+    )
+    site = serve({"/": lambda request: request.send(moved)})
+    list(crawl_site(site.url))
+    assert [seen.connection for seen in site.log] == [site.log[0].connection] * 3
+
+
+def test_fields_of_a_page_nested_100_000_deep(serve):
+    site = serve({"/": "<div>x" * 100_000 + "<a href=/a>End</a>"})
+    (page,) = crawl_site(site.url, fields=["last=body a"], max_depth=0)
+    assert page.fields == {"last": "End"}
 
 
 def test_an_endless_chain_of_redirects(serve):

@@ -1,5 +1,6 @@
 """What each command does, between its parsed arguments and the library."""
 
+import os
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -128,6 +129,7 @@ def images(
         write = row_writer(stdout(), "jsonl", ())
         for row in rows:
             write(row)
+    job.summary.skipped.clear()  # Of links, which this job doesn't follow.
     display.show_summary(job.summary)
     display.say(f"{display.counted(job.files, 'image')} saved in {directory}")
     if interrupts.status is None and all(row["error"] for row in rows):
@@ -185,6 +187,7 @@ def demo(
     if options.scope == "any":
         raise OptionError("scope", "any would lead the demo out to the internet")
     plan = Plan(outputs, format or (None if outputs else "txt"), _CRAWL_FORMATS, skipped)
+    os.environ["no_proxy"] = "127.0.0.1"  # A proxy could not reach our loopback.
     with serve_demo(port) as origin:
         if serve:
             print(f"{origin}/", flush=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from .static_server import StaticHandler, serve
 
 # A directory is crawled under this name, which no port number changes from run to run.
 SERVED_ORIGIN = "http://directory.invalid"
+_PATH = re.compile(r"[.~]|/(?!/)|(?!localhost(/|$))[\w-]+(/|$)")
 
 Target = str | os.PathLike[str] | Iterable[str]
 
@@ -77,8 +79,10 @@ def checking(
             address = stack.enter_context(serve(StaticHandler, Path(target), prefix))
             needs = replace(needs, served=(SERVED_ORIGIN, address))
             target = SERVED_ORIGIN + quote(prefix)
-        elif isinstance(target, str) and target.startswith((".", "/", "~")) and target[:2] != "//":
-            raise OptionError("directory", f"{target} does not exist, or is a file")
+        elif isinstance(target, str) and (os.path.isfile(target) or _PATH.match(target)):
+            raise OptionError(
+                "directory", f"{target} does not exist, or is a file (a URL needs http:// or a dot)"
+            )
         elif base is not None:
             raise OptionError("base", "applies only when a directory is checked")
         yield Coordinator(target, options, needs)

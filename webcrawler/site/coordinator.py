@@ -55,7 +55,7 @@ class Coordinator:
         self._store: Store | None = None
         self._archive: Archive | None = None
         self._markdown_dir: MarkdownDir | None = None
-        self._has_news = False
+        self._has_news = True  # A new state is committed at once, so that it can be read.
         self._seed_failure: str | None = None
         self._shells = self._documents = 0
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..errors import StateRefusedError
 from ..page import Page, Summary
 from ..task import Kind
 from . import database, fetches
@@ -38,4 +39,7 @@ class Snapshot:
 @contextmanager
 def open_snapshot(path: str) -> Iterator[Snapshot]:
     with database.read_only(path) as connection:
-        yield Snapshot(connection)
+        snapshot = Snapshot(connection)
+        if not snapshot.settings:
+            raise StateRefusedError(f"{path} holds no crawl yet")
+        yield snapshot

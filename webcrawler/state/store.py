@@ -98,7 +98,7 @@ class Store:
         self._frontiers: dict[Kind, SiteFrontier] = {}
         self._waiting: dict[tuple[Kind, str], Page] = {}
         self._records: list[fetches.Record] = []
-        self.committed_at = time.monotonic()
+        self.committed_at = float("-inf")
 
     def frontier(self, kind: Kind) -> tuple[SiteFrontier, WaitingPages]:
         """Return a frontier whose containers are on disk, and what holds its finished pages."""

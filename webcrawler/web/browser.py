@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING
 from ..errors import CrawlError, OptionError
 from ..options import Options
 from ..task import Attempt
-from .client import Client, TooLargeError, user_agent_of
+from .client import Client, user_agent_of
 from .cookies import Cookies
+from .exchange import TooLargeError
 from .subrequests import Subrequests
 
 if TYPE_CHECKING:

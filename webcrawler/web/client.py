@@ -17,7 +17,7 @@ from ..options import Needs, Options
 from ..task import Wire
 from .addresses import AddressGuard
 from .cookies import Cookies
-from .exchange import Exchange, current
+from .exchange import Exchange, TooLargeError, current
 from .failures import causes
 from .transport import Transport
 from .urls import host_of, hostname_of, origin_of, split_userinfo
@@ -28,11 +28,6 @@ SPARE_CONNECTIONS = 100
 _SECRET_HEADERS = {"authorization", "proxy-authorization", "cookie", "set-cookie", "set-cookie2"}
 
 Site = tuple[bool, str]  # Whether it is https, and the host.
-
-
-class TooLargeError(CrawlError):
-    def __init__(self, limit: int) -> None:
-        super().__init__(f"response too large: over the size limit of {limit:,} bytes")
 
 
 class Reply:
@@ -66,16 +61,17 @@ class Reply:
             total += len(chunk)
             if limit is not None and total > limit:
                 raise TooLargeError(limit)
-            self._exchange.remaining()  # Decompressing takes time without touching the socket.
+            if not self.raw.isclosed():
+                self._exchange.remaining()  # Decompressing takes time, and no read may notice.
             yield chunk
         self.complete = True
 
     def discard(self) -> None:
         """Finish a short body that nobody wants, if it is already on its way."""
-        if self.raw.length_remaining is not None and self.raw.length_remaining <= DRAIN_BYTES:
-            self._exchange.deadline = min(self._exchange.deadline, monotonic() + 0.1)
+        if (self.raw.length_remaining or 0) <= DRAIN_BYTES:
+            self._exchange.hurry()
             with suppress(Exception):
-                self.raw.drain_conn()
+                self.raw.read(DRAIN_BYTES, decode_content=False)
 
 
 class Client:
@@ -84,7 +80,8 @@ class Client:
     def __init__(self, options: Options, seeds: Iterable[str], needs: Needs) -> None:
         self._options = options
         # An image job promises a limit on open connections, and idle ones count.
-        spare = 0 if needs.resources == "images" else SPARE_CONNECTIONS
+        self._counts_connections = needs.resources == "images"
+        spare = 0 if self._counts_connections else SPARE_CONNECTIONS
         self._transport = Transport(options, options.max_workers + spare, needs.served)
         self._exchanges: set[Exchange] = set()
         self._closed = False
@@ -132,8 +129,11 @@ class Client:
         self._add_credentials(request, _site(url) if is_trusted else None, cookies.header(url))
         exchange = current.exchange = Exchange(monotonic() + self._options.timeout, self._guard)
         exchange.has_hooks = bool(request.hooks["response"])
+        exchange.lingers = self._counts_connections
         if wire is not None:
             exchange.sent, exchange.received = bytearray(), bytearray()
+            # Framing takes room too, and a compressed stream can go on without saying anything.
+            exchange.most_received = 2 * self._options.max_size + 1024 * 1024
         self._exchanges.add(exchange)
         try:
             if self._closed:

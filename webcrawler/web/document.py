@@ -25,6 +25,7 @@ _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _FORMATTING_NAMES = set(_FORMATTING.split("|"))
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?:{_FORMATTING}|{_FORMATTING.upper()})[\s/]")
 _LEAF_ELEMENT = re.compile(r"""<(\w++)(?:\s++[\w:-]++="[^"<]*+")*+>[^<]*+</\1>""")
+_SVG_SHAPES = {"path", "rect", "circle", "ellipse", "line", "polygon", "polyline", "use", "stop"}
 _CELL = {"p", "td", "th"}
 _CLOSED_BY = {
     "a": {"a"},
@@ -49,15 +50,19 @@ _TOKEN = re.compile(
 
 
 def parse_html(html: str) -> LexborHTMLParser:
-    """Raise `ValueError` if the page has more than `MAX_TAGS` tags."""
+    # Without events, since they make a long <select> quadratic.
+    return LexborHTMLParser(make_safe(html), options=LexborDocumentOptions.WO_EVENTS)
+
+
+def make_safe(html: str) -> str:
+    """Return the page, flattened if need be. Raise `ValueError` if it has too many tags."""
     if len(html) > _SAFE_LENGTH:
         tags = html.count("<")
         if tags > MAX_TAGS:
             raise ValueError(f"the page has more than {MAX_TAGS:,} tags")
         if _is_risky(html, tags):
             html = _TOKEN.sub(_Flattener(max(2, _SAFE_COPIES // tags)).rewrite, html)
-    # Without events, since they make a long <select> quadratic.
-    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    return html
 
 
 def expand_empty_elements(xhtml: str) -> str:
@@ -135,6 +140,3 @@ class _Flattener:
                 return
             if stack[index] not in _END_TAG_OPTIONAL and stack[index] not in _FORMATTING_NAMES:
                 return
-
-
-_SVG_SHAPES = {"path", "rect", "circle", "ellipse", "line", "polygon", "polyline", "use", "stop"}

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
+from ..errors import CrawlError
 from .addresses import AddressGuard
 
 DEADLINE_SLACK = 0.05  # Setting a timeout gives up the GIL, so small differences are let be.
@@ -23,18 +24,25 @@ _BODY_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
 _BLANKS = " \t\r\n"  # Not `str.strip`'s own set, which would cut bytes off raw UTF-8.
 
 
+class TooLargeError(CrawlError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"response too large: over the size limit of {limit:,} bytes")
+
+
 @dataclass(eq=False, slots=True)
 class Exchange:
     deadline: float
     guard: AddressGuard
     target: str = ""  # The request target, exactly as it must go out.
     has_hooks: bool = False
+    lingers: bool = False  # Until a server that said it would close has done so.
     may_reuse: bool = True
     reused: bool = False
     aborted: bool = False
     sock: Any = None
     sent: bytearray | None = None  # Copies of the wire, when archiving.
     received: bytearray | None = None
+    most_received: int = 0
     head: bytes = b""  # The status line and headers,
     headers: Sequence[tuple[str, str]] = ()  # and those parsed, with names in lower case.
 
@@ -43,6 +51,10 @@ class Exchange:
         if seconds <= 0 or self.aborted:
             raise TimeoutError
         return seconds
+
+    def hurry(self) -> None:
+        """What is left to read is not worth a wait."""
+        self.deadline = min(self.deadline, monotonic() + 0.1)
 
     def abort(self) -> None:
         """From another thread: wake the one that is blocked on this exchange."""
@@ -78,6 +90,8 @@ class _DeadlineReader(io.RawIOBase):
         size: int = self._sock.recv_into(buffer)
         if self._exchange.received is not None:
             self._exchange.received += buffer[:size]
+            if len(self._exchange.received) > self._exchange.most_received:
+                raise TooLargeError(self._exchange.most_received)
         return size
 
     def close(self) -> None:
@@ -118,6 +132,19 @@ class DeadlineResponse(http.client.HTTPResponse):
         exchange.head = b"".join(lines)
         if exchange.received is not None:
             del exchange.received[:head_size]
+
+    def _read_next_chunk_size(self) -> int:
+        size: int = super()._read_next_chunk_size()  # type: ignore[misc]
+        if size < 0:  # Which the standard library would take as "read it all".
+            raise ValueError(size)
+        return size
+
+    def _close_conn(self) -> None:
+        if self.will_close is True and self.length == 0 and current.exchange.lingers:
+            current.exchange.hurry()
+            with suppress(OSError):
+                self.fp.peek(1)
+        super()._close_conn()  # type: ignore[misc]
 
     def _read_head(self, budget: int) -> list[bytes]:
         start = self.fp.peek(5)[:5]

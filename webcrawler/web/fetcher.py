@@ -16,10 +16,11 @@ from ..options import Needs, Options
 from ..page import Headers, Page
 from ..task import AGAIN, REDIRECT_STATUSES, Attempt, Kind, Request, Wire
 from .addresses import PrivateAddressError
-from .client import Client, Reply, TooLargeError, user_agent_of
+from .client import Client, Reply, user_agent_of
 from .cookies import Cookies
 from .details import header_directives
 from .encoding import HTML, XHTML, choose_encoding, decode, looks_like_html, parse_content_type
+from .exchange import TooLargeError
 from .failures import describe, describe_status
 from .reader import Reader
 from .robots import MAX_ROBOTS_BYTES, product_token

@@ -8,7 +8,7 @@ from ..errors import CrawlError
 from ..options import Needs, Options
 from ..page import Page
 from . import details
-from .document import expand_empty_elements, parse_html
+from .document import expand_empty_elements, make_safe, parse_html
 from .encoding import XHTML
 from .links import INVALID, Resolver, link_elements
 from .seeds import hide_password
@@ -25,10 +25,10 @@ class Reader:
 
     def read(self, page: Page, html: str, encoding: str, is_row: bool) -> None:
         options, needs, facts = self._options, self._needs, page.facts
-        if needs.html:
-            page.html = html
         if page.content_type == XHTML:
             html = expand_empty_elements(html)
+        if needs.html:
+            page.html = html
         try:
             tree = parse_html(html)
         except ValueError as error:
@@ -53,7 +53,7 @@ class Reader:
             facts.app_shell = may_be_shell and len(text) < APP_SHELL_TEXT
 
         if is_row and options.fields:
-            page.fields = details.select_fields(html, options.fields)
+            page.fields = details.select_fields(make_safe(html), options.fields)
         if is_row and options.wants_markdown:
             from .markdown import to_markdown
 
@@ -92,4 +92,5 @@ class Reader:
 
 
 def _shown(invalid: str) -> str:
-    return hide_password(details.collapse(invalid, details.MAX_TEXT_LENGTH))
+    text = hide_password(details.collapse(invalid, details.MAX_TEXT_LENGTH))
+    return text.replace("\0", "\ufffd")  # SQLite's JSON functions would end the text there.

@@ -1,4 +1,5 @@
 import csv
+import json
 import socket
 from collections import Counter
 
@@ -114,7 +115,11 @@ def test_outputs_exit_statuses_and_a_baseline(serve, cli, tmp_path):
     site.routes["/a"] = html("/newly-dead")
     status, out, _ = cli("check", site.url, "--baseline", "known.jsonl")
     assert (status, "/newly-dead" in out, "/dead" in out) == (1, True, False)
-    assert cli("check", site.url, "--baseline", "f.csv").status == 2
+    (tmp_path / "typo.jsonl").write_text(json.dumps({**row, "verdict": "Broken"}))
+    assert [cli("check", site.url, "--baseline", f).status for f in ("f.csv", "typo.jsonl")] == [
+        2,
+        2,
+    ]
     site.routes["/"] = ""
     assert cli("check", site.url).status == 0
 

@@ -95,6 +95,10 @@ class Scheduler:
             self._backlog.push(host.name, task)
         self._changed[host] = None
 
+    def has_ready(self, url: str) -> bool:
+        """Return whether the URL's host has work waiting for a slot."""
+        return bool(self._host(self._host_of(url)).ready)
+
     def pause(self, host_name: str, until: float) -> None:
         pace = self.troubled[host_name] = self._host(host_name).pace
         pace.paused_until = until

@@ -6,6 +6,7 @@ whole chain takes one place in the order and gives at most one row that counts a
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..page import Page, Skip
 from ..task import AGAIN, MAX_REDIRECTS, Kind, Task
@@ -13,6 +14,12 @@ from .traversal import Frontier, Traversal, Visit
 from .visited import VisitedSet
 
 RELEASE_AT_ONCE = 10_000
+
+
+class Lead(NamedTuple):
+    links: Sequence[str]
+    depth: int
+    hops: int
 
 
 class SiteFrontier(Frontier[Page]):
@@ -103,21 +110,24 @@ class SiteTraversal(Traversal[Page]):
             for visit in self.release(RELEASE_AT_ONCE):
                 yield Task(visit.url, self.kind, visit.depth)
 
-    def finish(self, task: Task, page: Page) -> list[Task]:
-        """Keep a page for the cursor, and claim what it leads to if that is already certain."""
+    def finish(self, task: Task, page: Page) -> Lead | None:
+        """Keep a page for the cursor, and return what it leads to if that may be run ahead to."""
         self.frontier.finished[task.url] = page
         if not self.runs_ahead or page.error is not None:
-            return []
+            return None
         if page.redirect is None:
             links = () if self._rules.nofollow(page) else self._rules.links(page)
-            depth, hops = task.depth + 1, 0
-        else:
-            links = [page.redirect] if task.hops < MAX_REDIRECTS else ()
-            depth, hops = task.depth, task.hops + 1
-        new = self.frontier.visited.unclaimed(links)
-        allowed = [url for url in new if depth == 0 or self._rules.refusal(url) is None]
-        visits = self.claim_ahead(allowed, depth) if allowed else ()
-        return [Task(visit.url, self.kind, depth, hops) for visit in visits]
+            return Lead(links, task.depth + 1, hops=0) if links else None
+        return (
+            Lead([page.redirect], task.depth, task.hops + 1) if task.hops < MAX_REDIRECTS else None
+        )
+
+    def run_ahead(self, lead: Lead) -> list[Task]:
+        """Claim what is certain to be in the result. It is optional: the cursor would, later."""
+        new = self.frontier.visited.unclaimed(lead.links)
+        allowed = [url for url in new if lead.depth == 0 or self._rules.refusal(url) is None]
+        visits = self.claim_ahead(allowed, lead.depth) if allowed else ()
+        return [Task(visit.url, self.kind, lead.depth, lead.hops) for visit in visits]
 
     def advance(self) -> tuple[str, Page] | None:
         """Pass the next page in order if it has finished, and return it with its task's URL."""

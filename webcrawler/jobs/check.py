@@ -105,10 +105,11 @@ def conclude(audit: LinkAudit, known: set[tuple[str, str]], summary: Summary) ->
 def read_baseline(path: str | os.PathLike[str] | None) -> set[tuple[str, str]]:
     """Return the kind and target of everything that an earlier run found broken."""
     known = set()
-    lines = [] if path is None else read_text("baseline", os.fspath(path)).split("\n")
+    lines = [] if path is None else read_text("baseline", os.fspath(path)).splitlines()
     for number, line in enumerate(lines, 1):
         try:
-            if line.strip() and (finding := json.loads(line))["verdict"] == "broken":
+            is_broken = {"broken": True, "unverified": False}
+            if line.strip() and is_broken[(finding := json.loads(line))["verdict"]]:
                 known.add((finding["kind"], finding["target"]))
         except (ValueError, KeyError, TypeError):
             problem = f"{path}, line {number}: not a finding from `check -o FILE.jsonl`"

@@ -154,6 +154,7 @@ class Coordinator:
                 return
             if time.monotonic() >= deadline:
                 return self.stop("max_time")
+            route.run_ahead()
             self._dispatcher.fill(scheduler, self._request_for)
             self._commit_if_due()
             self.on_tick()

@@ -3,13 +3,14 @@
 Pages, sitemaps and resources each have a traversal, and all three feed one scheduler.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
+from time import monotonic
 from typing import Any
 
 from ..engine.backlog import Backlog
 from ..engine.scheduler import Scheduler
-from ..engine.site_traversal import LinkRules, SiteFrontier, SiteTraversal
+from ..engine.site_traversal import Lead, LinkRules, SiteFrontier, SiteTraversal
 from ..engine.spill import WaitingPages
 from ..options import Needs, Options
 from ..page import Page, Skip
@@ -19,6 +20,7 @@ from ..web.scope import Scope
 from ..web.urls import host_of, key_function, origin_of
 from .gate import Gate
 
+RUN_AHEAD_AFTER = 0.5
 MAX_SITEMAPS = 50_000
 MAX_SITEMAP_NESTING = 5
 
@@ -43,6 +45,7 @@ class Route:
         self._store = store
         self._scope = Scope(options)
         self._origins: dict[str, None] = {}  # Of the seeds' pages, in order.
+        self._leads: dict[tuple[Kind, str], tuple[float, Lead]] = {}  # Oldest first.
         self._gate = Gate(options, needs, self._was_page, self.note)
         backlog = store.backlog if store else Backlog()
         self.scheduler = Scheduler(options, self._gate, host_of, backlog, batch_size)
@@ -100,8 +103,27 @@ class Route:
             self._scope.add_seed(page.url)  # Ahead of the cursor, so that its links run ahead.
         if self._store is not None:
             self._store.keep(task, page)
-        for next_task in self._traversals[task.kind].finish(task, page):
-            self.scheduler.add(next_task, urgent=next_task.hops > 0)
+        traversal = self._traversals[task.kind]
+        if (lead := traversal.finish(task, page)) is None:
+            return
+        if lead.hops or lead.depth <= 1 or not self.scheduler.has_ready(task.url):
+            self._add(traversal.run_ahead(lead))
+        else:
+            self._leads[task.kind, task.url] = monotonic(), lead
+
+    def run_ahead(self) -> None:
+        """Follow the links of pages that the cursor has not passed.
+
+        While a host has other work, the cursor gets a moment to come by first. It queues links
+        in the order in which it will need them, so that fewer pages have to wait for it.
+        """
+        overdue = monotonic() - RUN_AHEAD_AFTER
+        while self._leads:
+            (kind, url), (since, lead) = next(iter(self._leads.items()))
+            if since > overdue and self.scheduler.has_ready(url):
+                break
+            del self._leads[kind, url]
+            self._add(self._traversals[kind].run_ahead(lead))
 
     def advance(self) -> Iterator[Fetch]:
         """Yield what is now in order, and queue what that makes certain."""
@@ -125,14 +147,15 @@ class Route:
     def _pass(self, traversal: SiteTraversal, after: Callable[[Page], None]) -> Iterator[Fetch]:
         while passed := traversal.advance():
             task_url, page = passed
+            self._leads.pop((traversal.kind, task_url), None)
             after(page)
             if self._store is not None:
                 self._store.report(traversal.kind, task_url, page)
             yield traversal.kind, page
-        self._queue(traversal)
+        self._add(traversal.tasks())
 
-    def _queue(self, traversal: SiteTraversal) -> None:
-        for task in traversal.tasks():
+    def _add(self, tasks: Iterable[Task]) -> None:
+        for task in tasks:
             self.scheduler.add(task, urgent=task.hops > 0)  # The cursor waits for a redirect.
 
     def _after_page(self, page: Page) -> None:
@@ -155,14 +178,14 @@ class Route:
             self.note(f"The sitemap {sitemap.url} lists no URLs.")
         self.pages.skip(Skip(url, "invalid", sitemap.url) for url in sitemap.facts.invalid_links)
         self.pages.place_links(sitemap.links, 1, sitemap.url, nofollow=False)
-        self._queue(self.pages)
+        self._add(self.pages.tasks())
 
     def _end_seeds(self) -> None:
         seed_links = self.pages.frontier.seed_links
         for number in range(len(seed_links)):
             url, links, nofollow = seed_links[number]
             self.pages.place_links(links, 1, url, nofollow)
-        self._queue(self.pages)
+        self._add(self.pages.tasks())
         self.stage = "sitemaps" if self._options.sitemaps else "pages"
         if self._options.sitemaps:
             self._sitemaps.place([f"{origin}/robots.txt" for origin in self._origins], 0, None)

@@ -110,9 +110,7 @@ class _Flattener:
         if end:
             self._close(name)
         elif name not in _NEVER_NESTS and not self._may_open(name, attributes, close):
-            if name in ("a", "iframe"):
-                return f"<{name}{attributes}></{name}>"
-            return f"<wbr{attributes}>"
+            return f"<iframe{attributes}></iframe>" if name == "iframe" else f"<wbr{attributes}>"
         return f"<{end}{name}{attributes}>" if surplus else token[0]
 
     def _may_open(self, name: str, attributes: str, close: str) -> bool:
@@ -121,7 +119,7 @@ class _Flattener:
             return True
         while name in _CLOSED_BY and stack and stack[-1] in _CLOSED_BY[name]:
             stack.pop()
-        if len(stack) >= MAX_NESTING:
+        if len(stack) >= MAX_NESTING and name != "a":  # A link ends the one before it.
             return False
         if attributes and name in _FORMATTING_NAMES:
             if self._unclosed.total() >= self._max_unclosed:

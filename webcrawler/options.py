@@ -32,6 +32,10 @@ class FieldRule(NamedTuple):
     attribute: str | None
     many: bool
 
+    def spelt_out(self) -> str:
+        attribute = f"@{self.attribute}" if self.attribute else ""
+        return f"{'every ' * self.many}{self.selector}{attribute}"
+
 
 def _switch(name: str, value: object) -> bool:
     if not isinstance(value, bool):
@@ -300,6 +304,14 @@ def refuse_others(function: str, given: Iterable[str], known: Iterable[str]) -> 
         raise TypeError(f"{function}() got an unexpected keyword argument {unknown[0]!r}")
 
 
+class Served(NamedTuple):
+    """A directory that we serve ourselves, under a made-up origin."""
+
+    origin: str
+    server: str
+    directory: str
+
+
 @dataclass(frozen=True)
 class Needs:
     """What a job or its outputs need of a crawl beyond the rows. Users don't set these."""
@@ -311,4 +323,4 @@ class Needs:
     # "archive" (assets with their bodies) or "images".
     resources: str | None = None
     download_dir: str | None = None
-    served: tuple[str, str] | None = None  # A made-up origin, and the local server behind it.
+    served: Served | None = None

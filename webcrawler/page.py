@@ -48,13 +48,14 @@ class Facts:
     nofollow: bool = False
     noindex: bool = False
     app_shell: bool = False  # Scripts, but no links and hardly any text.
-    invalid_links: list[str] = field(default_factory=list)
+    invalid_links: dict[str, str] = field(default_factory=dict)  # As written: its text.
     sitemaps: list[str] = field(default_factory=list)  # What a sitemap index lists.
 
     # The rest is gathered only when a job, an output or a state file needs it.
     references: list[tuple[int, str, str]] = field(default_factory=list)  # link no., fragment, text
     anchors: list[str] = field(default_factory=list)
     assets: dict[str, str] = field(default_factory=dict)  # URL: its alt text or element name
+    invalid_assets: dict[str, str] = field(default_factory=dict)
     canonical: str | None = None
     digest: str | None = None  # Of the visible text; None if there is none.
     markdown: str | None = None

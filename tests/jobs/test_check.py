@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support import free_port, html, read_jsonl, redirect, reply
+from tests.support import free_port, html, read_jsonl, redirect, reply, silence
 from webcrawler import CrawlError, check_site
 
 
@@ -156,6 +156,29 @@ def test_a_directory_is_reported_in_paths(tmp_path, monkeypatch, options):
 def test_a_missing_or_empty_directory_is_bad_usage(cli, name):
     status, _, err = cli("check", name)
     assert (status, f"directory {name} " in err) == (2, True)
+
+
+def test_a_directory_is_one_target_and_only_ever_shown_as_paths(cli, tmp_path):
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "index.html").write_text(html("/dead"))
+    assert cli("check", "one", "two").status == 2
+    assert cli("check", "one", "--exclude", "^/dead").status == 0
+    assert cli("check", "one", "--state", "db").status == 1
+    assert cli("export", "db").out == "/\n/dead\n"
+    assert "directory was" in cli("check", "two", "--state", "db").err
+
+
+def test_an_unfinished_check_does_not_pass_for_a_clean_one(serve, cli):
+    site = serve({"/": html("/stuck"), "/stuck": silence})
+    assert cli("check", site.url, "--max-time", 0.3).status == 3
+    assert "were not checked" in cli("check", site.url, "--max-pages", 1).err
+
+
+def test_invalid_urls_keep_their_text(serve):
+    site = serve({"/": "<a href='http://[a'>Text</a><img src='http://[b'>"})
+    found = [(f.kind, f.target, f.sources[0]["text"]) for f in check_site(site.url).broken]
+    assert found == [("link", "http://[a", "Text"), ("asset", "http://[b", "<img>")]
 
 
 def test_a_check_can_follow_a_crawl_in_one_state_file(serve, cli):

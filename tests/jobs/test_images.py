@@ -93,6 +93,14 @@ def test_no_urls_and_bad_arguments(tmp_path):
         asyncio.run(crawl_images([], tmp_path, 0))
 
 
+def test_an_empty_image_and_a_foreign_manifest(serve, tmp_path):
+    site = serve({"/": page("/a.png"), "/a.png": png("")})
+    assert asyncio.run(crawl_images([site.url], tmp_path))[0]["images_downloaded"] == 0
+    (tmp_path / "manifest.json").write_text('{"name": "My app"}')
+    with pytest.raises(ValueError, match="not ours"):
+        asyncio.run(crawl_images([site.url], tmp_path))
+
+
 def test_the_command(serve, cli):
     site = serve({"/": page("/a.png"), "/a.png": png()})
     status, out, _ = cli("images", site.url, "--dir", "pictures")

@@ -81,5 +81,8 @@ def test_after_a_kill_and_a_resume_each_page_is_there_once(serve, cli, tmp_path)
     assert sorted(url for url, _, _ in records) == sorted(urls)
     for url, body, _ in records:
         assert "/p/" not in url or body.decode() == routes[url.removeprefix(site.url)]
+    cli("crawl", site.url, "-o", "site.warc.gz", "--sitemaps", f"{site.url}/one-more")
+    another = (tmp_path / "site.warc.gz").read_bytes()
+    assert (cli(*command).status, (tmp_path / "site.warc.gz").read_bytes()) == (2, another)
     (tmp_path / "site.warc.gz").unlink()
     assert cli(*command).status == 2

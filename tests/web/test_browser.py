@@ -48,6 +48,17 @@ def test_links_title_fields_and_markdown_come_from_the_rendered_page(app):
     wait_until_gone(processes)
 
 
+def test_links_are_those_that_the_browser_would_show(serve, caplog):
+    router = "history.replaceState(0, '', '/sub/'); document.write('<a href=rel>x</a>')"
+    page = "<noscript><a href=/no>x</a></noscript><script src=/a.js></script><script src=/b.js></script>"
+    site = serve(
+        {"/": page, "/a.js": in_turn(reply("", 503), reply(router, type="text/javascript"))}
+    )
+    (home,) = crawl_site(site.url, render=True, max_depth=0)
+    assert home.links == [f"{site.url}/sub/rel"]
+    assert "b.js: HTTP 404" in caplog.text
+
+
 def test_a_plain_crawl_of_an_app_suggests_rendering(app):
     crawl = crawl_site(app.url)
     assert len(list(crawl)) == 1

@@ -23,6 +23,7 @@ from .session import Session
 
 Names = Sequence[str]
 
+_NO_SITEMAP = "can't write a sitemap for a directory, which has no public URLs"
 _CRAWL_FORMATS = (*PAGE_FORMATS, "warc.gz")
 
 
@@ -79,9 +80,8 @@ def check(
 
     options = Options(**given)
     plan = Plan(outputs, format, PAGE_FORMATS, skipped, _inputs(options))
-    target = targets[0] if len(targets) == 1 else targets
-    if plan.has("xml") and isinstance(target, str) and Path(target).is_dir():
-        raise OptionError("-o", "can't write a sitemap for a directory, which has no public URLs")
+    if plan.has("xml") and any(map(os.path.isdir, targets)):
+        raise OptionError("-o", _NO_SITEMAP)
     known = read_baseline(baseline)
     audit = LinkAudit(options.dedupe)
 
@@ -91,7 +91,7 @@ def check(
             session.writers.add(with_paths(page))
 
     with (
-        checking(target, options, external, base, digest=plan.has("html")) as coordinator,
+        checking(targets, options, external, base, digest=plan.has("html")) as coordinator,
         Session(coordinator, plan) as session,
     ):
         session.run(consume, skip_with_paths)
@@ -107,7 +107,9 @@ def check(
     display.show_summary(result.summary)
     if status := session.status():
         return status
-    display.show_verdict(result.broken, result.unverified, len(result.new) if baseline else None)
+    if result.summary.stopped == "max_time" and not result.new:
+        raise CrawlError("the time ran out before the check was complete")
+    display.show_verdict(result, has_baseline=baseline is not None)
     return BROKEN if result.new else OK
 
 
@@ -149,6 +151,7 @@ def changes(state: str) -> int:
 def export(
     state: str, outputs: Names, format: str | None, extras: Names, markdown_dir: str | None
 ) -> int:
+    from ..jobs.check import conclude, with_paths
     from ..outputs.markdown_dir import MarkdownDir
 
     options = Options(extras=tuple(extras), markdown_dir=markdown_dir)
@@ -158,8 +161,11 @@ def export(
         settings, summary = snapshot.settings, snapshot.summary()
         if options.wants_markdown and not settings["markdown"]:
             raise OptionError("state", f"{state} holds no Markdown: it was crawled without")
+        if settings["directory"] and plan.has("xml"):
+            raise OptionError("-o", _NO_SITEMAP)
+        files = MarkdownDir(Path(markdown_dir)) if markdown_dir else None
         writers = Writers(plan, settings["dedupe"], stack)
-        writers.open_rows([*settings["extras"], *extras], [rule[0] for rule in settings["fields"]])
+        writers.open_rows([*settings["extras"], *extras], list(settings["fields"]))
         audit = LinkAudit(settings["dedupe"])
         for kind in (Kind.PAGE, Kind.RESOURCE):
             for page in snapshot.pages(snapshot.current, kind):
@@ -167,11 +173,12 @@ def export(
                     audit.add(kind, page)
                 if kind is Kind.PAGE and page.facts.skip is None:
                     summary.count(page)
-                    writers.add(page)
-                    if markdown_dir:
-                        MarkdownDir(Path(markdown_dir)).add(page)
+                    writers.add(with_paths(page))
+                    if files is not None:
+                        files.add(page)
         assets, sitemaps = settings["resources"] is not None, settings["sitemaps"]
-        writers.finish(summary, audit.findings(), assets=assets, sitemaps=sitemaps)
+        result = conclude(audit, set(), summary)
+        writers.finish(summary, result.broken + result.unverified, assets=assets, sitemaps=sitemaps)
         writers.flush()
         unfinished = "" if snapshot.complete_crawls else " of a crawl that is not finished"
         display.say(f"Exported {display.counted(summary.pages, 'page')}{unfinished}")

@@ -8,12 +8,16 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 import click
 
 from ..log import log
 from ..outputs.rows import printable
 from ..page import Finding, Summary
+
+if TYPE_CHECKING:
+    from ..jobs.check import CheckResult
 
 SOURCES_SHOWN = 5
 _SPINNER = "|/-\\"
@@ -134,10 +138,13 @@ def _quoted(text: str) -> str:
     return click.style(f'  "{printable(shown)}"', dim=True) if text else ""
 
 
-def show_verdict(broken: list[Finding], unverified: list[Finding], new: int | None) -> None:
+def show_verdict(result: "CheckResult", has_baseline: bool) -> None:
+    broken, unverified = result.broken, result.unverified
     kinds = Counter(finding.kind for finding in broken)
     verdict = ", ".join(counted(n, f"broken {kind}") for kind, n in kinds.items())
     verdict = verdict or "Nothing broken"
-    verdict += f" ({new:,} new)" if broken and new is not None else ""
+    verdict += f" ({len(result.new):,} new)" if broken and has_baseline else ""
+    if result.summary.stopped or "depth" in result.summary.skipped:
+        verdict += " within the limits; links beyond them were not checked"
     verdict += f"; {len(unverified):,} unverified" if unverified else ""
-    say(click.style(f"{verdict}.", fg="red" if broken and new != 0 else "green", bold=True))
+    say(click.style(f"{verdict}.", fg="red" if result.new else "green", bold=True))

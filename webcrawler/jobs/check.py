@@ -4,14 +4,14 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import CrawlError, OptionError
-from ..options import Needs, Options
+from ..options import Needs, Options, Served
 from ..page import Finding, Page, Skip, Summary
 from ..site.coordinator import Coordinator
 from ..web.textfile import read_text
@@ -20,6 +20,7 @@ from .static_server import StaticHandler, serve
 
 # A directory is crawled under this name, which no port number changes from run to run.
 SERVED_ORIGIN = "http://directory.invalid"
+# What is no URL: it starts like a path, or its first part has neither a dot nor a port.
 _PATH = re.compile(r"[.~]|/(?!/)|(?!localhost(/|$))[\w-]+(/|$)")
 
 Target = str | os.PathLike[str] | Iterable[str]
@@ -71,21 +72,28 @@ def checking(
     """Give a crawl that fetches what a check needs, and serve the target if it is a directory."""
     resources = "external" if external else "assets"
     needs = Needs(html=False, references=True, digest=digest, resources=resources)
-    with ExitStack() as stack:
-        if isinstance(target, os.PathLike) or (isinstance(target, str) and os.path.isdir(target)):
-            if not Path(target, "index.html").is_file():
-                raise OptionError("directory", f"{os.fspath(target)} has no index.html")
-            prefix = _prefix(base or "/")
-            address = stack.enter_context(serve(StaticHandler, Path(target), prefix))
-            needs = replace(needs, served=(SERVED_ORIGIN, address))
-            target = SERVED_ORIGIN + quote(prefix)
-        elif isinstance(target, str) and (os.path.isfile(target) or _PATH.match(target)):
-            raise OptionError(
-                "directory", f"{target} does not exist, or is a file (a URL needs http:// or a dot)"
-            )
-        elif base is not None:
+    targets = [target] if isinstance(target, str | os.PathLike) else list(target)
+    paths = [os.fspath(target) for target in targets if _is_path(target)]
+    if not paths:
+        if base is not None:
             raise OptionError("base", "applies only when a directory is checked")
-        yield Coordinator(target, options, needs)
+        yield Coordinator(list(map(str, targets)), options, needs)
+        return
+    directory, prefix = Path(paths[0]), _prefix(base or "/")
+    if len(targets) > 1:
+        raise OptionError("directory", f"{paths[0]} must be checked alone")
+    if not (directory / "index.html").is_file():
+        problem = "has no index.html" if directory.is_dir() else "does not exist, or is a file"
+        raise OptionError("directory", f"{paths[0]} {problem}")
+    if options.markdown_dir:
+        raise OptionError("markdown_dir", "needs a site's real URLs, which a directory lacks")
+    with serve(StaticHandler, directory, prefix) as server:
+        served = Served(SERVED_ORIGIN, server, str(directory.resolve()))
+        yield Coordinator(SERVED_ORIGIN + quote(prefix), options, replace(needs, served=served))
+
+
+def _is_path(target: str | os.PathLike[str]) -> bool:
+    return not isinstance(target, str) or os.path.exists(target) or bool(_PATH.match(target))
 
 
 def conclude(audit: LinkAudit, known: set[tuple[str, str]], summary: Summary) -> CheckResult:

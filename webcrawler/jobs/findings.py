@@ -51,9 +51,8 @@ class LinkAudit:
             self._refer("link", page.links[number], fragment, page.url, text)
         for url, text in page.facts.assets.items():
             self._refer("asset", url, "", page.url, text)
-        for href in page.facts.invalid_links:
-            self._outcomes[href] = Outcome(href, verdict="broken", error="not a valid URL")
-            self._refer("link", href, "", page.url, "")
+        self._refer_invalid("link", page.facts.invalid_links, page.url)
+        self._refer_invalid("asset", page.facts.invalid_assets, page.url)
 
     def findings(self) -> list[Finding]:
         found: dict[tuple[FindingKind, str], tuple[Outcome, dict[str | None, str]]] = {}
@@ -85,6 +84,11 @@ class LinkAudit:
         if not is_good or (fragment and known and not _has_anchor(known, fragment)):
             self._open[kind, url, fragment].setdefault(source, text)
             self._places.setdefault(source, len(self._places))
+
+    def _refer_invalid(self, kind: FindingKind, texts: dict[str, str], source: str) -> None:
+        for href, text in texts.items():
+            self._outcomes[href] = Outcome(href, verdict="broken", error="not a valid URL")
+            self._refer(kind, href, "", source, text)
 
     def _follow(self, url: str) -> tuple[Outcome | None, str | None]:
         """Return where a URL's redirects end, and the last fragment that one of them set."""

@@ -20,7 +20,7 @@ from ..site.coordinator import Coordinator
 from ..task import MAX_REDIRECTS, Kind
 from ..validation import count
 from ..web.seeds import hide_password
-from ..web.urls import clean, parse_seed, path_of
+from ..web.urls import WEB_SCHEMES, clean, parse_seed, path_of
 
 MANIFEST = "manifest.json"
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".ico", ".bmp", ".tiff")
@@ -87,6 +87,7 @@ class ImageJob:
 
     def run(self) -> list[dict[str, Any]]:
         seeds = [parse_seed(url) if isinstance(url, str) else None for url in self._urls]
+        self._read_manifest()  # To refuse a foreign one now.
         try:
             self._directory.mkdir(parents=True, exist_ok=True)
             # Files are written here and then moved, so that they appear only when whole.
@@ -149,11 +150,17 @@ class ImageJob:
             "error": error,
         }
 
+    def _read_manifest(self) -> dict[str, str]:
+        path = self._directory / MANIFEST
+        with suppress(OSError, ValueError):
+            manifest = json.loads(path.read_bytes()) if path.exists() else {}
+            if isinstance(manifest, dict) and all(url.startswith(WEB_SCHEMES) for url in manifest):
+                return manifest
+        raise OptionError("directory", f"{self._directory} holds a {MANIFEST} that is not ours")
+
     def _write_manifest(self) -> None:
         path = self._directory / MANIFEST
-        manifest = {}
-        with suppress(OSError, ValueError, TypeError):  # Earlier runs' files are still there.
-            manifest.update(json.loads(path.read_bytes()))
+        manifest = self._read_manifest()  # Earlier runs' files are still there.
         manifest.update({url: file for url in self._images if (file := self._file(url))})
         staged = path.with_name(f".partial-{os.getpid()}-{threading.get_ident()}")
         staged.write_text(json.dumps(manifest, indent=2) + "\n")

@@ -6,6 +6,7 @@ import json
 import re
 from pathlib import Path
 
+from ..errors import OptionError
 from ..page import Page
 from .filenames import safe_path
 
@@ -18,6 +19,10 @@ class MarkdownDir:
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
+        try:
+            directory.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OptionError("markdown_dir", f"{directory}: {error.strerror}") from None
 
     def add(self, page: Page) -> None:
         if page.error is not None or (markdown := page.markdown) is None:

@@ -1,5 +1,6 @@
 """WARC 1.1, with each record a gzip member of its own, so the file can be cut between them."""
 
+import hashlib
 import os
 from io import BytesIO
 from pathlib import Path
@@ -13,14 +14,15 @@ from ..task import Wire
 
 
 class Archive:
-    """`size` is how much of the file a state has committed; what follows will be fetched again."""
+    """`size` and `mark` are what `flush` last gave. What follows that will be fetched again."""
 
-    def __init__(self, path: Path, size: int) -> None:
-        if size and (not path.is_file() or path.stat().st_size < size):
+    def __init__(self, path: Path, size: int = 0, mark: str = "") -> None:
+        if size and (not path.is_file() or path.stat().st_size < size or _mark(path) != mark):
             raise StateRefusedError(
                 f"{path} is not the archive that this crawl was writing, and bodies are not "
                 "stored. Put it back, or use a new state file"
             )
+        self._path = path
         self._file = path.open("r+b" if size else "wb")
         self._file.truncate(size)
         self._file.seek(size)
@@ -35,11 +37,11 @@ class Archive:
         request = self._record(url, "request", wire.request, b"", {})
         self._writer.write_request_response_pair(request, response)
 
-    def flush(self) -> int:
-        """Put all records on the disk, and return the file's size."""
+    def flush(self) -> tuple[int, str]:
+        """Put all records on the disk, and return the file's size and a mark to know it by."""
         self._file.flush()
         os.fsync(self._file.fileno())
-        return self._file.tell()
+        return self._file.tell(), _mark(self._path)
 
     def close(self) -> None:
         self._file.close()
@@ -48,6 +50,12 @@ class Archive:
         return self._writer.create_warc_record(
             url, kind, BytesIO(body), len(body), warc_headers_dict=extra, http_headers=_Head(head)
         )
+
+
+def _mark(path: Path) -> str:
+    """The file starts with the warcinfo record, which has a random id and is longer than this."""
+    with path.open("rb") as file:
+        return hashlib.sha256(file.read(200)).hexdigest()
 
 
 class _Head:

@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import CrawlError, OptionError
+from ..errors import CrawlError
 from ..options import Needs, Options
 from ..page import Page, Skip, Summary
 from ..state.settings import settings_of
-from ..state.store import Store, open_store
+from ..state.store import Progress, Store, open_store
 from ..task import Attempt, Kind, Request, Task
 from ..web.seeds import gather_seeds
 from ..web.urls import clean
@@ -104,16 +104,13 @@ class Coordinator:
         if self.options.markdown_dir:
             from ..outputs.markdown_dir import MarkdownDir
 
-            try:
-                Path(self.options.markdown_dir).mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise OptionError("markdown_dir", f"{error.filename}: {error.strerror}") from None
             self._markdown_dir = MarkdownDir(Path(self.options.markdown_dir))
         if self._archive_path:
             from ..outputs.warc import Archive
 
-            size = self._store.progress.archive_size if self._store else 0
-            self._archive = stack.enter_context(closing(Archive(self._archive_path, size)))
+            progress = self._store.progress if self._store else Progress()
+            archive = Archive(self._archive_path, progress.archive_size, progress.archive_mark)
+            self._archive = stack.enter_context(closing(archive))
 
     def _run(self) -> Generator[Fetch, None, None]:
         self._started = time.monotonic()
@@ -212,7 +209,7 @@ class Coordinator:
             if pace.paused_until > now
         }
         if self._archive is not None:
-            progress.archive_size = self._archive.flush()
+            progress.archive_size, progress.archive_mark = self._archive.flush()
         store.commit(summary)
         self._has_news = route.scheduler.has_new_pause = False
 

@@ -49,7 +49,7 @@ class Gate:
     def obeys_robots(self, url: str) -> bool:
         """A directory that we serve ourselves has no operator to be polite to."""
         served = self._needs.served
-        return not self._options.ignore_robots and not (served and origin_of(url) == served[0])
+        return not self._options.ignore_robots and not (served and origin_of(url) == served.origin)
 
     def _bar(self, url: str, robots: Unreadable) -> Page:
         if robots.skip:

@@ -43,7 +43,7 @@ class Route:
         self._options = options
         self._needs = needs
         self._store = store
-        self._scope = Scope(options)
+        self._scope = Scope(options, needs.served.origin if needs.served else "")
         self._origins: dict[str, None] = {}  # Of the seeds' pages, in order.
         self._leads: dict[tuple[Kind, str], tuple[float, Lead]] = {}  # Oldest first.
         self._gate = Gate(options, needs, self._was_page, self.note)

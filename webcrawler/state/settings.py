@@ -20,13 +20,14 @@ def settings_of(options: Options, seeds: list[str], needs: Needs) -> Settings:
     """Return, as JSON values, all that decides which rows there are and what is in them."""
     return {
         "seeds": seeds,
+        "directory": needs.served and needs.served.directory,
         "scope": options.scope,
         "include": sorted(rule.pattern for rule in options.include),
         "exclude": sorted(rule.pattern for rule in options.exclude),
         "dedupe": options.dedupe,
         "ignore_params": sorted(options.ignore_params),
         "sitemaps": options.sitemaps,
-        "fields": [list(rule) for rule in options.fields],
+        "fields": {rule.name: rule.spelt_out() for rule in options.fields},
         "markdown": options.wants_markdown,
         "main": options.main,
         "drop": list(options.drop),

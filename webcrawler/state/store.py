@@ -38,6 +38,7 @@ class Progress:
     pauses: dict[str, float] = field(default_factory=dict)  # Host: until when, by the wall clock.
     notes: list[str] = field(default_factory=list)
     archive_size: int = 0
+    archive_mark: str = ""
 
 
 @contextmanager

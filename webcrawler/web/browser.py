@@ -38,6 +38,15 @@ OFFLINE_FLAGS = [
     "--disable-quic",
     "--disable-sync",
 ]
+# The browser shows no <noscript>, and resolves links against where a router has taken it.
+_AS_THE_BROWSER_SEES_IT = """url => {
+    for (const element of document.querySelectorAll("noscript")) element.remove();
+    if (location.href.split("#")[0] !== url && !document.querySelector("base[href]")) {
+        const base = Object.assign(document.createElement("base"), {href: location.href});
+        document.head?.prepend(base);
+    }
+}"""
+_REFRESH = '<meta http-equiv="refresh" content="0; url={}">'
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _GET_A_BROWSER = "install Chromium, or run `python -m playwright install chromium`"
 
@@ -53,7 +62,7 @@ class Browser:
             raise OptionError("render", advice) from None
         self._api = async_api
         self._options = options
-        self._subrequests = Subrequests(client, options.max_size)
+        self._subrequests = Subrequests(client, options)
         self._threads = ThreadPoolExecutor(3 * MAX_TABS, thread_name_prefix="webcrawler-browser")
         self._loop: asyncio.AbstractEventLoop | None = None
         self._loop_lock = threading.Lock()
@@ -154,6 +163,7 @@ class Browser:
                     awaited = repr(options.wait_for)
                     await page.wait_for_selector(f"css={options.wait_for}", state="attached")
                 await tab.settle(min(SETTLE_SECONDS, options.timeout / 2))
+                await page.evaluate(_AS_THE_BROWSER_SEES_IT, url)
                 rendered = (await page.content()).encode(errors="replace").decode()
         except TimeoutError:
             raise CrawlError(
@@ -165,7 +175,7 @@ class Browser:
                     await asyncio.wait_for(context.close(), 5)
         if len(rendered) > options.max_size:
             raise TooLargeError(options.max_size)
-        return rendered + "".join(f'<area href="{escape(url)}">' for url in tab.navigations)
+        return rendered + "".join(_REFRESH.format(escape(url)) for url in tab.navigations)
 
 
 class _Tab:

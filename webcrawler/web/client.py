@@ -101,7 +101,7 @@ class Client:
             for site in {(is_secure, host), (True, host)}:  # Up to https, and never down to http.
                 self._auth_by_site[site] = userinfo or self._auth_by_site.get(site) or options.auth
         if needs.served:
-            hostnames.discard(hostname_of(f"{needs.served[0]}/"))  # It has no address.
+            hostnames.discard(hostname_of(f"{needs.served.origin}/"))  # It has no address.
         self._guard = AddressGuard(hostnames, options.allow_private)
 
     @contextmanager

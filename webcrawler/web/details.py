@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from ..options import FieldRule
 from ..page import Facts, FieldValue, make_soup
 from .links import INVALID, Resolver
+from .seeds import hide_password
 
 MAX_TITLE_LENGTH = 4096
 MAX_TEXT_LENGTH = 200
@@ -32,6 +33,11 @@ _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-")
 
 def collapse(text: str, limit: int) -> str:
     return " ".join(text[: 50 * limit].split())[:limit]
+
+
+def shown(invalid_url: str) -> str:
+    text = hide_password(collapse(invalid_url, MAX_TEXT_LENGTH))
+    return text.replace("\0", "\ufffd")  # SQLite's JSON functions would end the text there.
 
 
 def title_of(tree: LexborHTMLParser) -> str | None:
@@ -87,6 +93,8 @@ def read_assets(tree: LexborHTMLParser, resolver: Resolver, facts: Facts) -> Non
                 if (url := _source_url(source, resolver)) and url not in facts.assets:
                     alt = get("alt")
                     facts.assets[url] = (alt and collapse(alt, MAX_TEXT_LENGTH)) or f"<{tag}>"
+                elif source and not url and resolver.absolute(source) == INVALID:
+                    facts.invalid_assets[shown(source)] = f"<{tag}>"
 
 
 def images_of(tree: LexborHTMLParser, resolver: Resolver) -> dict[str, str]:

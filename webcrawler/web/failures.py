@@ -12,6 +12,7 @@ from urllib3 import exceptions as urllib3
 
 from ..errors import CrawlError
 from ..task import Fault
+from .addresses import PrivateAddressError
 from .connections import ConnectError
 
 MAX_RETRY_AFTER = 300
@@ -41,7 +42,7 @@ def describe(error: Exception, timeout: float) -> tuple[str, Fault | None]:
     def caused_by(*kinds: type[BaseException]) -> bool:
         return any(isinstance(cause, kinds) for cause in chain)
 
-    if isinstance(error, CrawlError):
+    if isinstance(error, CrawlError | PrivateAddressError):
         return str(error), None
     if caused_by(ConnectError):
         peer = "the proxy" if caused_by(urllib3.ProxyError) else "the host"

@@ -158,6 +158,8 @@ class Fetcher:
         try:
             with path.open("xb") as file:
                 file.writelines(reply.chunks(self._options.max_size))
+                if not file.tell():
+                    raise CrawlError("the answer is empty")
         except BaseException:
             path.unlink(missing_ok=True)
             raise

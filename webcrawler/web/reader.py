@@ -11,7 +11,6 @@ from . import details
 from .document import expand_empty_elements, make_safe, parse_html
 from .encoding import XHTML
 from .links import INVALID, Resolver, link_elements
-from .seeds import hide_password
 from .urls import WEB_SCHEMES, clean, resolve
 
 APP_SHELL_TEXT = 200  # Bytes of visible text: room for "You need to enable JavaScript".
@@ -71,7 +70,7 @@ class Reader:
             if url and url.startswith(WEB_SCHEMES):
                 urls.append(clean(url, self._options.ignore_params))
             else:
-                page.facts.invalid_links.append(_shown(reference))
+                page.facts.invalid_links[details.shown(reference)] = ""
         return list(dict.fromkeys(urls))
 
     def _read_links(self, page: Page, tree: LexborHTMLParser, resolver: Resolver) -> None:
@@ -80,7 +79,9 @@ class Reader:
         distinct = dict.fromkeys(urls)
         if INVALID in distinct:
             invalid = (href for href, url in zip(elements, urls, strict=True) if url == INVALID)
-            page.facts.invalid_links = list(map(_shown, invalid))
+            page.facts.invalid_links = {
+                details.shown(href): details.link_text(elements[href]) for href in invalid
+            }
         page.links = [url for url in distinct if url and url != INVALID]
         if self._needs.references:
             numbers = {url: number for number, url in enumerate(page.links)}
@@ -89,8 +90,3 @@ class Reader:
                 for (href, node), url in zip(elements.items(), urls, strict=True)
                 if url in numbers
             ]
-
-
-def _shown(invalid: str) -> str:
-    text = hide_password(details.collapse(invalid, details.MAX_TEXT_LENGTH))
-    return text.replace("\0", "\ufffd")  # SQLite's JSON functions would end the text there.

@@ -1,5 +1,6 @@
 """Which links a crawl follows, and the reason when it doesn't."""
 
+import re
 from collections import defaultdict
 
 from ..options import Options
@@ -26,7 +27,8 @@ def is_trap(url: str) -> bool:
 class Scope:
     """The site, as its seeds define it. It only ever grows: a URL let in stays in."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, hidden_origin: str = "") -> None:
+        self._hidden_origin = hidden_origin  # Filters see URLs as the user does.
         self._options = options
         self._ignores_www = options.dedupe == "loose" or options.scope == "subdomains"
         self._directories: defaultdict[str, set[str]] = defaultdict(set)  # By host.
@@ -40,14 +42,12 @@ class Scope:
         if not self.contains(url):
             return "scope"
         include, exclude = self._options.include, self._options.exclude
-        if (exclude and self.excludes(url)) or (
-            include and not any(rule.search(url) for rule in include)
-        ):
+        if (exclude and self.excludes(url)) or (include and not self._matches(include, url)):
             return "excluded"
         return "trap" if is_trap(url) else None
 
     def excludes(self, url: str) -> bool:
-        return any(rule.search(url) for rule in self._options.exclude)
+        return self._matches(self._options.exclude, url)
 
     def contains(self, url: str) -> bool:
         if self._options.scope == "path":
@@ -60,6 +60,9 @@ class Scope:
             while host and host not in self._directories:
                 host = host.partition(".")[2]
         return self._options.scope == "any" or host in self._directories
+
+    def _matches(self, rules: tuple[re.Pattern[str], ...], url: str) -> bool:
+        return any(rule.search(url.removeprefix(self._hidden_origin)) for rule in rules)
 
     def _host(self, url: str) -> str:
         return host_of(url).removeprefix("www.") if self._ignores_www else host_of(url)

@@ -11,7 +11,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.util import create_urllib3_context
 
 from ..errors import CrawlError, OptionError
-from ..options import Options
+from ..options import Options, Served
 from .connections import IdleConnections, Pool, TlsPool
 from .exchange import current
 from .urls import WEB_SCHEMES, hostname_of, origin_of, resolve
@@ -22,9 +22,7 @@ _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_C
 class Transport(HTTPAdapter):
     """Works out each origin's route once, where `requests` would for every request."""
 
-    def __init__(
-        self, options: Options, max_connections: int, served: tuple[str, str] | None
-    ) -> None:
+    def __init__(self, options: Options, max_connections: int, served: Served | None) -> None:
         super().__init__()
         self._options = options
         self._served = served
@@ -53,8 +51,8 @@ class Transport(HTTPAdapter):
         return context
 
     def _find_proxy(self, origin: str) -> str | None:
-        if self._served and origin == self._served[0]:
-            return self._served[1]
+        if self._served and origin == self._served.origin:
+            return self._served.server
         proxy = self._options.proxy or requests.utils.select_proxy(
             origin, requests.utils.get_environ_proxies(origin)
         )

@@ -49,6 +49,7 @@ class Facts:
     noindex: bool = False
     app_shell: bool = False  # Scripts, but no links and hardly any text.
     invalid_links: dict[str, str] = field(default_factory=dict)  # As written: its text.
+    trap_links: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)  # What a sitemap index lists.
 
     # The rest is gathered only when a job, an output or a state file needs it.

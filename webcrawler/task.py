@@ -11,6 +11,7 @@ MAX_REDIRECTS = 20  # As in browsers.
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 AGAIN = "#again"  # Marks the one second visit that a cookie redirect may pay to a URL.
 ALREADY_FETCHED = "already fetched"  # Why a resource that is also a page is skipped.
+MAX_RETRY_AFTER = 300
 FIRST_BACKOFF = 0.5
 LONGEST_BACKOFF = 8.0
 
@@ -70,6 +71,15 @@ class Attempt:
     set_cookies: list[tuple[str, list[str]]] = field(default_factory=list)  # URL, header lines
     body: bytes = b""  # Of a robots.txt only.
     wire: Wire | None = None
+
+    @property
+    def may_retry(self) -> bool:
+        return self.fault is not None and (self.retry_after or 0) <= MAX_RETRY_AFTER
+
+    @property
+    def pause(self) -> float | None:
+        """The wait that the server asked for, unless that is more than we will give."""
+        return self.retry_after if self.may_retry else None
 
     @property
     def pauses_host(self) -> bool:

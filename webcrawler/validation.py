@@ -1,6 +1,7 @@
 """Checks of numeric arguments, light enough for `Crawler` to import."""
 
 import math
+import sys
 
 from .errors import OptionError
 
@@ -8,7 +9,7 @@ from .errors import OptionError
 def count(name: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or value < least:
         raise OptionError(name, f"must be a whole number, {least} or more, not {value!r}")
-    return value
+    return min(value, sys.maxsize)
 
 
 def amount(name: str, value: object, *, allow_zero: bool = False) -> float:

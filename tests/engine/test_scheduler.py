@@ -118,10 +118,11 @@ def test_a_tight_rate_limit_costs_no_url():
     assert [page.status for page in pages] == [200] * 40
 
 
-def test_a_run_of_broken_pages_costs_only_those():
+@pytest.mark.parametrize("latency", [0.01, 1])
+def test_a_run_of_broken_pages_costs_only_those(latency):
     glitch = failing(Fault.GLITCH)
     scheduler = make(numbered("a", 110))
-    pages, log = simulate(scheduler, lambda u, _: glitch(u) if int(u[1:]) < 100 else ok(u), 0.01)
+    pages, log = simulate(scheduler, lambda u, _: glitch(u) if int(u[1:]) < 100 else ok(u), latency)
     assert sum(page.status == 200 for page in pages) == 10
     assert len(log) == 100 * 3 + 10
 

@@ -157,12 +157,19 @@ def test_a_redirect_that_sets_a_cookie_may_come_back_once(serve):
     assert [page.error for page in pages] == [None, None, None, "redirect loop"]
 
 
-@pytest.mark.parametrize("links", [["more/"], ["a/", "b/"]])
+@pytest.mark.parametrize("links", [["more/"], ["a/", "b/"], ["a/", "./b/", "c/", "d/e/f.html"]])
 def test_a_path_trap_ends_and_is_reported(serve, links):
     site = serve({"/robots.txt": reply("", 404)}, default=html(*links))
     crawl = crawl_site(site.url)
     assert len(list(crawl)) < 100
     assert crawl.summary.skipped["trap"]
+
+
+def test_a_repeating_path_that_goes_no_further_is_no_trap(serve):
+    site = serve({"/docs/" + "docs/" * n: html("docs/", "api/x") for n in range(2)})
+    site.routes["/docs/docs/docs/"] = html("api/x")
+    crawl = crawl_site(f"{site.url}/docs/")
+    assert (len(list(crawl)), crawl.summary.skipped) == (6, {})
 
 
 def test_a_long_pagination_is_no_trap(serve):

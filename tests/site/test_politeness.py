@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from tests.support import after, free_port, html, in_turn, raw, redirect, reply, tree
-from webcrawler import crawl_site
+from webcrawler import crawl_site, task
 from webcrawler.engine import hosts, scheduler
 from webcrawler.web.failures import retry_after
 
@@ -173,9 +173,13 @@ def test_a_connection_closed_while_idle_costs_no_retry(serve):
     assert page.status == 200
 
 
-def test_a_host_that_keeps_failing_is_given_up_on(serve, monkeypatch):
+@pytest.mark.parametrize("wait", [0, 9999])
+def test_a_host_that_keeps_failing_is_given_up_on(serve, monkeypatch, wait):
+    monkeypatch.setattr(task, "LONGEST_BACKOFF", 0.01)
     monkeypatch.setattr(hosts, "GIVE_UP_SECONDS", 0)
-    site = serve({"/": html(*range(200)), "/robots.txt": ""}, default=reply("", 503, Retry_After=0))
+    site = serve(
+        {"/": html(*range(200)), "/robots.txt": ""}, default=reply("", 503, Retry_After=wait)
+    )
     crawl = crawl_site(site.url)
     assert len(list(crawl)) == 201
     assert (crawl.summary.failed, len(site.log) < 30) == (200, True)

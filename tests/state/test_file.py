@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import html, read_jsonl, reply, tree
+from tests.support import html, read_jsonl, redirect, reply, tree
 from webcrawler import CrawlError, crawl_site
 from webcrawler.state import schema
 
@@ -90,7 +90,8 @@ def test_no_secrets_and_no_bodies_are_stored(serve, tmp_path):
         {"/": reply(html(body="<p>SECRET</p>"), Set_Cookie="a=SECRET", X_Auth_Token="SECRET")}
     )
     seed = site.url.replace("//", "//me:SECRET@")
-    list(crawl_site(seed, state=tmp_path / "db", headers={"X-Key": "SECRET"}))
+    site.routes["/r"] = redirect(seed)
+    list(crawl_site(f"{seed}/r", state=tmp_path / "db", headers={"X-Key": "SECRET"}))
     assert b"SECRET" not in (tmp_path / "db").read_bytes()
 
 

@@ -50,7 +50,8 @@ def test_links_title_fields_and_markdown_come_from_the_rendered_page(app):
 
 def test_links_are_those_that_the_browser_would_show(serve, caplog):
     router = "history.replaceState(0, '', '/sub/'); document.write('<a href=rel>x</a>')"
-    page = "<noscript><a href=/no>x</a></noscript><script src=/a.js></script><script src=/b.js></script>"
+    page = "<noscript><a href=/no>x</a></noscript>"
+    page += "<script src=/a.js></script><script src=/b.js></script>"
     site = serve(
         {"/": page, "/a.js": in_turn(reply("", 503), reply(router, type="text/javascript"))}
     )

@@ -49,6 +49,15 @@ def test_a_cookie_is_deleted_by_its_own_host():
     assert cookies.header("http://[::1]:81/") == "b=2"
 
 
+def test_an_odd_attribute_costs_only_itself():
+    odd = ["expires=Thu, 01 Mai 2099 00:00:00 GMT", "Max-Age=1.5", "Domain=", "Version=2", "Port=1"]
+    odd += ["Expires=Thu, 01-Jan-2099 00:00:00 GMT"]
+    cookies = Cookies()
+    cookies.accept("http://x.test/", [f"c{n}=1; {attribute}" for n, attribute in enumerate(odd)])
+    cookies.accept("http://x.test/", ["c0=; expires=Thu, 01-Jan-70 00:00:01 GMT"])
+    assert cookies.header("http://x.test/") == "c1=1; c2=1; c3=1; c4=1; c5=1"
+
+
 def test_the_oldest_cookies_make_way():
     cookies = Cookies()
     cookies.accept("http://x.test/", [f"c{n}=1" for n in range(300)] + ["big=" + "x" * 5000])

@@ -33,6 +33,10 @@ def test_every_form_in_any_chunks(data, size):
     assert (sitemap.pages, sitemap.sitemaps, sitemap.problem) == ([A, B], [], None)
 
 
+def test_a_gzip_file_that_is_cut_short_says_so():
+    assert read_sitemap([gzip.compress(URLSET.encode())[:-30]]).problem == "it is cut short"
+
+
 def test_entities_are_not_expanded(tmp_path):
     (secret := tmp_path / "secret").write_text("hunter2")
     laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(3))

@@ -7,7 +7,9 @@ SUCCESSES_PER_SLOT = 3
 GIVE_UP_SECONDS = 10
 # and it has had this many pauses or this many failed requests in that time.
 GIVE_UP_PAUSES = 8
-GIVE_UP_FAILURES = 60
+GIVE_UP_FAILURES = 600
+# An error page shows that the host is alive and may have only a broken section. Silence doesn't.
+UNANSWERED_WEIGHT = 5
 
 
 class Pace:
@@ -52,9 +54,9 @@ class Pace:
     def _fail(self, attempt: Attempt, started: float, now: float) -> None:
         if not self._failures:
             self._failing_since = now
-        self._failures += 1
+        self._failures += UNANSWERED_WEIGHT if attempt.page.status is None else 1
         if attempt.fault is not Fault.GLITCH:
-            wait = attempt.retry_after
+            wait = attempt.pause
             # Requests that were in flight together tell of one overload, so they make one pause.
             if started >= self._paused_at:
                 self.pauses += 1

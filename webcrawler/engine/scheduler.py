@@ -150,7 +150,7 @@ class Scheduler:
                 ticket.last = attempt
             if pace.pauses > pauses and pace.due - now >= LONG_WAIT and not pace.given_up:
                 log.warning("%s: %s; pausing %.0f s", host.name, attempt.page.error, pace.due - now)
-            if attempt.fault is None or ticket.failures > self._options.retries:
+            if not attempt.may_retry or ticket.failures > self._options.retries:
                 self._finish(ticket, attempt)
             elif attempt.fault is Fault.GLITCH:
                 host.cooling += 1

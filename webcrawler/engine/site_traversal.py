@@ -143,8 +143,10 @@ class SiteTraversal(Traversal[Page]):
             self.step(is_page=page.redirect is None and page.facts.skip is None)
         if page.facts.skip:
             self.skip([Skip(page.url, page.facts.skip, page.parent)])
-        elif page.facts.invalid_links:
+        if page.facts.invalid_links:
             self.skip(Skip(link, "invalid", page.url) for link in page.facts.invalid_links)
+        if traps := page.facts.trap_links:
+            self.skip(Skip(url, "trap", page.url) for url in traps if not self._has_place(url))
         if links := self._rules.links(page):
             nofollow = self._rules.nofollow(page)
             if page.depth == 0 and self._rules.defers_seed_links:

@@ -57,7 +57,7 @@ class Route:
             return SiteTraversal(kind, frontier, rules, *limits)
 
         page_rules = LinkRules(
-            links=lambda page: page.links,
+            links=_links_to_follow,
             refusal=self._scope.refusal,
             nofollow=self._is_nofollow,
             key=key_function(options.dedupe),
@@ -206,6 +206,11 @@ class Route:
         if not goes_anywhere and not self._scope.has_host(url):
             return "scope"
         return "excluded" if self._scope.excludes(url) else None
+
+
+def _links_to_follow(page: Page) -> list[str]:
+    traps = set(page.facts.trap_links)
+    return [url for url in page.links if url not in traps] if traps else page.links
 
 
 def _ends_chain(page: Page) -> bool:

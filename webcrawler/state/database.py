@@ -74,7 +74,7 @@ def is_new(path: str) -> bool:
 @contextmanager
 def writable(path: str) -> Iterator[sqlite3.Connection]:
     """Give a connection in an open transaction. What is not committed is rolled back."""
-    with storage_errors(path), closing(_connect(path)) as connection:
+    with storage_errors(path), closing(_connect(os.path.abspath(path))) as connection:
         _migrate(connection)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")

@@ -1,5 +1,6 @@
 """Pages to and from the `fetches` table."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import fields
@@ -17,6 +18,7 @@ _INSERT = f"INSERT OR REPLACE INTO fetches (crawl, kind, task, position, {', '.j
 _JSON_FACTS = [f.name for f in fields(Facts) if f.name not in ("skip", "seconds")]
 # A server may echo credentials in its headers, as well as set cookies.
 _SECRET_WORDS = ("cookie", "auth", "token", "secret", "api-key", "session")
+_USERINFO = re.compile(r"(?<=//)[^/\s]*@")
 _ROWS_AT_ONCE = 50
 
 Record = tuple[object, ...]
@@ -25,7 +27,7 @@ Record = tuple[object, ...]
 def encode(crawl: int, kind: Kind, task_url: str, position: int | None, page: Page) -> Record:
     facts = page.facts
     headers = {
-        name: value
+        name: _USERINFO.sub("", value) if "@" in value else value
         for name, value in page.headers.values_by_name.items()
         if not any(word in name for word in _SECRET_WORDS)
     }

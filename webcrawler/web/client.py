@@ -64,6 +64,11 @@ class Reply:
             if not self.raw.isclosed():
                 self._exchange.remaining()  # Decompressing takes time, and no read may notice.
             yield chunk
+        # If only a closed connection ends the body, just a compressed stream can show a cut.
+        inflater = getattr(getattr(self.raw, "_decoder", None), "_obj", None)
+        is_framed = self.raw.length_remaining is not None or self.raw.chunked
+        if total and not is_framed and not getattr(inflater, "eof", True):
+            raise http.client.IncompleteRead(b"")
         self.complete = True
 
     def discard(self) -> None:

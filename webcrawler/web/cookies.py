@@ -1,8 +1,11 @@
 """Cookies: one small jar for each site, and the Netscape cookie file."""
 
+import re
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC
+from email.utils import format_datetime, parsedate_to_datetime
 from http.client import HTTPMessage
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from typing import Any
@@ -17,6 +20,7 @@ from .urls import hostname_of
 
 MAX_COOKIE_BYTES = 4096
 MAX_COOKIES_PER_HOST = 180  # As in browsers.
+_USABLE_ATTRIBUTE = re.compile(r"secure|(domain|path)\s*=.+|max-age\s*=\s*-?\d{1,12}", re.I | re.A)
 
 
 class _SetCookies(HTTPMessage):
@@ -48,7 +52,7 @@ class Cookies:
         response: Any = _SetCookies()
         for line in set_cookies:
             if len(line) <= MAX_COOKIE_BYTES and "\r" not in line:
-                response.set_raw("Set-Cookie", line)
+                response.set_raw("Set-Cookie", _without_odd_attributes(line))
         request = Request(url)
         with self._lock:
             jar = self._jar(hostname_of(url))
@@ -73,6 +77,18 @@ class Cookies:
             )
             self._jars[site] = CookieJar(policy)
         return self._jars[site]
+
+
+def _without_odd_attributes(line: str) -> str:
+    """RFC 6265 ignores an attribute that it can't use, where `CookieJar` drops the cookie."""
+    cookie, *attributes = map(str.strip, line.split(";"))
+    kept = [cookie, *filter(_USABLE_ATTRIBUTE.fullmatch, attributes)]
+    for attribute in attributes:
+        if attribute.lower().startswith("expires="):
+            with suppress(ValueError, OverflowError):
+                moment = parsedate_to_datetime(attribute[8:].strip('"'))
+                kept.append(f"Expires={format_datetime(moment.replace(tzinfo=UTC), usegmt=True)}")
+    return "; ".join(kept)
 
 
 def _site(domain: str) -> str:

@@ -11,11 +11,10 @@ from email.utils import parsedate_to_datetime
 from urllib3 import exceptions as urllib3
 
 from ..errors import CrawlError
-from ..task import Fault
+from ..task import MAX_RETRY_AFTER, Fault
 from .addresses import PrivateAddressError
 from .connections import ConnectError
 
-MAX_RETRY_AFTER = 300
 _STATUS_FAULTS = {
     429: Fault.BUSY,
     503: Fault.BUSY,
@@ -83,7 +82,7 @@ def describe_status(
     fault = _STATUS_FAULTS.get(status)
     wait = retry_after(headers) if fault is Fault.BUSY else None
     if wait is not None and wait > MAX_RETRY_AFTER:
-        return f"{message}, with a Retry-After past the limit of {MAX_RETRY_AFTER} s", None, None
+        message += f", with a Retry-After past the limit of {MAX_RETRY_AFTER} s"
     return message, fault, wait
 
 

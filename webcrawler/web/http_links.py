@@ -92,9 +92,9 @@ class HttpLinks:
             while (wait := self._due.get(host, -delay) + delay - time.monotonic()) > 0:
                 time.sleep(min(wait, 60))
             attempt = self._fetcher.fetch(request, self._cookies)
-            pause = (attempt.retry_after or backoff(failures)) if attempt.pauses_host else 0
+            pause = (attempt.pause or backoff(failures)) if attempt.pauses_host else 0
             self._due[host] = max(self._due.get(host, 0), time.monotonic() + pause)
-            if attempt.fault is None:
+            if not attempt.may_retry:
                 break
             if not attempt.pauses_host and failures <= self._options.retries:
                 time.sleep(backoff(failures))

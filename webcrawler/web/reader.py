@@ -11,6 +11,7 @@ from . import details
 from .document import expand_empty_elements, make_safe, parse_html
 from .encoding import XHTML
 from .links import INVALID, Resolver, link_elements
+from .scope import self_feeding
 from .urls import WEB_SCHEMES, clean, resolve
 
 APP_SHELL_TEXT = 200  # Bytes of visible text: room for "You need to enable JavaScript".
@@ -83,6 +84,7 @@ class Reader:
                 details.shown(href): details.link_text(elements[href]) for href in invalid
             }
         page.links = [url for url in distinct if url and url != INVALID]
+        page.facts.trap_links = list(map(resolver.crawlable, self_feeding(page.url, elements)))
         if self._needs.references:
             numbers = {url: number for number, url in enumerate(page.links)}
             page.facts.references = [

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from ..options import Options
 from .urls import host_of, path_of
@@ -9,6 +10,8 @@ from .urls import host_of, path_of
 MAX_URL_LENGTH = 2048
 MAX_PATH_SEGMENTS = 32
 MAX_REPEATS = 3
+
+_DESCENDS = re.compile(r"(\./)?[^./:?#][^/:?#]*/")
 
 
 def is_trap(url: str) -> bool:
@@ -22,6 +25,23 @@ def is_trap(url: str) -> bool:
         return True
     pairs = query.split("&")
     return max(len(segments) - len(set(segments)), len(pairs) - len(set(pairs))) > MAX_REPEATS
+
+
+def self_feeding(url: str, hrefs: Collection[str]) -> list[str]:
+    """Return a page's relative links into subdirectories, if such links seem to have made its URL.
+
+    A server that answers every path with the same relative menu gives /news/shop/about/, which
+    offers news/, shop/ and about/ again. Those paths are too varied for `is_trap` to end soon.
+    """
+    steps = path_of(url).split("/")[1:-1][-MAX_REPEATS:]
+    if len(steps) < MAX_REPEATS or any(map(str.isdigit, steps)):
+        return []
+    last = f"{steps[-1]}/"
+    if not any(last in href and _DESCENDS.match(href) for href in hrefs):
+        return []
+    descending = list(filter(_DESCENDS.match, hrefs))
+    offered = {step for href in descending for step in href.split("/")[:-1]}
+    return descending if offered.issuperset(steps) else []
 
 
 class Scope:

@@ -74,6 +74,8 @@ def _gunzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
             yield inflater.decompress(chunk, 256 * 1024)
             chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
     yield inflater.flush()
+    if not inflater.eof:
+        raise _UnreadableError("it is cut short")
 
 
 def _within_limit(chunks: Iterable[bytes]) -> Iterator[bytes]:

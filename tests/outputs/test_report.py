@@ -7,18 +7,12 @@ import pytest
 
 from webcrawler.outputs.report import Report
 from webcrawler.page import Facts, Finding, Page, Summary
+from webcrawler.web.browser import OFFLINE_FLAGS
 
 sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = sync_api.expect
 
 SITE = "https://site.test"
-CHROMIUM_FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +22,7 @@ def tab():
         pytest.skip("chromium is not on the PATH")
     with (
         sync_api.sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS) as browser,
+        playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS) as browser,
     ):
         yield browser.new_page(offline=True)
 

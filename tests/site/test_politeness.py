@@ -134,7 +134,7 @@ def test_the_global_rate_counts_robots_redirects_and_retries(serve):
     assert all(seen.started - before >= n / 25 for n, seen in enumerate(site.log))
 
 
-def test_retry_after_pauses_the_host_once_and_no_other(serve):
+def test_retry_after_pauses_the_host(serve):
     refusal = after(threading.Barrier(6), reply("", 429, Retry_After="0.5"))
     busy = serve({"/": html(*range(6)), **{f"/{n}": in_turn(refusal, "") for n in range(6)}})
     pages = list(crawl_site(busy.url))

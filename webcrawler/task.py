@@ -31,6 +31,15 @@ class Kind(StrEnum):
     ROBOTS = auto()
 
 
+def is_row(kind: Kind, page: Page) -> bool:
+    return kind is Kind.PAGE and page.facts.skip is None
+
+
+def ends_chain(page: Page) -> bool:
+    """Return whether a URL was requested and did not redirect, which is what `max_pages` counts."""
+    return page.redirect is None and page.facts.skip is None
+
+
 class Task(NamedTuple):
     url: str
     kind: Kind = Kind.PAGE

@@ -15,7 +15,7 @@ from ..outputs.rows import row_writer
 from ..page import Page
 from ..site.coordinator import Coordinator
 from ..state.snapshot import open_snapshot
-from ..task import Kind
+from ..task import Kind, is_row
 from . import display
 from .destinations import PAGE_FORMATS, Plan, Writers, stdout
 from .exits import BROKEN, OK, Interrupts
@@ -49,7 +49,7 @@ def _crawl(urls: Names, options: Options, plan: Plan, resources: str | None = No
     def consume(kind: Kind, page: Page) -> None:
         if audit is not None:
             audit.add(kind, page)
-        if kind is Kind.PAGE and page.facts.skip is None:
+        if is_row(kind, page):
             session.writers.add(page)
 
     with Session(coordinator, plan) as session:
@@ -87,7 +87,7 @@ def check(
 
     def consume(kind: Kind, page: Page) -> None:
         audit.add(kind, page)
-        if kind is Kind.PAGE and page.facts.skip is None and plan.has("html", "xml", "graphml"):
+        if is_row(kind, page) and plan.has("html", "xml", "graphml"):
             session.writers.add(with_paths(page))
 
     with (
@@ -142,9 +142,10 @@ def images(
 def changes(state: str) -> int:
     from ..jobs.changes import changes
 
+    stream = stdout()
     with suppress(BrokenPipeError):
         for change, url in changes(state):
-            stdout().write(f"{change}\t{url}\n")
+            stream.write(f"{change}\t{url}\n")
     return OK
 
 
@@ -171,7 +172,7 @@ def export(
             for page in snapshot.pages(snapshot.current, kind):
                 if plan.has("html"):
                     audit.add(kind, page)
-                if kind is Kind.PAGE and page.facts.skip is None:
+                if is_row(kind, page):
                     summary.count(page)
                     writers.add(with_paths(page))
                     if files is not None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..page import Page, Skip
-from ..task import AGAIN, MAX_REDIRECTS, Kind, Task
+from ..task import AGAIN, MAX_REDIRECTS, Kind, Task, ends_chain
 from .traversal import Frontier, Traversal, Visit
 from .visited import VisitedSet
 
@@ -140,7 +140,7 @@ class SiteTraversal(Traversal[Page]):
         frontier.follow = self._follow(page) if page.redirect and not page.error else None
         if frontier.follow is None:
             frontier.chain, frontier.chain_set_cookie = [], False
-            self.step(is_page=page.redirect is None and page.facts.skip is None)
+            self.step(is_page=ends_chain(page))
         if page.facts.skip:
             self.skip([Skip(page.url, page.facts.skip, page.parent)])
         if page.facts.invalid_links:

@@ -28,7 +28,7 @@ def changes(path: str) -> Iterator[tuple[str, str]]:
             elif old[name][1] != fingerprint:
                 yield "changed", url
         missing = {name: url for name, (url, _) in old.items() if name not in new}
-        unseen = _unseen(snapshot, old_crawl, new_crawl, set(new)) if missing else set()
+        unseen = _unseen(snapshot, old_crawl, new_crawl) if missing else set()
         yield from (("removed", url) for url in missing.values() if key(url) not in unseen)
 
 
@@ -49,13 +49,13 @@ def _fingerprints(snapshot: Snapshot, crawl: int) -> dict[str, tuple[str, bytes]
     return fingerprints
 
 
-def _unseen(snapshot: Snapshot, old_crawl: int, new_crawl: int, rows: set[str]) -> set[str]:
+def _unseen(snapshot: Snapshot, old_crawl: int, new_crawl: int) -> set[str]:
     """Return the keys about which the new crawl can't say whether they are still there.
 
     They are what it was led to and didn't read, and all that lay behind those last time.
     """
     key = key_function(snapshot.settings["dedupe"])
-    read = set(rows)
+    read: set[str] = set()
     led_to = set(map(key, snapshot.settings["seeds"]))
     for page in _fetches(snapshot, new_crawl):
         led_to.update(map(key, _targets(page)))
@@ -87,5 +87,6 @@ def _fetches(snapshot: Snapshot, crawl: int) -> Iterator[Page]:
 
 
 def _targets(page: Page) -> list[str]:
-    is_followed = page.redirect and page.error is None
-    return [page.redirect] if page.redirect and is_followed else page.links + page.facts.sitemaps
+    if page.redirect and page.error is None:
+        return [page.redirect]
+    return page.links + page.facts.sitemaps

@@ -22,6 +22,7 @@ from .static_server import StaticHandler, serve
 SERVED_ORIGIN = "http://directory.invalid"
 # What is no URL: it starts like a path, or its first part has neither a dot nor a port.
 _PATH = re.compile(r"[.~]|/(?!/)|(?!localhost(/|$))[\w-]+(/|$)")
+_IS_BROKEN = {"broken": True, "unverified": False}  # Any other verdict is an error.
 
 Target = str | os.PathLike[str] | Iterable[str]
 
@@ -116,8 +117,7 @@ def read_baseline(path: str | os.PathLike[str] | None) -> set[tuple[str, str]]:
     lines = [] if path is None else read_text("baseline", os.fspath(path)).splitlines()
     for number, line in enumerate(lines, 1):
         try:
-            is_broken = {"broken": True, "unverified": False}
-            if line.strip() and is_broken[(finding := json.loads(line))["verdict"]]:
+            if line.strip() and _IS_BROKEN[(finding := json.loads(line))["verdict"]]:
                 known.add((finding["kind"], finding["target"]))
         except (ValueError, KeyError, TypeError):
             problem = f"{path}, line {number}: not a finding from `check -o FILE.jsonl`"

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ..options import Needs, Options
 from ..page import Page, Summary
-from ..task import Kind
+from ..task import is_row
 from .coordinator import Coordinator
 
 
@@ -53,5 +53,5 @@ class Crawl:
     def _pages(self) -> Generator[Page, None, None]:
         with self._coordinator as fetches:
             for kind, page in fetches:
-                if kind is Kind.PAGE and page.facts.skip is None:
+                if is_row(kind, page):
                     yield page

@@ -15,7 +15,7 @@ from ..options import Needs, Options
 from ..page import Page, Skip, Summary
 from ..state.settings import settings_of
 from ..state.store import Progress, Store, open_store
-from ..task import Attempt, Kind, Request, Task
+from ..task import Attempt, Kind, Request, Task, is_row
 from ..web.seeds import gather_seeds
 from ..web.urls import clean
 from .dispatcher import Dispatcher
@@ -180,7 +180,7 @@ class Coordinator:
         if kind is Kind.PAGE and page.depth == 0 and not self._seed_failure:
             cause = page.error or (page.facts.skip and f"skipped ({page.facts.skip})")
             self._seed_failure = cause and f"{page.url}: {cause}"
-        if kind is Kind.PAGE and page.facts.skip is None:
+        if is_row(kind, page):
             self.summary.count(page)
             self.has_page |= page.error is None and page.redirect is None
             self._documents += page.facts.parsed

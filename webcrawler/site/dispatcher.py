@@ -111,8 +111,8 @@ def _pack_worker(options: Options, seeds: list[str], needs: Needs) -> bytes:
         from ..engine.cluster import import_distributed
 
         import_distributed()
-        if needs.resources in ("archive", "images") or needs.served:
-            raise OptionError("cluster", "can't be used for WARC output, images or a directory")
+        if needs.resources == "archive" or needs.served:
+            raise OptionError("cluster", "can't be used for WARC output or a directory")
     try:
         return pack(partial(BatchFetcher, options.for_workers(), seeds, needs))
     except (pickle.PicklingError, AttributeError, TypeError) as error:

@@ -15,7 +15,7 @@ from ..engine.spill import WaitingPages
 from ..options import Needs, Options
 from ..page import Page, Skip
 from ..state.store import Store
-from ..task import Kind, Task
+from ..task import Kind, Task, ends_chain
 from ..web.scope import Scope
 from ..web.urls import host_of, key_function, origin_of
 from .gate import Gate
@@ -99,7 +99,7 @@ class Route:
 
     def finish(self, task: Task, page: Page) -> None:
         """Take a result, in whatever order they come."""
-        if task.kind is Kind.PAGE and task.depth == 0 and _ends_chain(page):
+        if task.kind is Kind.PAGE and task.depth == 0 and ends_chain(page):
             self._scope.add_seed(page.url)  # Ahead of the cursor, so that its links run ahead.
         if self._store is not None:
             self._store.keep(task, page)
@@ -159,7 +159,7 @@ class Route:
             self.scheduler.add(task, urgent=task.hops > 0)  # The cursor waits for a redirect.
 
     def _after_page(self, page: Page) -> None:
-        if page.depth == 0 and _ends_chain(page):
+        if page.depth == 0 and ends_chain(page):
             self._scope.add_seed(page.url)
             self._origins[origin_of(page.url)] = None
         if self._needs.resources is None:
@@ -211,7 +211,3 @@ class Route:
 def _links_to_follow(page: Page) -> list[str]:
     traps = set(page.facts.trap_links)
     return [url for url in page.links if url not in traps] if traps else page.links
-
-
-def _ends_chain(page: Page) -> bool:
-    return page.redirect is None and page.facts.skip is None

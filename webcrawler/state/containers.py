@@ -7,7 +7,7 @@ statement, because every step of a statement gives up the GIL and must win it ba
 import json
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -168,7 +168,7 @@ class StoredBacklog(Backlog):
         self._unwritten = 0
 
 
-def make_task(item: list[Any]) -> Task:
+def make_task(item: Sequence[Any]) -> Task:
     url, kind, depth, hops = item
     return Task(url, Kind(kind), depth, hops)
 

@@ -90,9 +90,7 @@ class Store:
         self._earlier: int | None = crawls[1][0] if len(crawls) > 1 else None
         self.is_finished = crawls[0][1] is not None
         self.progress = Progress(**get_meta(connection, "progress"))
-        self.progress.unfinished = list(
-            map(make_task, get_meta(connection, "progress")["unfinished"])
-        )
+        self.progress.unfinished = list(map(make_task, self.progress.unfinished))
         self._saved: dict[str, Any] = get_meta(connection, "frontier", {})
         self.backlog = StoredBacklog(connection, self._saved.get("backlog", 0))
         self._position: int = self._saved.get("position", 0)

@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from time import monotonic
@@ -54,7 +53,7 @@ class Fetcher:
         started = monotonic()
         try:
             with self._client.open(page.url, cookies, request.headers, wire=wire) as reply:
-                charset = self._read_head(request, reply, attempt)
+                charset = self._read_head(reply, attempt)
                 body = self._read_body(request.kind, reply, attempt)
             page.facts.seconds = round(monotonic() - started, 4)
             if body is not None:
@@ -73,7 +72,7 @@ class Fetcher:
         if self._browser is not None:
             self._browser.close()
 
-    def _read_head(self, request: Request, reply: Reply, attempt: Attempt) -> str | None:
+    def _read_head(self, reply: Reply, attempt: Attempt) -> str | None:
         """Fill in what the status and the headers say, and return the charset."""
         page, headers = attempt.page, reply.headers
         page.status, page.headers = reply.status, Headers(headers)
@@ -148,8 +147,8 @@ class Fetcher:
         sitemap = read_sitemap(reply.chunks(None))
         page.error = sitemap.problem
         page.facts.parsed = True
-        absolute = partial(self._reader.resolve_all, page)
-        page.links, page.facts.sitemaps = absolute(sitemap.pages), absolute(sitemap.sitemaps)
+        page.links = self._reader.resolve_all(page, sitemap.pages)
+        page.facts.sitemaps = self._reader.resolve_all(page, sitemap.sitemaps)
 
     def _download(self, page: Page, reply: Reply, directory: str) -> None:
         if page.content_type in (HTML, XHTML):

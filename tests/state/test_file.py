@@ -9,7 +9,7 @@ from tests.support import html, read_jsonl, redirect, reply, tree
 from webcrawler import CrawlError, crawl_site
 from webcrawler.state import schema
 
-VERSION_1 = Path(__file__).with_name("version-1.db")
+VERSION_1 = Path(__file__).with_name("released") / "version-1.db"
 
 
 def query(path, sql):

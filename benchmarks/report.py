@@ -14,8 +14,9 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from webcrawler.outputs.report import Report
-from webcrawler.page import Facts, Finding, Page, Source, Summary
-from webcrawler.web.browser import OFFLINE_FLAGS
+from webcrawler.page import Finding, Page, Source, Summary
+from webcrawler.records import Content, Outcome
+from webcrawler.fetch.browser import OFFLINE_FLAGS
 
 from .measure import Figure
 
@@ -36,7 +37,8 @@ def big_site() -> Iterator[Page]:
         parent = (n - 1) // FAN_OUT
         depths.append(depths[parent] + 1 if n else 0)
         page = Page(url, 200, depths[n], urls[parent] if n else None, content_type="text/html")
-        page.facts = Facts(seconds=chance.lognormvariate(-2, 0.9), parsed=True, digest=str(n))
+        page.outcome = Outcome(seconds=chance.lognormvariate(-2, 0.9))
+        page.content = Content(parsed=True, digest=str(n))
         if n >= PAGES - FINDINGS:
             page.status, page.error = 404, "HTTP 404 Not Found"
         else:
@@ -47,15 +49,15 @@ def big_site() -> Iterator[Page]:
 
 
 def write_report(path: Path) -> None:
-    report, summary, findings = Report(), Summary(), []
+    summary, findings = Summary(), []
+    report = Report(path, lambda: findings, checked_assets=True, read_sitemaps=True)
     for page in big_site():
         report.add(page)
         summary.count(page)
         if page.error and page.parent:
             sources = [Source(url=page.parent, text="See also")]
             findings.append(Finding(page.url, "link", "broken", page.status, page.error, sources))
-    with path.open("w", encoding="utf-8") as stream:
-        report.write(stream, summary, findings, checked_assets=True, read_sitemaps=True)
+    report.finish(summary)
 
 
 def seconds_to_open(browser: Browser, path: Path) -> float:

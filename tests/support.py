@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import select
 import socket
 import subprocess
 import sys
@@ -195,17 +196,18 @@ def tunnel(request):
     """A route for a proxy's CONNECT, to the loopback port that it names."""
     with socket.create_connection(("127.0.0.1", int(request.path.rpartition(":")[2]))) as onward:
         request.send(b"HTTP/1.1 200 Connection established\r\n\r\n")
-
-        def pump(source, sink):
-            with contextlib.suppress(OSError):
-                while data := source.recv(65536):
-                    sink.sendall(data)
-            with contextlib.suppress(OSError):
-                sink.shutdown(socket.SHUT_RDWR)
-
-        threading.Thread(target=pump, args=(request.connection, onward), daemon=True).start()
-        pump(onward, request.connection)
+        pump_both_ways(request.connection, onward)
     request.close_connection = True
+
+
+def pump_both_ways(near, far):
+    """On one thread, since a TLS socket can't be shared by two."""
+    with contextlib.suppress(OSError):
+        while ready := select.select([near, far], [], [], PATIENCE)[0]:
+            for source in ready:
+                if not (data := source.recv(65536)):
+                    return
+                (far if source is near else near).sendall(data)
 
 
 def tree(size, branching=4):

@@ -35,7 +35,7 @@ from webcrawler.options import FieldRule, Options
         {"refresh": True},
         {"wait_for": "p"},
         {"cluster": "tcp://127.0.0.1:1", "processes": 2},
-        {"proxy": "socks5://127.0.0.1:1"},
+        {"proxy": "ftp://127.0.0.1:1"},
         {"ca_bundle": "/no/such/file"},
         {"cookies": "/no/such/file"},
         {"seeds_file": "/no/such/file"},

@@ -25,32 +25,32 @@ __all__ = [
 if TYPE_CHECKING:
     from .crawler import Crawler
     from .errors import CrawlError
+    from .fetch.robots import RobotParser
     from .jobs.check import check_site
     from .jobs.fixtures import crawl_fixture
+    from .jobs.http_links import HttpLinks
     from .jobs.images import crawl_images
     from .page import Finding, Page, Summary
+    from .parse.links import extract_links
     from .site import crawl_site
-    from .web.http_links import HttpLinks
-    from .web.links import extract_links
-    from .web.robots import RobotParser
-    from .web.urls import normalize_url, same_domain
+    from .urls import normalize_url, same_domain
 else:
     # A name is imported on first use, so that `Crawler` doesn't pay for the HTTP stack.
     _MODULES = {
         "CrawlError": ".errors",
         "Crawler": ".crawler",
         "Finding": ".page",
-        "HttpLinks": ".web.http_links",
+        "HttpLinks": ".jobs.http_links",
         "Page": ".page",
-        "RobotParser": ".web.robots",
+        "RobotParser": ".fetch.robots",
         "Summary": ".page",
         "check_site": ".jobs.check",
         "crawl_fixture": ".jobs.fixtures",
         "crawl_images": ".jobs.images",
         "crawl_site": ".site",
-        "extract_links": ".web.links",
-        "normalize_url": ".web.urls",
-        "same_domain": ".web.urls",
+        "extract_links": ".parse.links",
+        "normalize_url": ".urls",
+        "same_domain": ".urls",
     }
 
     def __getattr__(name):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from .engine.limiter import RateLimiter
 from .engine.pool import run_pool
-from .engine.traversal import Frontier, Traversal, Visit
+from .engine.traversal import Frontier, Place, Traversal
 from .errors import OptionError
 from .log import log
 from .validation import amount, count
@@ -107,30 +107,30 @@ class _Run:
         self.traversal.place([seed_url.partition("#")[0]], depth=0, parent=None)
         self.urls: list[str] = []
 
-    def fetch(self, visit: Visit) -> tuple[str, list[str], list[Visit]]:
+    def fetch(self, place: Place) -> tuple[str, list[str], list[Place]]:
         """On a worker: read a page's links, and claim those that need not wait for the cursor."""
         links = []
         try:
-            for link in self.get_links(visit.url) if self.limiter.wait() else ():
+            for link in self.get_links(place.url) if self.limiter.wait() else ():
                 if not isinstance(link, str):
-                    log.warning("get_links(%r) gave %r, which is not a URL", visit.url, link)
+                    log.warning("get_links(%r) gave %r, which is not a URL", place.url, link)
                 elif self.netloc is None or _netloc(link) == self.netloc:
                     links.append(link.partition("#")[0])
         except Exception as error:
-            log.warning("get_links(%r) failed: %r", visit.url, error, exc_info=True)
+            log.warning("get_links(%r) failed: %r", place.url, error, exc_info=True)
         except BaseException:
             self.stop.set()  # At once, before any worker starts another call.
             raise
-        return visit.url, links, self.traversal.claim_ahead(links, visit.depth + 1)
+        return place.url, links, self.traversal.claim_ahead(links, place.depth + 1)
 
-    def collect(self, fetched: tuple[str, list[str], list[Visit]]) -> list[Visit]:
+    def collect(self, fetched: tuple[str, list[str], list[Place]]) -> list[Place]:
         """On the calling thread: report what is now in order, and return what to fetch next."""
         url, links, claimed = fetched
-        self.traversal.frontier.finished[url] = links
+        self.traversal.finish(url, links)
         while taken := self.traversal.take():
-            visit, links = taken
-            self.urls.append(visit.url)
-            self.traversal.place(links, visit.depth + 1, visit.url)
+            place, links = taken
+            self.urls.append(place.url)
+            self.traversal.place(links, place.depth + 1, place.url)
             self.traversal.step()
         return claimed + self.traversal.release()
 

@@ -9,6 +9,10 @@ class StateRefusedError(CrawlError, ValueError):
     """A state file can't be used for this crawl. Nothing was fetched or changed."""
 
 
+class TooComplexError(CrawlError, ValueError):
+    """A page is past a limit on what it may cost to read."""
+
+
 class OptionError(ValueError):
     """A bad argument. Its name is kept apart, so that the command line can spell it as a flag."""
 

@@ -235,7 +235,7 @@ class Options:
     )
     cookies: str | None = _option(None, _path, "FILE", "A Netscape cookie file.", fetch=True)
     auth: Any = _option(None, _auth, fetch=True)
-    proxy: str | None = _option(None, _text, "URL", "An HTTP or HTTPS proxy.", fetch=True)
+    proxy: str | None = _option(None, _text, "URL", "An HTTP, HTTPS or SOCKS proxy.", fetch=True)
     ca_bundle: str | None = _option(None, _path, "FILE", "Certificates to trust.", fetch=True)
     insecure: bool = _option(False, _switch, None, "Don't verify certificates.", fetch=True)
     ignore_robots: bool = _option(
@@ -291,6 +291,12 @@ class Options:
         return options
 
     @property
+    def agent(self) -> str:
+        """The User-Agent. One among the headers is no credential, and counts as the option."""
+        given = (value for name, value in self.headers.items() if name.lower() == "user-agent")
+        return next(given, self.user_agent)
+
+    @property
     def wants_markdown(self) -> bool:
         return "markdown" in self.extras or self.markdown_dir is not None
 
@@ -312,15 +318,24 @@ class Served(NamedTuple):
     directory: str
 
 
+class Resources(NamedTuple):
+    """What else a job fetches after the pages: their assets, and perhaps more."""
+
+    name: str  # What a state file calls it.
+    any_host: bool = False
+    off_site_links: bool = False
+    save_to: str | None = None  # The directory that their bodies go to.
+
+
 @dataclass(frozen=True)
 class Needs:
     """What a job or its outputs need of a crawl beyond the rows. Users don't set these."""
 
     html: bool = True  # Pages keep their HTML.
     references: bool = False  # Link texts, anchors, assets and the canonical URL.
+    images: bool = False  # As its assets, a page lists one URL for each image and nothing else.
     digest: bool = False
-    # What else to fetch after the pages: "assets", "external" (assets and off-site links),
-    # "archive" (assets with their bodies) or "images".
-    resources: str | None = None
-    download_dir: str | None = None
+    resources: Resources | None = None
+    archive: str | None = None  # The WARC file to write.
+    counts_idle_connections: bool = False  # `max_workers` limits all open connections.
     served: Served | None = None

@@ -1,4 +1,4 @@
-"""The records that flow through everything."""
+"""The public records."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
+from .records import Content, FieldValue, Kind, Leads, Outcome, References
+
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
 
 ROW_FIELDS = ("url", "status", "depth", "parent", "title", "content_type", "redirect", "error")
-
-FieldValue = str | list[str] | None
 
 
 class Headers(Mapping[str, str]):
@@ -35,34 +35,6 @@ class Headers(Mapping[str, str]):
         return repr(self.values_by_name)
 
 
-@dataclass(slots=True)
-class Facts:
-    """What the crawler learnt about a URL beyond its row. Internal; kept in a state file."""
-
-    seconds: float | None = None  # From sending the request to the end of the response.
-    skip: str | None = None  # Why the URL was not requested. Such a page is no row.
-    unanswered: bool = False  # The error says nothing about the URL: it was never asked for.
-    set_cookie: bool = False
-    redirect_fragment: str | None = None
-    parsed: bool = False  # The body was read as HTML.
-    nofollow: bool = False
-    noindex: bool = False
-    app_shell: bool = False  # Scripts, but no links and hardly any text.
-    invalid_links: dict[str, str] = field(default_factory=dict)  # As written: its text.
-    trap_links: list[str] = field(default_factory=list)
-    sitemaps: list[str] = field(default_factory=list)  # What a sitemap index lists.
-
-    # The rest is gathered only when a job, an output or a state file needs it.
-    references: list[tuple[int, str, str]] = field(default_factory=list)  # link no., fragment, text
-    anchors: list[str] = field(default_factory=list)
-    assets: dict[str, str] = field(default_factory=dict)  # URL: its alt text or element name
-    invalid_assets: dict[str, str] = field(default_factory=dict)
-    canonical: str | None = None
-    digest: str | None = None  # Of the visible text; None if there is none.
-    markdown: str | None = None
-    file: str | None = None  # Where the body was downloaded to.
-
-
 @dataclass
 class Page:
     """One requested URL and what came of it. The first eight attributes are its row."""
@@ -81,29 +53,36 @@ class Page:
     fields: dict[str, FieldValue] = field(default_factory=dict, repr=False)
     html: str | None = field(default=None, repr=False, compare=False)
     stored: bool = field(default=False, repr=False, compare=False)
-    facts: Facts = field(default_factory=Facts, repr=False, compare=False)
+
+    # Internal.
+    outcome: Outcome = field(default=Outcome(), repr=False, compare=False)
+    leads: Leads = field(default=Leads(), repr=False, compare=False)
+    references: References = field(default=References(), repr=False, compare=False)
+    content: Content = field(default=Content(), repr=False, compare=False)
     _to_markdown: Callable[[str, str], str] | None = field(default=None, repr=False, compare=False)
 
     @cached_property
     def soup(self) -> BeautifulSoup | None:
         """The parsed document, or None where there is no `html`."""
+        from .parse.soup import make_soup
+
         return None if self.html is None else make_soup(self.html)
 
     @property
     def markdown(self) -> str | None:
         """The main content as Markdown, or None where there is none to convert."""
-        if self.facts.markdown is None and self.html is not None and self._to_markdown:
-            self.facts.markdown = self._to_markdown(self.html, self.url)
-        return self.facts.markdown
+        if self.content.markdown is None and self.html is not None and self._to_markdown:
+            self.content = self.content._replace(markdown=self._to_markdown(self.html, self.url))
+        return self.content.markdown
 
 
-def make_soup(html: str) -> BeautifulSoup:
-    """Parse for `Page.soup` and for fields alike, so that a selector means the same in both."""
-    from bs4 import BeautifulSoup
+def is_row(page: Page) -> bool:
+    return page.outcome.kind is Kind.PAGE and page.outcome.skip is None
 
-    # The doctype stops BeautifulSoup from warning that XHTML, or a very short page, isn't HTML.
-    has_doctype = html[:9].lower() == "<!doctype"
-    return BeautifulSoup(html if has_doctype else f"<!DOCTYPE html>{html}", "lxml")
+
+def ends_chain(page: Page) -> bool:
+    """Return whether a URL was requested and did not redirect, which is what `max_pages` counts."""
+    return page.redirect is None and page.outcome.skip is None
 
 
 @dataclass

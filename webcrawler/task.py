@@ -1,11 +1,12 @@
-"""What passes between the engine and the web layer: a request out, an attempt back."""
+"""What passes between the coordinator and its workers: a request out, an attempt back."""
 
 import random
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum, auto
+from enum import Enum, auto
 from typing import NamedTuple
 
 from .page import Page
+from .records import Kind, Outcome
 
 MAX_REDIRECTS = 20  # As in browsers.
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
@@ -22,35 +23,35 @@ def backoff(failures: int) -> float:
     return random.uniform(longest / 2, longest)
 
 
-class Kind(StrEnum):
-    """Why a URL is fetched. Only pages become rows."""
-
-    PAGE = auto()
-    RESOURCE = auto()  # An asset, an image, or an off-site link to check.
-    SITEMAP = auto()
-    ROBOTS = auto()
-
-
-def is_row(kind: Kind, page: Page) -> bool:
-    return kind is Kind.PAGE and page.facts.skip is None
-
-
-def ends_chain(page: Page) -> bool:
-    """Return whether a URL was requested and did not redirect, which is what `max_pages` counts."""
-    return page.redirect is None and page.facts.skip is None
-
-
 class Task(NamedTuple):
+    """A URL that a traversal has claimed."""
+
     url: str
     kind: Kind = Kind.PAGE
     depth: int = 0  # Of the path by which the URL was claimed; the row's depth may be less.
     hops: int = 0  # Redirects since the last link.
 
+    def unrequested(self, *, skip: str | None = None, error: str | None = None) -> Page:
+        """Return the page of a task that ends without a request."""
+        return Page(
+            self.url.removesuffix(AGAIN), error=error, outcome=Outcome(self.kind, skip=skip)
+        )
+
+
+class Body(Enum):
+    """What to do with a response's body. One that is of no such use is dropped unread."""
+
+    PARSE = auto()
+    KEEP = auto()  # As `Attempt.body`.
+    SAVE = auto()  # To a file.
+
 
 class Request(NamedTuple):
     url: str
     kind: Kind = Kind.PAGE
+    body: Body = Body.PARSE
     headers: dict[str, str] | None = None
+    copies_wire: bool = False
 
 
 class Fault(Enum):
@@ -78,17 +79,23 @@ class Attempt:
     fault: Fault | None = None
     retry_after: float | None = None
     set_cookies: list[tuple[str, list[str]]] = field(default_factory=list)  # URL, header lines
-    body: bytes = b""  # Of a robots.txt only.
+    body: bytes = b""
     wire: Wire | None = None
+    may_be_from_proxy: bool = False  # A 5xx, which is how a proxy says that a host is down.
+
+    def may_retry(self, failures: int, retries: int) -> bool:
+        """Return whether to try again, when this is the URL's `failures`th failure."""
+        return self.fault is not None and failures <= retries and not self.asks_too_long
+
+    def wait(self, failures: int) -> float:
+        """Return the seconds to wait after this, when it is the `failures`th failure in a row."""
+        if self.retry_after is None or self.asks_too_long:
+            return backoff(failures)
+        return self.retry_after
 
     @property
-    def may_retry(self) -> bool:
-        return self.fault is not None and (self.retry_after or 0) <= MAX_RETRY_AFTER
-
-    @property
-    def pause(self) -> float | None:
-        """The wait that the server asked for, unless that is more than we will give."""
-        return self.retry_after if self.may_retry else None
+    def asks_too_long(self) -> bool:
+        return (self.retry_after or 0) > MAX_RETRY_AFTER
 
     @property
     def pauses_host(self) -> bool:

@@ -6,8 +6,9 @@ from collections import Counter
 import pytest
 
 from webcrawler.outputs.report import Report
-from webcrawler.page import Facts, Finding, Page, Summary
-from webcrawler.web.browser import OFFLINE_FLAGS
+from webcrawler.page import Finding, Page, Summary
+from webcrawler.records import Content, Outcome
+from webcrawler.fetch.browser import OFFLINE_FLAGS
 
 sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = sync_api.expect
@@ -39,17 +40,12 @@ def show(tab, tmp_path):
     }
 
     def show(pages, findings=(), *, summary=None, thorough=True, width=1200, key=str):
-        report = Report(key)
+        report = Report(
+            path, lambda: findings, key, checked_assets=thorough, read_sitemaps=thorough
+        )
         for page in pages:
             report.add(page)
-        with path.open("w", encoding="utf-8") as stream:
-            report.write(
-                stream,
-                summary or Summary(),
-                findings,
-                checked_assets=thorough,
-                read_sitemaps=thorough,
-            )
+        report.finish(summary or Summary())
         tab.set_viewport_size({"width": width, "height": 800})
         tab.goto(path.as_uri())
 
@@ -70,7 +66,8 @@ def document(path, parent=None, links=(), *, depth=1, title=None, digest=None, s
         title,
         "text/html",
         links=[SITE + link for link in links],
-        facts=Facts(parsed=True, digest=digest, seconds=seconds),
+        content=Content(parsed=True, digest=digest),
+        outcome=Outcome(seconds=seconds),
     )
 
 
@@ -89,7 +86,13 @@ def small_site():
         document("/b", "/", ["/", "/b", "/docs/deep"], title="Twin", digest="same", seconds=0.3),
         document("/a", "/", ["/docs/deep", "/gone"], title="Twin", digest="other", seconds=4),
         Page(
-            f"{SITE}/gone", 404, 1, f"{SITE}/", "Twin", error="HTTP 404", facts=Facts(parsed=True)
+            f"{SITE}/gone",
+            404,
+            1,
+            f"{SITE}/",
+            "Twin",
+            error="HTTP 404",
+            content=Content(parsed=True),
         ),
         Page(f"{SITE}/file", 200, 1, f"{SITE}/", content_type="text/csv"),
         document("/docs/deep", "/b", depth=2, digest="same"),

@@ -2,12 +2,16 @@
 
 import base64
 import logging
+import shutil
+import socket
+import ssl
+import subprocess
 
 import pytest
 from requests.auth import HTTPDigestAuth
 
-from tests.support import html, redirect, reply, tunnel
-from webcrawler import crawl_site
+from tests.support import free_port, html, redirect, reply, tunnel
+from webcrawler import check_site, crawl_site
 
 BASIC = "Basic " + base64.b64encode("me:hünter2".encode()).decode()
 
@@ -117,3 +121,56 @@ def test_a_proxy_is_not_asked_for_private_addresses(serve):
     proxy = serve(default=html("http://127.0.0.2/", "http://localhost/"))
     crawl = crawl_site("http://site.test/", proxy=proxy.url, scope="any", ignore_robots=True)
     assert (len(list(crawl)), crawl.summary.skipped) == (1, {"private address": 2})
+
+
+@pytest.mark.parametrize("status", [500, 502, 503])
+def test_a_dead_host_is_broken_through_a_proxy_too(serve, status):
+    routes = {"http://site.test/": html("http://dead.test/"), "http://site.test/robots.txt": ""}
+    proxy = serve(routes, default=reply("", status))
+    result = check_site("http://site.test/", external=True, proxy=proxy.url)
+    assert [finding.target for finding in result.broken] == ["http://dead.test/"]
+
+
+def test_a_proxy_that_is_down_or_refuses_is_named(serve):
+    def error(proxy):
+        return next(iter(crawl_site("https://site.test/", proxy=proxy, retries=0))).error
+
+    assert "could not connect to the proxy" in error(f"http://127.0.0.1:{free_port()}")
+    assert "proxy error" in error(serve(default=reply("", 403)).url)
+
+
+def test_an_https_proxy(serve, authority):
+    site = serve({"/": html(title="Through")}, tls=authority.context)
+    proxy = serve(default=tunnel, tls=authority.context)
+    (page,) = crawl_site(site.url, proxy=proxy.url, ca_bundle=authority.bundle)
+    assert (page.title, len(proxy.log)) == ("Through", 1)
+
+
+def test_names_are_looked_up_once_and_every_address_is_tried(serve, monkeypatch):
+    def answer(name, *arguments, **settings):
+        asked.append(name)
+        return [(0, 0, 0, "", (address, 0)) for address in ("127.0.0.2", "127.0.0.1")]
+
+    site, asked = serve({"/": html("/a", "/b")}), []
+    monkeypatch.setattr(socket, "getaddrinfo", answer)
+    pages = list(crawl_site(site.url.replace("127.0.0.1", "site.test.")))
+    assert ([page.status for page in pages], asked) == ([200, 404, 404], ["site.test."])
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not on PATH")
+def test_certificates_named_by_openssls_variables(serve, authority, tmp_path, monkeypatch):
+    folder, key = tmp_path / "certs", tmp_path / "key.pem"
+    folder.mkdir()
+    plain = "req -x509 -newkey rsa:2048 -nodes -subj /CN=x -addext subjectAltName=IP:127.0.0.1"
+    files = ["-keyout", key, "-out", folder / "own.pem"]
+    subprocess.run(["openssl", *plain.split(), *files], check=True, capture_output=True)
+    subprocess.run(["openssl", "rehash", folder], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "own.pem", key)
+    urls = [serve({"/": ""}, tls=tls).url for tls in (context, authority.context)]
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", f"{tmp_path}:{folder}")
+    assert [page.status for page in crawl_site(urls)] == [200, None]
+    monkeypatch.setenv("SSL_CERT_FILE", authority.bundle)
+    assert [page.status for page in crawl_site(urls)] == [200, 200]

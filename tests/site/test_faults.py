@@ -68,6 +68,11 @@ def crawl_past(serve, route, **options):
         (raw(b"SSH-2.0-OpenSSH\r\n"), "not HTTP"),
         (raw(b"HTTP/1.1 2000 What\r\n\r\n"), "not HTTP"),
         (reply("plain", Content_Encoding="gzip"), "Content-Encoding"),
+        (reply(PAGE, Content_Encoding="compress"), "unknown Content-Encoding 'compress'"),
+        *[
+            (reply(compress(PAGE * 9)[:-5], Content_Encoding=name), "truncated")
+            for name, compress in COMPRESSORS.items()
+        ],
         (reply(status=302), "no Location"),
         (redirect("http://[oops"), "invalid Location"),
         (redirect("file:///etc/passwd"), "not http(s)"),
@@ -131,6 +136,17 @@ def test_a_body_that_is_no_page_is_not_downloaded(serve, head):
         raw(OK + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(PAGE)),
         raw(OK + b"Content-Encoding: zstd\r\n\r\n" + zstd.compress(PAGE)),
         reply(PAGE, X_Many=list(range(500))),
+        reply(PAGE, Content_Encoding="none"),
+        reply(PAGE, Content_Encoding="UTF-8"),
+        reply(gzip.compress(PAGE) + b"\n", Content_Encoding="gzip"),
+        reply(gzip.compress(PAGE[:9]) + gzip.compress(PAGE[9:]), Content_Encoding="gzip"),
+        reply(zstd.compress(PAGE[:9]) + zstd.compress(PAGE[9:]), Content_Encoding="zstd"),
+        reply(brotli.compress(gzip.compress(PAGE)), Content_Encoding="gzip, br"),
+        reply("", Refresh="0; url=/found"),
+        raw(
+            OK
+            + b"odd\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" % (len(PAGE), PAGE)
+        ),
         reply(b"\n " + PAGE, type=None),
         reply(zlib.compress(PAGE, wbits=-15), Content_Encoding="deflate"),
         reply("<html><title/><script src='x'/><a href='/found'/>", type="application/xhtml+xml"),
@@ -166,3 +182,29 @@ def test_an_endless_chain_of_redirects(serve):
 def test_a_page_with_100_000_links(serve):
     site = serve({"/": html(*range(100_000))})
     assert len(next(iter(crawl_site(site.url, max_pages=1))).links) == 100_000
+
+
+def test_a_redirect_may_falsely_claim_gzip(serve):
+    moved = reply("Moved", 302, Location="/good", Content_Encoding="gzip")
+    page = crawl_past(serve, moved)
+    assert (page.error, page.redirect[-5:]) == (None, "/good")
+
+
+@pytest.mark.parametrize("is_secure", [False, True])
+def test_a_host_with_sloppy_heads_is_asked_twice_only_once(serve, authority, is_secure):
+    def sloppy(body):
+        return raw(OK + b"no colon\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+
+    tls = authority.context if is_secure else None
+    site = serve({"/": sloppy(html("/a", "/b").encode())}, default=sloppy(b"<title>T"), tls=tls)
+    pages = crawl_site(site.url, ignore_robots=True, ca_bundle=authority.bundle)
+    assert [(page.title, page.error) for page in pages] == [(None, None), ("T", None), ("T", None)]
+    assert sorted(site.paths) == ["/", "/", "/a", "/b"]
+
+
+def test_an_unwanted_body_that_stalls_is_not_waited_for(serve):
+    def stall(request):
+        request.send(b"HTTP/1.1 200 OK\r\nContent-Type: video/mp4\r\n\r\n")
+        silence(request)
+
+    assert crawl_past(serve, stall, timeout=999, max_time=PATIENCE / 2).error is None

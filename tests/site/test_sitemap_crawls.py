@@ -1,6 +1,8 @@
 import gzip
 
-from tests.support import html, redirect, reply
+import pytest
+
+from tests.support import html, redirect, reply, rows
 from webcrawler import crawl_site
 
 
@@ -44,3 +46,17 @@ def test_endless_indexes_end(serve):
     crawl = crawl_site(site.url, sitemaps=True)
     assert (len(list(crawl)), len(site.paths)) == (1, 6)
     assert "nest too deeply" in crawl.summary.notes[0]
+
+
+@pytest.mark.parametrize("limit", [1, 5, 14, 25, 70])
+def test_under_max_pages_only_the_sitemaps_that_matter_are_read(serve, limit):
+    maps = {f"/{m}.xml": [f"/{m}/{n}" for n in range(10)] for m in range(6)}
+    site = serve({"/": html("/a"), "/robots.txt": "", "/a": html("/5/9", "/deep")}, default="")
+    site.routes |= {path: listing("urlset", "url", site, *urls) for path, urls in maps.items()}
+    site.routes["/sitemap.xml"] = listing("sitemapindex", "sitemap", site, *maps)
+    site.routes["/2/0"] = redirect("/4/4")
+    whole = rows(crawl_site(site.url, sitemaps=True))
+    site.log.clear()
+    part = rows(crawl_site(site.url, sitemaps=True, max_pages=limit))
+    assert part == whole[: limit + (limit > 22)]
+    assert len(set(site.paths) & set(maps)) == {1: 0, 5: 1, 14: 2, 25: 6, 70: 6}[limit]

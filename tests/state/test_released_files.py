@@ -8,6 +8,7 @@ import pytest
 from tests.state.released.site import HOME, OPTIONS, as_proxy, routes
 from tests.support import read_jsonl, rows
 from webcrawler import crawl_site
+from webcrawler.state import fetches
 
 pytestmark = pytest.mark.parametrize("version", [1])
 
@@ -62,3 +63,9 @@ def test_a_refresh_reports_only_what_the_site_changed(released, proxy, cli, name
     proxy.routes[f"{HOME}orphan"] = "<h1>Adopted</h1>"
     crawl(proxy, state=path, refresh=True)
     assert cli("changes", path).out == f"changed\t{HOME}orphan\n"
+
+
+def test_a_page_that_an_older_version_read_is_asked_for_in_full(released, proxy, monkeypatch):
+    monkeypatch.setattr(fetches, "EXTRACTION_VERSION", 99)
+    crawl(proxy, state=released("finished"), refresh=True)
+    assert [seen.headers.get("if-none-match") for seen in proxy.seen(f"{HOME}p/1")] == [None]

@@ -157,3 +157,14 @@ def test_a_crawl_that_found_the_site_down_is_tried_again(serve, tmp_path):
     site = serve({"/": in_turn(reply("", 404), "")})
     statuses = [page.status for _ in "ab" for page in crawl_site(site.url, state=tmp_path / "db")]
     assert statuses == [404, 200]
+
+
+def test_ctrl_c_while_a_huge_page_is_taken_in_leaves_valid_outputs(serve, tmp_path):
+    site = serve({"/": html(*range(100_000)), "/robots.txt": ""}, default=silence)
+    files = ["--state", tmp_path / "db", "-o", tmp_path / "report.html"]
+    with started("crawl", site.url, *files) as process:
+        site.wait_for(lambda: site.seen("/"))
+        process.send_signal(signal.SIGINT)
+        err = process.communicate(timeout=PATIENCE)[1]
+    assert (process.returncode, err[:11]) == (130, "Interrupted")
+    assert (tmp_path / "report.html").read_text().rstrip().endswith("</html>")

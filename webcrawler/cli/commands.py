@@ -5,19 +5,20 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import CrawlError, OptionError
 from ..jobs.findings import LinkAudit
-from ..options import Needs, Options
+from ..options import Needs, Options, Resources
+from ..outputs import outputs_for
 from ..outputs.rows import row_writer
-from ..page import Page
+from ..page import is_row
+from ..records import Kind
 from ..site.coordinator import Coordinator
-from ..state.snapshot import open_snapshot
-from ..task import Kind, is_row
 from . import display
-from .destinations import PAGE_FORMATS, Plan, Writers, stdout
+from .destinations import PAGE_FORMATS, Plan, Stdout, Writers
 from .exits import BROKEN, OK, Interrupts
 from .session import Session
 
@@ -35,32 +36,26 @@ def crawl(
     return _crawl(urls, options, Plan(outputs, format, _CRAWL_FORMATS, skipped, _inputs(options)))
 
 
-def _crawl(urls: Names, options: Options, plan: Plan, resources: str | None = None) -> int:
-    archive = next(iter(plan.paths("warc.gz")), None)
+def _crawl(urls: Names, options: Options, plan: Plan, resources: Resources | None = None) -> int:
+    archive = next(map(str, plan.paths("warc.gz")), None)
+    resources = Resources("archive") if archive else resources
     needs = Needs(
         html=False,
-        references=plan.has("html", "xml", "warc.gz") or resources is not None,
+        references=plan.has("html", "xml") or resources is not None,
         digest=plan.has("html"),
-        resources="archive" if archive else resources,
+        resources=resources,
+        archive=archive,
     )
-    coordinator = Coordinator(urls, options, needs, archive)
-    audit = LinkAudit(options.dedupe) if plan.has("html") else None
-
-    def consume(kind: Kind, page: Page) -> None:
-        if audit is not None:
-            audit.add(kind, page)
-        if is_row(kind, page):
-            session.writers.add(page)
-
+    coordinator = Coordinator(urls, options, needs)
+    audit = LinkAudit(options.dedupe)
     with Session(coordinator, plan) as session:
-        session.writers.open_rows(options.extras, [rule.name for rule in options.fields])
-        session.run(consume)
-        session.writers.finish(
-            coordinator.summary,
-            audit.findings() if audit else [],
-            assets=needs.resources is not None,
-            sitemaps=options.sitemaps,
-        )
+        coordinator.outputs += [
+            *session.writers.rows(options.extras, [rule.name for rule in options.fields]),
+            *session.writers.site_files(
+                options.dedupe, audit.findings, assets=bool(resources), sitemaps=options.sitemaps
+            ),
+        ]
+        session.run(audit.add if plan.has("html") else None)
     if not session.pipe_closed:
         display.show_summary(coordinator.summary)
     return session.status() or OK
@@ -76,7 +71,14 @@ def check(
     base: str | None,
     **given: Any,
 ) -> int:
-    from ..jobs.check import checking, conclude, read_baseline, skip_with_paths, with_paths
+    from ..jobs.check import (
+        WithPaths,
+        checking,
+        conclude,
+        findings_of,
+        read_baseline,
+        skip_with_paths,
+    )
 
     options = Options(**given)
     plan = Plan(outputs, format, PAGE_FORMATS, skipped, _inputs(options))
@@ -84,23 +86,19 @@ def check(
         raise OptionError("-o", _NO_SITEMAP)
     known = read_baseline(baseline)
     audit = LinkAudit(options.dedupe)
-
-    def consume(kind: Kind, page: Page) -> None:
-        audit.add(kind, page)
-        if is_row(kind, page) and plan.has("html", "xml", "graphml"):
-            session.writers.add(with_paths(page))
-
+    findings = cache(partial(findings_of, audit))
     with (
         checking(targets, options, external, base, digest=plan.has("html")) as coordinator,
         Session(coordinator, plan) as session,
     ):
-        session.run(consume, skip_with_paths)
-        result = conclude(audit, known, coordinator.summary)
-        findings = result.broken + result.unverified
-        session.writers.finish(result.summary, findings, assets=True, sitemaps=options.sitemaps)
+        files = session.writers.site_files(
+            options.dedupe, findings, assets=True, sitemaps=options.sitemaps
+        )
+        coordinator.outputs += map(WithPaths, files)
+        session.run(audit.add, skip_with_paths)
+        result = conclude(findings(), known, coordinator.summary)
+        session.writers.write_findings(result.broken + result.unverified)
         with suppress(BrokenPipeError):
-            session.writers.write_findings(findings)
-            session.writers.flush()
             if format is None:
                 display.show_findings("Unverified", result.unverified, "yellow")
                 display.show_findings("Newly broken" if baseline else "Broken", result.new, "red")
@@ -117,7 +115,7 @@ def images(
     urls: Names, directory: str, concurrency: int, seeds_file: str | None, **given: Any
 ) -> int:
     from ..jobs.images import ImageJob
-    from ..web.seeds import read_seeds_file
+    from ..site.seeds import read_seeds_file
 
     urls = [*urls, *(read_seeds_file(seeds_file) if seeds_file else ())]
     if not urls:
@@ -127,8 +125,8 @@ def images(
     job.on_tick = progress.draw
     with interrupts.caught(), progress.shown():
         rows = job.run()
-    with suppress(BrokenPipeError):
-        write = row_writer(stdout(), "jsonl", ())
+    with Stdout() as stdout:
+        write = row_writer(stdout, "jsonl", ())
         for row in rows:
             write(row)
     job.summary.skipped.clear()  # Of links, which this job doesn't follow.
@@ -142,44 +140,46 @@ def images(
 def changes(state: str) -> int:
     from ..jobs.changes import changes
 
-    stream = stdout()
-    with suppress(BrokenPipeError):
+    with Stdout() as stdout:
         for change, url in changes(state):
-            stream.write(f"{change}\t{url}\n")
+            stdout.write(f"{change}\t{url}\n")
     return OK
 
 
 def export(
     state: str, outputs: Names, format: str | None, extras: Names, markdown_dir: str | None
 ) -> int:
-    from ..jobs.check import conclude, with_paths
-    from ..outputs.markdown_dir import MarkdownDir
+    from ..jobs.check import WithPaths, findings_of
+    from ..state.snapshot import open_snapshot
 
     options = Options(extras=tuple(extras), markdown_dir=markdown_dir)
     format = format or (None if outputs or markdown_dir else "txt")
     plan = Plan(outputs, format, PAGE_FORMATS, inputs=[state])
-    with open_snapshot(state) as snapshot, ExitStack() as stack, suppress(BrokenPipeError):
+    with open_snapshot(state) as snapshot, ExitStack() as stack:
         settings, summary = snapshot.settings, snapshot.summary()
         if options.wants_markdown and not settings["markdown"]:
             raise OptionError("state", f"{state} holds no Markdown: it was crawled without")
         if settings["directory"] and plan.has("xml"):
             raise OptionError("-o", _NO_SITEMAP)
-        files = MarkdownDir(Path(markdown_dir)) if markdown_dir else None
-        writers = Writers(plan, settings["dedupe"], stack)
-        writers.open_rows([*settings["extras"], *extras], list(settings["fields"]))
-        audit = LinkAudit(settings["dedupe"])
+        audit, writers = LinkAudit(settings["dedupe"]), Writers(plan, stack)
+        files = writers.rows([*settings["extras"], *extras], list(settings["fields"]))
+        files += writers.site_files(
+            settings["dedupe"],
+            partial(findings_of, audit),
+            assets=settings["resources"] is not None,
+            sitemaps=settings["sitemaps"],
+        )
+        files = [*outputs_for(options), *map(WithPaths, files)]
         for kind in (Kind.PAGE, Kind.RESOURCE):
             for page in snapshot.pages(snapshot.current, kind):
                 if plan.has("html"):
-                    audit.add(kind, page)
-                if is_row(kind, page):
+                    audit.add(page)
+                if is_row(page):
                     summary.count(page)
-                    writers.add(with_paths(page))
-                    if files is not None:
-                        files.add(page)
-        assets, sitemaps = settings["resources"] is not None, settings["sitemaps"]
-        result = conclude(audit, set(), summary)
-        writers.finish(summary, result.broken + result.unverified, assets=assets, sitemaps=sitemaps)
+                    for file in files:
+                        file.add(page)
+        for file in files:
+            file.finish(summary)
         writers.flush()
         unfinished = "" if snapshot.complete_crawls else " of a crawl that is not finished"
         display.say(f"Exported {display.counted(summary.pages, 'page')}{unfinished}")
@@ -204,7 +204,7 @@ def demo(
         if not plan.has("html"):
             plan.add_report(Path(tempfile.mkdtemp(prefix="webcrawler-demo-"), "report.html"))
         display.say(f"Crawling the demo site at {origin}/")
-        status = _crawl([origin], options, plan, resources="assets")
+        status = _crawl([origin], options, plan, Resources("assets"))
     if options.dedupe == "standard":
         display.say(
             "/catalog/, /catalog/?sort=name and /catalog/?sort=zone are three pages here. "

@@ -4,15 +4,15 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
 
 from ..errors import OptionError
-from ..outputs.rows import ROW_FORMATS, Row, page_row, row_writer
-from ..page import ROW_FIELDS, Finding, Page, Skip, Summary
-from ..web.urls import key_function
+from ..outputs import Output
+from ..outputs.rows import ROW_FORMATS, Row, Rows, row_writer
+from ..page import Finding, Skip
+from ..urls import key_function
 
 PAGE_FORMATS = (*ROW_FORMATS, "xml", "graphml", "html")
 _FINDING_COLUMNS = ("target", "kind", "verdict", "status", "error", "source", "text")
@@ -71,96 +71,97 @@ def _check(option: str, name: str, formats: Sequence[str], taken: set[str]) -> D
     raise OptionError(option, f"{name} {problem}")
 
 
-def stdout() -> TextIO:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    return sys.stdout
+class Stdout(io.TextIOBase):
+    """UTF-8 whatever the locale. When the reader goes away, the rest is dropped quietly."""
+
+    def __init__(self) -> None:
+        self.is_unread = False
+        self._stream = sys.stdout
+        if isinstance(self._stream, io.TextIOWrapper):
+            self._stream.reconfigure(encoding="utf-8", errors="replace", newline="")
+
+    def write(self, text: str) -> int:
+        try:
+            return self._stream.write(text)
+        except BrokenPipeError:
+            self.is_unread = True
+            return 0
+
+    def flush(self) -> None:
+        try:
+            self._stream.flush()
+        except BrokenPipeError:
+            self.is_unread = True
 
 
 class Writers:
-    """The open outputs. Rows are written as they come, and the rest by `finish`."""
+    """Opens the files of a plan, and closes them with `stack`."""
 
-    def __init__(self, plan: Plan, dedupe: str, stack: ExitStack) -> None:
-        key = key_function(dedupe)
+    def __init__(self, plan: Plan, stack: ExitStack) -> None:
         self._plan = plan
         self._stack = stack
-        self._streams: list[TextIO] = []
-        self._adders: list[Callable[[Page], object]] = []
-        self._finishers: list[Callable[[], None]] = []
-        for path in plan.paths("xml"):
-            from ..outputs.sitemap import SitemapWriter
+        self.stdout = stack.enter_context(Stdout())
+        self._streams: list[io.TextIOBase] = [self.stdout]
 
-            self._adders.append((sitemap := SitemapWriter(path)).add)
-            self._finishers.append(sitemap.finish)
-        for path in plan.paths("graphml"):
-            from ..outputs.graphml import GraphWriter
-
-            self._adders.append((graph := GraphWriter(path, key)).add)
-            self._finishers.append(graph.finish)
-        if plan.has("html"):
-            from ..outputs.report import Report
-
-            self._report = Report(key)
-            self._adders.append(self._report.add)
-
-    def open_rows(self, extras: Sequence[str], field_names: Sequence[str]) -> None:
-        """Have the row formats take pages. In a check they take findings instead."""
-        extras = list(dict.fromkeys(extras))
-        columns = [*ROW_FIELDS, *extras, *(f"field.{name}" for name in field_names)]
-        writers = [
-            self._open(d, columns) for d in self._plan.destinations if d.format in ROW_FORMATS
+    def rows(self, extras: Sequence[str], field_names: Sequence[str]) -> list[Output]:
+        return [
+            Rows(self._open(d), d.format, extras, field_names) for d in self._row_destinations()
         ]
 
-        def add(page: Page) -> None:
-            row = page_row(page, extras, field_names)
-            for write in writers:
-                write(row)
+    def site_files(
+        self,
+        dedupe: str,
+        findings: Callable[[], Sequence[Finding]],
+        *,
+        assets: bool,
+        sitemaps: bool,
+    ) -> list[Output]:
+        """Return the outputs that describe the whole site."""
+        key = key_function(dedupe)
+        outputs: list[Output] = []
+        for path in self._plan.paths("xml"):
+            from ..outputs.sitemap import SitemapWriter
 
-        self._adders.append(add)
+            outputs.append(SitemapWriter(path))
+        for path in self._plan.paths("graphml"):
+            from ..outputs.graphml import GraphWriter
 
-    def add(self, page: Page) -> None:
-        for add in self._adders:
-            add(page)
+            outputs.append(GraphWriter(path, key))
+        for path in self._plan.paths("html"):
+            from ..outputs.report import Report
+
+            outputs.append(
+                Report(path, findings, key, checked_assets=assets, read_sitemaps=sitemaps)
+            )
+        return outputs
+
+    def write_findings(self, findings: Sequence[Finding]) -> None:
+        """In a check, the row formats take findings instead of pages."""
+        for destination in self._row_destinations():
+            write = row_writer(self._open(destination), destination.format, _FINDING_COLUMNS)
+            for finding in findings:
+                for row in _finding_rows(finding, per_source=destination.format == "csv"):
+                    write(row)
+
+    def write_skips(self, skips: Iterable[Skip]) -> None:
+        if destination := self._plan.skipped:
+            write = row_writer(self._open(destination), destination.format, Skip._fields, 3)
+            for skip in skips:
+                write(skip._asdict())
 
     def flush(self) -> None:
         for stream in self._streams:
             stream.flush()
 
-    def write_findings(self, findings: Sequence[Finding]) -> None:
-        for destination in self._plan.destinations:
-            if destination.format in ROW_FORMATS:
-                write = self._open(destination, _FINDING_COLUMNS)
-                for finding in findings:
-                    for row in _finding_rows(finding, per_source=destination.format == "csv"):
-                        write(row)
+    def _row_destinations(self) -> list[Destination]:
+        return [d for d in self._plan.destinations if d.format in ROW_FORMATS]
 
-    def write_skips(self, skips: Iterable[Skip]) -> None:
-        if self._plan.skipped is not None:
-            write = self._open(self._plan.skipped, Skip._fields, len(Skip._fields))
-            for skip in skips:
-                write(skip._asdict())
-
-    def finish(
-        self, summary: Summary, findings: Sequence[Finding], *, assets: bool, sitemaps: bool
-    ) -> None:
-        for finish in self._finishers:
-            finish()
-        for path in self._plan.paths("html"):
-            with path.open("w", encoding="utf-8") as stream:
-                self._report.write(
-                    stream, summary, findings, checked_assets=assets, read_sitemaps=sitemaps
-                )
-
-    def _open(
-        self, destination: Destination, columns: Sequence[str], text_columns: int = 1
-    ) -> Callable[[Row], object]:
+    def _open(self, destination: Destination) -> io.TextIOBase:
         if destination.path is None:
-            stream = stdout()
-        else:
-            file = destination.path.open("w", encoding="utf-8", errors="replace", newline="")
-            stream = self._stack.enter_context(file)
-        self._streams.append(stream)
-        return row_writer(stream, destination.format, columns, text_columns)
+            return self.stdout
+        file = destination.path.open("w", encoding="utf-8", errors="replace", newline="")
+        self._streams.append(self._stack.enter_context(file))
+        return file
 
 
 def _finding_rows(finding: Finding, per_source: bool) -> list[Row]:

@@ -14,7 +14,7 @@ import click
 
 from ..log import log
 from ..outputs.rows import printable
-from ..page import Finding, Summary
+from ..page import Finding, Page, Summary
 
 if TYPE_CHECKING:
     from ..jobs.check import CheckResult
@@ -78,6 +78,13 @@ class Progress(logging.Handler):
         if self._is_drawn:
             click.echo("\r\x1b[K", nl=False, err=True)
             self._is_drawn = False
+
+    def add(self, page: Page) -> None:
+        """As the first output of a crawl, make way for a row on the same terminal."""
+        self.erase()
+
+    def finish(self, summary: Summary) -> None:
+        self.erase()
 
     def emit(self, record: logging.LogRecord) -> None:
         self.erase()

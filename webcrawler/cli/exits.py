@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -46,5 +47,10 @@ class Interrupts:
         threading.Thread(target=self._leave_if_stuck, args=(self.status,), daemon=True).start()
 
     def _leave_if_stuck(self, status: int) -> None:
-        if not self._responding.wait(GRACE_SECONDS):  # On a full pipe, for one.
-            os._exit(status)
+        """A crawl that is busy will come to its end. One that waits on a full pipe may not."""
+        while True:
+            before = time.process_time()
+            if self._responding.wait(GRACE_SECONDS):
+                return
+            if time.process_time() - before < GRACE_SECONDS / 10:
+                os._exit(status)

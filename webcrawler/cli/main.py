@@ -206,7 +206,9 @@ def demo(**arguments: Any) -> int:
 def run(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. No error of the user's becomes a traceback."""
     try:
-        status: int = webcrawler.main(arguments, "webcrawler", standalone_mode=False)
+        status: int = webcrawler.main(
+            arguments, "webcrawler", standalone_mode=False, windows_expand_args=False
+        )
         return status
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
@@ -231,7 +233,7 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except OSError:  # A closed pipe: keep Python from complaining of it at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    # Python would wait for a worker that is stuck in a name lookup or a parse.
+    # Python would wait for a worker that is stuck in an auth object or a browser.
     for thread in threading.enumerate():
         if thread.name.startswith("webcrawler") and not thread.daemon:
             thread.join(0.05)

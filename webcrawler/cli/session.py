@@ -10,7 +10,6 @@ from typing import Self
 from ..errors import CrawlError
 from ..page import Page, Skip
 from ..site.coordinator import Coordinator
-from ..task import Kind
 from . import display
 from .destinations import Plan, Writers
 from .exits import Interrupts
@@ -29,39 +28,41 @@ class Session:
         self._progress = display.Progress()
         self._refreshed = 0.0
         self._error: CrawlError | None = None
-        self.pipe_closed = False
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.enter_context(self._interrupts.caught())
-            self._fetches = stack.enter_context(self._coordinator)
+            self.writers = Writers(self._plan, stack.enter_context(ExitStack()))
+            self._pages = stack.enter_context(self._coordinator)
             self._stack = stack.pop_all()
-        self.writers = Writers(self._plan, self._coordinator.options.dedupe, self._stack)
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
+    @property
+    def pipe_closed(self) -> bool:
+        return self.writers.stdout.is_unread
+
     def run(
-        self, consume: Callable[[Kind, Page], None], respell: Callable[[Skip], Skip] = Skip._make
+        self, consume: Callable[[Page], None] | None, respell: Callable[[Skip], Skip] = Skip._make
     ) -> None:
         """Crawl to the end. An error is kept for `status`, so that the outputs get finished."""
         self._coordinator.on_tick = self._refresh
+        if sys.stdout.isatty():
+            self._coordinator.outputs.insert(0, self._progress)
         cpu_before = time.process_time()
-        shares_terminal = sys.stdout.isatty()
         with self._progress.shown():
             try:
-                for kind, page in self._fetches:
-                    if shares_terminal:
-                        self._progress.erase()
-                    try:
-                        consume(kind, page)
-                    except BrokenPipeError:
-                        self._close_pipe()
+                for page in self._pages:
+                    if consume is not None:
+                        consume(page)
+                    if self.pipe_closed:
+                        self._coordinator.stop("closed")
             except CrawlError as error:
                 self._error = error
         self._interrupts.loop_ended()
-        self._refresh_outputs()
+        self.writers.flush()
         if self._error is None:
             self.writers.write_skips(map(respell, self._coordinator.skips()))
         self._suggest_processes(time.process_time() - cpu_before)
@@ -79,18 +80,10 @@ class Session:
     def _refresh(self) -> None:
         if time.monotonic() - self._refreshed >= REFRESH_SECONDS:
             self._refreshed = time.monotonic()
-            self._refresh_outputs()
-            self._progress.draw(self._coordinator.summary, self._coordinator.queued)
-
-    def _refresh_outputs(self) -> None:
-        try:
             self.writers.flush()
-        except BrokenPipeError:
-            self._close_pipe()
-
-    def _close_pipe(self) -> None:
-        self.pipe_closed = True
-        self._coordinator.stop("closed")
+            if self.pipe_closed:
+                self._coordinator.stop("closed")
+            self._progress.draw(self._coordinator.summary, self._coordinator.queued)
 
     def _suggest_processes(self, cpu_seconds: float) -> None:
         options, summary = self._coordinator.options, self._coordinator.summary

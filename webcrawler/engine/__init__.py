@@ -1,1 +1,1 @@
-"""What to visit next, and when. Knows no HTTP and no HTML."""
+"""What `Crawler` stands on, in the standard library alone."""

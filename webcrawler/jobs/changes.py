@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from ..errors import StateRefusedError
 from ..page import Page
+from ..parse.links import header_link
+from ..records import Kind
 from ..state.snapshot import Snapshot, open_snapshot
-from ..task import Kind
-from ..web.urls import key_function
+from ..urls import clean, key_function, resolve
 
 _GONE = (404, 410)  # The only failures that say for certain what is no longer there.
 
@@ -37,16 +38,27 @@ def _fingerprints(snapshot: Snapshot, crawl: int) -> dict[str, tuple[str, bytes]
     key = key_function(snapshot.settings["dedupe"])
     fingerprints = {}
     for page in snapshot.pages(crawl, Kind.PAGE):
-        if page.facts.skip is None:
+        if page.outcome.skip is None:
             content = (
                 page.status,
                 page.title,
                 page.redirect,
-                page.facts.digest,
-                sorted(page.links),
+                page.content.digest,
+                sorted(_links(page, snapshot.settings["ignore_params"])),
             )
             fingerprints[key(page.url)] = page.url, hashlib.sha256(repr(content).encode()).digest()
     return fingerprints
+
+
+def _links(page: Page, ignore_params: list[str]) -> set[str]:
+    """Version 1 of the extraction took no link from a `Refresh` header, which is no change."""
+    target = page.outcome.extraction == 1 and page.content.parsed and header_link(page.headers)
+    url = resolve(page.url, target) if target else None
+    return (
+        {*page.links, clean(url, ignore_params)}
+        if url and url.startswith("http")
+        else set(page.links)
+    )
 
 
 def _unseen(snapshot: Snapshot, old_crawl: int, new_crawl: int) -> set[str]:
@@ -59,7 +71,7 @@ def _unseen(snapshot: Snapshot, old_crawl: int, new_crawl: int) -> set[str]:
     led_to = set(map(key, snapshot.settings["seeds"]))
     for page in _fetches(snapshot, new_crawl):
         led_to.update(map(key, _targets(page)))
-        if page.facts.skip or (page.error and page.status not in _GONE):
+        if page.outcome.skip or (page.error and page.status not in _GONE):
             read.discard(key(page.url))
             led_to.add(key(page.url))
         else:
@@ -89,4 +101,4 @@ def _fetches(snapshot: Snapshot, crawl: int) -> Iterator[Page]:
 def _targets(page: Page) -> list[str]:
     if page.redirect and page.error is None:
         return [page.redirect]
-    return page.links + page.facts.sitemaps
+    return [*page.links, *page.leads.sitemaps]

@@ -11,10 +11,11 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import CrawlError, OptionError
-from ..options import Needs, Options, Served
+from ..options import Needs, Options, Resources, Served
+from ..outputs import Output
 from ..page import Finding, Page, Skip, Summary
 from ..site.coordinator import Coordinator
-from ..web.textfile import read_text
+from ..textfile import read_text
 from .findings import LinkAudit
 from .static_server import StaticHandler, serve
 
@@ -58,12 +59,12 @@ def check_site(
     known = read_baseline(baseline)
     with checking(seed, Options(**options), external, base) as coordinator:
         audit = LinkAudit(coordinator.options.dedupe)
-        with coordinator as fetches:
-            for kind, page in fetches:
-                audit.add(kind, page)
+        with coordinator as pages:
+            for page in pages:
+                audit.add(page)
     if not coordinator.has_page:
         raise CrawlError(coordinator.why_no_page())
-    return conclude(audit, known, coordinator.summary)
+    return conclude(findings_of(audit), known, coordinator.summary)
 
 
 @contextmanager
@@ -71,7 +72,7 @@ def checking(
     target: Target, options: Options, external: bool, base: str | None, digest: bool = False
 ) -> Iterator[Coordinator]:
     """Give a crawl that fetches what a check needs, and serve the target if it is a directory."""
-    resources = "external" if external else "assets"
+    resources = Resources("external" if external else "assets", external, external)
     needs = Needs(html=False, references=True, digest=digest, resources=resources)
     targets = [target] if isinstance(target, str | os.PathLike) else list(target)
     paths = [os.fspath(target) for target in targets if _is_path(target)]
@@ -97,13 +98,17 @@ def _is_path(target: str | os.PathLike[str]) -> bool:
     return not isinstance(target, str) or os.path.exists(target) or bool(_PATH.match(target))
 
 
-def conclude(audit: LinkAudit, known: set[tuple[str, str]], summary: Summary) -> CheckResult:
+def findings_of(audit: LinkAudit) -> list[Finding]:
     findings = audit.findings()
     for finding in findings:
         finding.target = without_origin(finding.target)
         finding.error = finding.error and without_origin(finding.error)
         for source in finding.sources:
             source["url"] = without_origin(source["url"])
+    return findings
+
+
+def conclude(findings: list[Finding], known: set[tuple[str, str]], summary: Summary) -> CheckResult:
     summary.notes = list(map(without_origin, summary.notes))
     broken = [finding for finding in findings if finding.verdict == "broken"]
     unverified = [finding for finding in findings if finding.verdict == "unverified"]
@@ -130,16 +135,25 @@ def without_origin(text: str) -> str:
     return text.replace(f"{SERVED_ORIGIN}/", "/")
 
 
-def with_paths(page: Page) -> Page:
-    if not page.url.startswith(SERVED_ORIGIN):
-        return page
-    return replace(
-        page,
-        url=without_origin(page.url),
-        parent=page.parent and without_origin(page.parent),
-        redirect=page.redirect and without_origin(page.redirect),
-        links=list(map(without_origin, page.links)),
-    )
+@dataclass
+class WithPaths:
+    """An output that is given the URLs of a served directory as paths."""
+
+    output: Output
+
+    def add(self, page: Page) -> None:
+        if page.url.startswith(SERVED_ORIGIN):
+            page = replace(
+                page,
+                url=without_origin(page.url),
+                parent=page.parent and without_origin(page.parent),
+                redirect=page.redirect and without_origin(page.redirect),
+                links=list(map(without_origin, page.links)),
+            )
+        self.output.add(page)
+
+    def finish(self, summary: Summary) -> None:
+        self.output.finish(replace(summary, notes=list(map(without_origin, summary.notes))))
 
 
 def skip_with_paths(skip: Skip) -> Skip:

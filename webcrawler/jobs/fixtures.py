@@ -5,7 +5,7 @@ from urllib.parse import urldefrag, urljoin
 
 from ..crawler import Crawler
 from ..errors import OptionError
-from ..page import make_soup
+from ..parse.soup import make_soup
 from ..validation import count
 
 

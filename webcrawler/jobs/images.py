@@ -13,14 +13,14 @@ from typing import Any
 
 from ..errors import OptionError
 from ..log import log
-from ..options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, Needs, Options, refuse_others
+from ..options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, Needs, Options, Resources, refuse_others
 from ..outputs.filenames import safe_path
 from ..page import Page, Summary
+from ..records import Kind
 from ..site.coordinator import Coordinator
-from ..task import MAX_REDIRECTS, Kind
+from ..task import MAX_REDIRECTS
+from ..urls import WEB_SCHEMES, clean, hide_password, parse_seed, path_of
 from ..validation import count
-from ..web.seeds import hide_password
-from ..web.urls import WEB_SCHEMES, clean, parse_seed, path_of
 
 MANIFEST = "manifest.json"
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".ico", ".bmp", ".tiff")
@@ -77,7 +77,7 @@ class ImageJob:
 
     @property
     def files(self) -> int:
-        return sum(image.facts.file is not None for image in self._images.values())
+        return sum(image.outcome.file is not None for image in self._images.values())
 
     def stop(self, reason: str) -> None:
         """Safe from any thread, also before the crawl has begun."""
@@ -105,20 +105,22 @@ class ImageJob:
         return list(map(self._row, self._urls, seeds))
 
     def _crawl(self, seeds: Iterable[str], staging: str) -> None:
-        needs = Needs(html=False, resources="images", download_dir=staging)
+        resources = Resources("images", any_host=True, save_to=staging)
+        needs = Needs(html=False, images=True, resources=resources, counts_idle_connections=True)
         coordinator = self._coordinator = Coordinator(seeds, self._options, needs)
         self.summary = coordinator.summary
         coordinator.on_tick = lambda: self.on_tick(self.summary, coordinator.queued)
         if self._stop_reason is not None:
             coordinator.stop(self._stop_reason)
-        with coordinator as fetches:
-            for kind, page in fetches:
+        with coordinator as pages:
+            for page in pages:
                 page.links.clear()
-                if kind is Kind.PAGE:
+                if page.outcome.kind is Kind.PAGE:
                     self._pages[page.url] = page
                 else:
                     self._images[page.url] = page
-                    page.facts.file = page.facts.file and self._move(page, page.facts.file)
+                    if staged := page.outcome.file:
+                        page.outcome = page.outcome._replace(file=self._move(page, staged))
 
     def _move(self, image: Page, staged: str) -> str | None:
         name = safe_path(image.url, _suffix(image))
@@ -132,17 +134,17 @@ class ImageJob:
 
     def _file(self, image_url: str) -> str | None:
         image = _end_of_chain(self._images, image_url)
-        return image.facts.file if image else None
+        return image.outcome.file if image else None
 
     def _row(self, url: object, seed: str | None) -> dict[str, Any]:
         page = _end_of_chain(self._pages, clean(seed)) if seed else None
         if page is None:
             error: str | None = "the job was stopped first" if seed else "not an http(s) URL"
-        elif page.facts.skip:
-            error = "barred by robots.txt" if page.facts.skip == "robots" else page.facts.skip
+        elif page.outcome.skip:
+            error = "barred by robots.txt" if page.outcome.skip == "robots" else page.outcome.skip
         else:
             error = page.error or ("redirect loop" if page.redirect else None)
-        images = page.facts.assets if page else ()
+        images = page.references.assets if page else ()
         return {
             "url": hide_password(url) if seed and isinstance(url, str) else url,
             "title": page.title if page and not error else None,

@@ -45,7 +45,7 @@ class Audit:
     def add(self, page: Page) -> None:
         position = len(self.rows)
         parent = self.positions.get(page.parent, page.parent) if page.parent else None
-        seconds = page.facts.seconds
+        seconds = page.outcome.seconds
         self.rows.append(
             Row(
                 url=page.url,
@@ -57,8 +57,8 @@ class Audit:
                 redirect=page.redirect,
                 error=page.error,
                 milliseconds=None if seconds is None else round(seconds * 1000),
-                digest=page.facts.digest,
-                is_document=page.facts.parsed and not page.error and not page.redirect,
+                digest=page.content.digest,
+                is_document=page.content.parsed and not page.error and not page.redirect,
             )
         )
         self.positions[page.url] = position

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
-from ..page import Page
+from ..page import Page, Summary
 
 _NODE_KEYS = {
     "status": "int",
@@ -32,7 +32,7 @@ class GraphWriter:
         numbers = array("I", (self._numbers.setdefault(url, len(self._numbers)) for url in targets))
         self._nodes[page.url] = data, "redirect" if page.redirect else "link", numbers
 
-    def finish(self) -> None:
+    def finish(self, summary: Summary) -> None:
         ids = {url: quoteattr(url) for url in self._nodes}
         ids_by_key = {self._key(url): id for url, id in reversed(ids.items())}
         target_ids = [ids.get(url) or ids_by_key.get(self._key(url)) for url in self._numbers]

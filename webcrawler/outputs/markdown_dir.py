@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from ..errors import OptionError
-from ..page import Page
+from ..page import Page, Summary
 from .filenames import safe_path
 
 # JSON leaves these as they are, but YAML forbids them or reads them as line breaks.
@@ -31,6 +31,9 @@ class MarkdownDir:
         path = self.directory / safe_path(page.url, ".md")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes((front_matter + markdown).encode(errors="replace"))
+
+    def finish(self, summary: Summary) -> None:
+        """Each file was complete when it was written."""
 
 
 def _quote(text: str) -> str:

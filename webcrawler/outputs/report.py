@@ -14,7 +14,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 from itertools import pairwise
-from typing import NamedTuple, TextIO
+from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
@@ -47,23 +48,24 @@ class Bar(NamedTuple):
 class Report:
     """Collects a crawl's pages, then writes them up."""
 
-    def __init__(self, key: Callable[[str], str] = str) -> None:
-        self._audit = Audit(key)
-
-    def add(self, page: Page) -> None:
-        """Take the next row in breadth-first order."""
-        self._audit.add(page)
-
-    def write(
+    def __init__(
         self,
-        stream: TextIO,
-        summary: Summary,
-        findings: Sequence[Finding],
+        path: Path,
+        findings: Callable[[], Sequence[Finding]],
+        key: Callable[[str], str] = str,
         *,
         checked_assets: bool,
         read_sitemaps: bool,
     ) -> None:
-        """Write the report to a stream that encodes as UTF-8."""
+        self._path = path
+        self._findings = findings
+        self._audit = Audit(key)
+        self._coverage = {"checked_assets": checked_assets, "read_sitemaps": read_sitemaps}
+
+    def add(self, page: Page) -> None:
+        self._audit.add(page)
+
+    def finish(self, summary: Summary) -> None:
         rows = self._audit.rows
         times = sorted(row.milliseconds for row in rows if row.milliseconds is not None)
         style, script = _read("report.css"), _read("report.js")
@@ -74,8 +76,7 @@ class Report:
             style=style,
             script=script,
             summary=summary,
-            checked_assets=checked_assets,
-            read_sitemaps=read_sitemaps,
+            **self._coverage,
             seeds=[row.url for row in rows if row.parent is None],
             total=len(rows),
             failed=sum(row.error is not None for row in rows),
@@ -83,13 +84,13 @@ class Report:
             status_bars=_status_bars(rows),
             depth_bars=_depth_bars(rows),
             time_bars=_time_bars(times),
-            problems=self._problems(findings),
+            problems=self._problems(self._findings()),
             pages=self._pages(),
             referrers=[_gaps(self._audit.referrers(row)) for row in rows],
         )
-        for chunk in chunks:
-            # UTF-8 has no lone surrogates. As character references they show as U+FFFD.
-            stream.write(chunk.encode("utf-8", "xmlcharrefreplace").decode())
+        # UTF-8 has no lone surrogates. As character references they show as U+FFFD.
+        with self._path.open("w", encoding="utf-8", errors="xmlcharrefreplace") as file:
+            file.writelines(chunks)
 
     def _pages(self) -> dict[str, object]:
         rows = self._audit.rows

@@ -4,9 +4,9 @@ import csv
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TextIO
+from io import TextIOBase
 
-from ..page import ROW_FIELDS, Page
+from ..page import ROW_FIELDS, Page, Summary
 
 ROW_FORMATS = ("txt", "jsonl", "csv")
 
@@ -23,13 +23,27 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text).replace("\n", " ").replace("\t", " ")
 
 
-def page_row(page: Page, extras: Sequence[str], field_names: Sequence[str]) -> Row:
-    row = {name: getattr(page, name) for name in (*ROW_FIELDS, *extras)}
-    return {**row, "fields": page.fields} if field_names else row
+class Rows:
+    """Writes each page as a row."""
+
+    def __init__(
+        self, stream: TextIOBase, format: str, extras: Sequence[str], field_names: Sequence[str]
+    ) -> None:
+        self._names = (*ROW_FIELDS, *dict.fromkeys(extras))
+        self._has_fields = bool(field_names)
+        columns = [*self._names, *(f"field.{name}" for name in field_names)]
+        self._write = row_writer(stream, format, columns)
+
+    def add(self, page: Page) -> None:
+        row = {name: getattr(page, name) for name in self._names}
+        self._write({**row, "fields": page.fields} if self._has_fields else row)
+
+    def finish(self, summary: Summary) -> None:
+        """The stream is closed by its owner."""
 
 
 def row_writer(
-    stream: TextIO, format: str, columns: Sequence[str], text_columns: int = 1
+    stream: TextIOBase, format: str, columns: Sequence[str], text_columns: int = 1
 ) -> Callable[[Row], object]:
     """Return a function that writes a row. Text has the first `text_columns`, between tabs."""
     if format == "jsonl":

@@ -4,7 +4,7 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote, urljoin
 
-from ..page import Page
+from ..page import Page, Summary
 
 MAX_URLS = 50_000
 MAX_BYTES = 50 * 1024 * 1024
@@ -25,11 +25,11 @@ class SitemapWriter:
         self._first_url: str | None = None
 
     def add(self, page: Page) -> None:
-        facts = page.facts
-        is_listed = page.status == 200 and facts.parsed and not facts.noindex and not page.error
+        content = page.content
+        is_listed = page.status == 200 and content.parsed and not content.noindex and not page.error
         if (
             not is_listed
-            or facts.canonical not in (None, page.url)
+            or content.canonical not in (None, page.url)
             or len(page.url) > MAX_URL_LENGTH
         ):
             return
@@ -40,7 +40,7 @@ class SitemapWriter:
         self._entries.append(entry)
         self._size += len(entry)
 
-    def finish(self) -> None:
+    def finish(self, summary: Summary) -> None:
         if not self._parts or self._first_url is None:
             return _write(self._path, "urlset", self._entries)
         self._write_part()

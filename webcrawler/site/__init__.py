@@ -1,12 +1,11 @@
-"""`crawl_site`: joins the engine, the web layer and the state file."""
+"""`crawl_site`: the coordinator, its traversals, the host scheduler and the link policy."""
 
 import weakref
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any, Self
 
 from ..options import Needs, Options
-from ..page import Page, Summary
-from ..task import is_row
+from ..page import Page, Summary, is_row
 from .coordinator import Coordinator
 
 
@@ -51,7 +50,5 @@ class Crawl:
         self.close()
 
     def _pages(self) -> Generator[Page, None, None]:
-        with self._coordinator as fetches:
-            for kind, page in fetches:
-                if is_row(kind, page):
-                    yield page
+        with self._coordinator as pages:
+            yield from filter(is_row, pages)

@@ -2,91 +2,90 @@
 
 import sqlite3
 import time
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import CrawlError
+from ..net.cookies import Cookies, read_cookie_file
 from ..options import Needs, Options
-from ..page import Page, Skip, Summary
-from ..state.settings import settings_of
-from ..state.store import Progress, Store, open_store
-from ..task import Attempt, Kind, Request, Task, is_row
-from ..web.seeds import gather_seeds
-from ..web.urls import clean
-from .dispatcher import Dispatcher
-from .route import Fetch, Route
+from ..outputs import Output, outputs_for
+from ..page import Page, Skip, Summary, is_row
+from ..records import Kind
+from ..state.memory import Store
+from ..task import Attempt, Body, Request, Task
+from ..urls import clean
+from ..workers import workers_for
+from ..workers.protocol import Job
+from .scheduler import Batch
+from .seeds import gather_seeds
+from .stages import CrawlStages
 
 if TYPE_CHECKING:
-    from ..outputs.markdown_dir import MarkdownDir
     from ..outputs.warc import Archive
 
 COMMIT_SECONDS = 0.5
-TICK_SECONDS = 0.2
+TICK_SECONDS = 0.05
 MAX_NOTES = 20
 
 
 class Coordinator:
     """Checks its arguments when made, opens files on `with`, and fetches when iterated."""
 
-    def __init__(
-        self,
-        seeds: str | Iterable[str],
-        options: Options,
-        needs: Needs,
-        archive_path: Path | None = None,
-    ) -> None:
+    def __init__(self, seeds: str | Iterable[str], options: Options, needs: Needs) -> None:
         if options.state:  # Whatever is exported later must be there.
             needs = replace(needs, references=True, digest=True)
         given = gather_seeds(seeds, options.seeds_file)
-        self.seeds = [clean(seed, options.ignore_params) for seed in given]
+        self.seeds = list(dict.fromkeys(clean(seed, options.ignore_params) for seed in given))
         self.options = options
         self.summary = Summary()
+        self.outputs: list[Output] = []  # They get every row, and are finished after the `with`.
         self.has_page = False  # Whether any seed gave one.
+        self.has_fetched = False
         self.on_tick: Callable[[], None] = lambda: None  # Called before every wait.
         self._needs = needs
-        self._archive_path = archive_path
-        self._dispatcher = Dispatcher(options, given, needs)
+        self._cookies = Cookies(read_cookie_file(options.cookies) if options.cookies else ())
+        self._workers = workers_for(options, given, needs)
+        self._batches: dict[int, Batch] = {}  # In flight, by the number of their job.
+        self._job_numbers = count()
         self._stack = ExitStack()
-        self._store: Store | None = None
         self._archive: Archive | None = None
-        self._markdown_dir: MarkdownDir | None = None
         self._has_news = True  # A new state is committed at once, so that it can be read.
+        self._committed_at = float("-inf")
         self._seed_failure: str | None = None
         self._shells = self._documents = 0
 
-    def __enter__(self) -> Iterator[Fetch]:
+    def __enter__(self) -> Iterator[Page]:
         """Give every page and resource in order, those that were skipped too."""
-        options = self.options
         with ExitStack() as stack:
-            stack.callback(self._dispatcher.close)
-            if options.state:
-                settings = settings_of(options, list(dict.fromkeys(self.seeds)), self._needs)
-                store = open_store(options.state, settings, options.refresh)
-                self._store = stack.enter_context(store)
-            self._open_files(stack)
-            batch_size = self._dispatcher.batch_size
-            self._route = Route(self.seeds, options, self._needs, self._store, batch_size, stack)
-            for host, until in self._store.progress.pauses.items() if self._store else ():
-                self._route.scheduler.pause(host, time.monotonic() + until - time.time())
-            fetches = stack.enter_context(closing(self._run()))
+            stack.callback(self._workers.close)
+            store = self._store = self._open_store(stack)
+            self.outputs += outputs_for(self.options)
+            if self._needs.archive:
+                from ..outputs.warc import Archive
+
+                resumed = store.progress.archive_size, store.progress.archive_mark
+                self._archive = Archive(Path(self._needs.archive), *resumed)
+                stack.callback(self._archive.close)
+            batch_size = self._workers.batch_size
+            self._stages = CrawlStages(self.seeds, self.options, self._needs, store, batch_size)
+            for host, until in store.progress.pauses.items():
+                self._stages.scheduler.pause(host, time.monotonic() + until - time.time())
+            stack.callback(self._finish_outputs)
+            pages = stack.enter_context(closing(self._run()))
             self._stack = stack.pop_all()
-        return fetches
+        return pages
 
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
     @property
     def queued(self) -> int:
-        return self._route.queued
-
-    @property
-    def has_fetched(self) -> bool:
-        return self._dispatcher.has_fetched
+        return self._stages.queued
 
     def why_no_page(self) -> str:
         cause = self._seed_failure or f"the crawl ended first ({self.summary.stopped})"
@@ -95,29 +94,25 @@ class Coordinator:
     def stop(self, reason: str) -> None:
         """End the crawl soon, with its state saved. Safe in other threads and signal handlers."""
         self.summary.stopped = self.summary.stopped or reason
-        self._dispatcher.wake()
 
     def skips(self) -> Iterator[Skip]:
-        return self._route.pages.all_skips()
+        return self._stages.pages.all_skips()
 
-    def _open_files(self, stack: ExitStack) -> None:
-        if self.options.markdown_dir:
-            from ..outputs.markdown_dir import MarkdownDir
+    def _open_store(self, stack: ExitStack) -> Store:
+        if not self.options.state:
+            return stack.enter_context(closing(Store()))
+        from ..state.settings import settings_of
+        from ..state.store import open_store
 
-            self._markdown_dir = MarkdownDir(Path(self.options.markdown_dir))
-        if self._archive_path:
-            from ..outputs.warc import Archive
+        settings = settings_of(self.options, self.seeds, self._needs)
+        return stack.enter_context(open_store(self.options.state, settings, self.options.refresh))
 
-            progress = self._store.progress if self._store else Progress()
-            archive = Archive(self._archive_path, progress.archive_size, progress.archive_mark)
-            self._archive = stack.enter_context(closing(archive))
-
-    def _run(self) -> Generator[Fetch, None, None]:
+    def _run(self) -> Generator[Page, None, None]:
         self._started = time.monotonic()
         try:
             try:
-                for fetch in self._route.replay():
-                    yield self._count(*fetch)
+                for page in self._stages.replay():
+                    yield self._report(page)
                     if self.summary.stopped:
                         break
                 else:
@@ -135,114 +130,137 @@ class Coordinator:
         finally:
             self.summary.seconds = time.monotonic() - self._started
 
-    def _crawl(self) -> Iterator[Fetch]:
-        route, scheduler = self._route, self._route.scheduler
+    def _crawl(self) -> Iterator[Page]:
+        stages, scheduler = self._stages, self._stages.scheduler
         deadline = self._started + (self.options.max_time or float("inf"))
         while True:
             while scheduler.results:
                 self._accept(*scheduler.results.popleft())
-            for fetch in route.advance():
+            for page in stages.advance():
                 self._has_news = True
-                yield self._count(*fetch)
+                yield self._report(page)
                 if self.summary.stopped:
                     return
                 self._commit_if_due()
-            if route.is_complete or self.summary.stopped:
+            if stages.is_complete or self.summary.stopped:
                 return
             if time.monotonic() >= deadline:
                 return self.stop("max_time")
-            route.run_ahead()
-            self._dispatcher.fill(scheduler, self._request_for)
+            stages.run_ahead()
             self._commit_if_due()
             self.on_tick()
+            self._send_batches()
             wait = min(scheduler.next_due(), deadline) - time.monotonic()
-            self._dispatcher.collect(scheduler, min(wait, TICK_SECONDS))
+            self._collect_batches(max(0, min(wait, TICK_SECONDS)))
+
+    def _send_batches(self) -> None:
+        while batch := self._stages.scheduler.take(time.monotonic()):
+            requests = [self._request_for(ticket.task) for ticket in batch.tickets]
+            job = Job(next(self._job_numbers), requests, self._cookies.of_site(requests[0].url))
+            self._batches[job.number] = batch
+            self._workers.submit(job)
+            self.has_fetched = True
+
+    def _collect_batches(self, seconds: float) -> None:
+        scheduler = self._stages.scheduler
+        for number, attempts in self._workers.collect(seconds):
+            if attempts is None:
+                scheduler.lose(self._batches.pop(number), time.monotonic())
+                continue
+            for attempt in attempts:
+                for url, lines in attempt.set_cookies:
+                    self._cookies.accept(url, lines)
+            scheduler.settle(self._batches.pop(number), attempts, time.monotonic())
 
     def _request_for(self, task: Task) -> Request:
+        resources, body = self._needs.resources, Body.PARSE
+        if task.kind is Kind.ROBOTS:
+            body = Body.KEEP
+        elif task.kind is Kind.RESOURCE and resources and resources.save_to:
+            body = Body.SAVE
         # An archive needs the bodies, and a rendered page can change while its HTML does not.
-        asks_if_changed = self._store and not self._archive and not self.options.render
-        validators = self._store.validators(task) if self._store and asks_if_changed else None
-        return Request(task.url, task.kind, validators)
+        asks_if_changed = not self._archive and not self.options.render
+        validators = self._store.validators(task) if asks_if_changed else None
+        copies_wire = bool(self._archive) and task.kind in (Kind.PAGE, Kind.RESOURCE)
+        return Request(task.url, task.kind, body, validators, copies_wire)
 
     def _accept(self, task: Task, attempt: Attempt) -> None:
         page = attempt.page
-        if page.status == 304 and self._store and self._request_for(task).headers:
+        if page.status == 304 and self._request_for(task).headers:
             page = self._store.earlier_page(task) or page
-            page.facts.seconds = attempt.page.facts.seconds
+            page.outcome = page.outcome._replace(seconds=attempt.page.outcome.seconds)
         if self._archive and attempt.wire:
             self._archive.add(page.url, attempt.wire)
         if task.kind is Kind.PAGE and not page.fields:  # Every row has every field.
             page.fields = {rule.name: [] if rule.many else None for rule in self.options.fields}
-        self._route.finish(task, page)
+        self._stages.finish(task, page)
         self._has_news = True
 
-    def _count(self, kind: Kind, page: Page) -> Fetch:
-        if kind is Kind.PAGE and page.depth == 0 and not self._seed_failure:
-            cause = page.error or (page.facts.skip and f"skipped ({page.facts.skip})")
+    def _report(self, page: Page) -> Page:
+        if page.depth == 0 and page.outcome.kind is Kind.PAGE and not self._seed_failure:
+            cause = page.error or (page.outcome.skip and f"skipped ({page.outcome.skip})")
             self._seed_failure = cause and f"{page.url}: {cause}"
-        if is_row(kind, page):
+        if is_row(page):
             self.summary.count(page)
             self.has_page |= page.error is None and page.redirect is None
-            self._documents += page.facts.parsed
-            self._shells += page.facts.app_shell
+            self._documents += page.content.parsed
+            self._shells += page.content.app_shell
             if page.html is not None:
                 page._to_markdown = partial(_to_markdown, self.options)
-            if self._markdown_dir is not None:
-                self._markdown_dir.add(page)
-        return kind, page
+            for output in self.outputs:
+                output.add(page)
+        return page
 
     def _commit_if_due(self) -> None:
-        if self._store is None:
-            return
         # A pause is saved at once, so that a restart can't cut it short.
-        is_due = time.monotonic() - self._store.committed_at >= COMMIT_SECONDS
-        if (is_due and self._has_news) or self._route.scheduler.has_new_pause:
-            self._commit(self._store)
+        is_due = self._has_news and time.monotonic() - self._committed_at >= COMMIT_SECONDS
+        if self.options.state and (is_due or self._stages.scheduler.has_new_pause):
+            self._commit()
 
-    def _commit(self, store: Store, summary: Summary | None = None) -> None:
-        route, progress, now = self._route, store.progress, time.monotonic()
-        progress.stage, progress.notes = route.stage, list(route.notes)[: MAX_NOTES + 1]
-        progress.unfinished = route.scheduler.unfinished()
+    def _commit(self, summary: Summary | None = None) -> None:
+        stages, progress, now = self._stages, self._store.progress, time.monotonic()
+        progress.stage, progress.notes = stages.stage, list(stages.notes)[: MAX_NOTES + 1]
+        progress.unfinished = stages.scheduler.unfinished()
         progress.pauses = {
             host: time.time() + pace.paused_until - now
-            for host, pace in route.scheduler.troubled.items()
+            for host, pace in stages.scheduler.troubled.items()
             if pace.paused_until > now
         }
         if self._archive is not None:
             progress.archive_size, progress.archive_mark = self._archive.flush()
-        store.commit(summary)
-        self._has_news = route.scheduler.has_new_pause = False
+        self._store.commit(stages.bookmarks(), summary)
+        self._committed_at = time.monotonic()
+        self._has_news = stages.scheduler.has_new_pause = False
 
     def _finish(self) -> None:
-        route, summary, store = self._route, self.summary, self._store
-        for host, pace in route.scheduler.troubled.items():
+        stages, summary = self._stages, self.summary
+        for host, pace in stages.scheduler.troubled.items():
             if pace.given_up:
-                route.note(f"Gave up on {host}, which kept failing: {pace.given_up.page.error}.")
-        summary.notes = list(route.notes)
+                stages.note(f"Gave up on {host}, which kept failing: {pace.given_up.page.error}.")
+        summary.notes = list(stages.notes)
         if len(summary.notes) > MAX_NOTES:
             summary.notes[MAX_NOTES:] = ["More notes like these were left out."]
         if self._shells and self._shells == self._documents and not self.options.render:
             summary.notes.append("The site looks like an empty JavaScript app: try --render.")
 
         summary.seconds = time.monotonic() - self._started
-        summary.skipped = Counter(route.pages.frontier.skip_counts)
-        if route.is_complete:
-            following = next(route.pages.remaining(), None)
-            has_more = following is not None and following.depth <= route.pages.max_depth
-            summary.stopped = "max_pages" if has_more or route.awaits_sitemaps else None
-            if self.options.max_depth is not None or "nofollow" in summary.skipped:
-                summary.skipped = Counter(skip.reason for skip in self.skips())
-        if store is not None:
-            was_finished = store.is_finished
-            self._commit(store, summary if route.is_complete else None)
-            if was_finished and route.is_complete and not self.has_fetched:
-                summary.notes.append(
-                    f"The crawl in {self.options.state} is already finished, so nothing was "
-                    "fetched. Use --refresh to crawl again."
-                )
+        summary.skipped = stages.pages.skip_counts(is_final=stages.is_complete)
+        if stages.is_complete:
+            summary.stopped = "max_pages" if stages.is_cut_by_max_pages else None
+        was_finished = self._store.is_finished
+        self._commit(summary if stages.is_complete else None)
+        if was_finished and stages.is_complete and not self.has_fetched:
+            summary.notes.append(
+                f"The crawl in {self.options.state} is already finished, so nothing was "
+                "fetched. Use --refresh to crawl again."
+            )
+
+    def _finish_outputs(self) -> None:
+        for output in self.outputs:
+            output.finish(self.summary)
 
 
 def _to_markdown(options: Options, html: str, url: str) -> str:
-    from ..web.markdown import to_markdown
+    from ..parse.markdown import to_markdown
 
     return to_markdown(html, url, main=options.main, drop=options.drop)

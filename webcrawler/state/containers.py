@@ -1,7 +1,7 @@
 """The frontier's containers, on disk.
 
 Each offers what the engine uses of its in-memory twin. Writes are gathered and sent as one
-statement, because every step of a statement gives up the GIL and must win it back.
+statement, which costs far less than one for each.
 """
 
 import json
@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from ..engine.backlog import Backlog
 from ..engine.visited import VisitedSet
-from ..task import Kind, Task
+from ..records import Kind
+from ..task import Task
 from .database import to_json
+from .memory import Backlog
 
 CACHE_SIZE = 25_000
 MAX_UNWRITTEN = 10_000

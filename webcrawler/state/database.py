@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -25,10 +26,9 @@ def to_json(value: object) -> str:
 def read_only(path: str) -> Iterator[sqlite3.Connection]:
     """Give a snapshot of a sound state file, which a crawl may be writing meanwhile."""
     _check_header(path)
-    uri = Path(path).absolute().as_uri()
     try:
         with ExitStack() as stack:
-            connection = stack.enter_context(closing(_connect(f"{uri}?mode=ro", uri=True)))
+            connection = stack.enter_context(closing(_connect(f"{_uri(path)}?mode=ro", uri=True)))
             connection.execute("BEGIN")
             version = _check_contents(path, connection)
             if version < len(MIGRATIONS):  # Reading must not change the file, so migrate a copy.
@@ -116,6 +116,11 @@ def _connect(path: str, **settings: Any) -> sqlite3.Connection:
     return connection
 
 
+def _uri(path: str) -> str:
+    # SQLite refuses the file://host/share of a Windows network path, but takes file:////host/share.
+    return re.sub("^file://(?!/)", "file:////", Path(path).absolute().as_uri())
+
+
 def _migrate(connection: sqlite3.Connection) -> None:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     for number, script in enumerate(MIGRATIONS[version:], version + 1):
@@ -127,7 +132,7 @@ def _migrate(connection: sqlite3.Connection) -> None:
 
 def _is_ours(path: str) -> bool:
     # Through SQLite: closing a plain handle would drop the locks of a crawl in this process.
-    uri = f"{Path(path).absolute().as_uri()}?immutable=1"
+    uri = f"{_uri(path)}?immutable=1"
     with suppress(sqlite3.Error), closing(_connect(uri, uri=True)) as connection:
         connection.execute("PRAGMA writable_schema = ON")  # Read the header of a cut-off file too.
         return bool(connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)

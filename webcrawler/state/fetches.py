@@ -1,43 +1,63 @@
-"""Pages to and from the `fetches` table."""
+"""Pages to and from the `fetches` table. Only this module knows the names that they have there."""
 
 import re
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import fields
+from functools import lru_cache
 from typing import Any
 
 import orjson
 
-from ..page import ROW_FIELDS, Facts, Headers, Page
-from ..task import Kind
+from ..page import ROW_FIELDS, Headers, Page
+from ..records import EXTRACTION_VERSION, Content, Kind, Leads, Outcome, References
 from .database import to_json
 
-_COLUMNS = (*ROW_FIELDS, "skip", "seconds", "headers", "fields", "links", "facts")
+_COLUMNS = (
+    *ROW_FIELDS,
+    "kind",
+    "skip",
+    "seconds",
+    "extraction",
+    "headers",
+    "fields",
+    "links",
+    "facts",
+)
 _SELECT = f"SELECT position, {', '.join(_COLUMNS)} FROM fetches WHERE crawl = ? AND kind = ?"
-_INSERT = f"INSERT OR REPLACE INTO fetches (crawl, kind, task, position, {', '.join(_COLUMNS)})"
-_JSON_FACTS = [f.name for f in fields(Facts) if f.name not in ("skip", "seconds")]
+_INSERT = f"INSERT OR REPLACE INTO fetches (crawl, task, position, {', '.join(_COLUMNS)})"
+# The keys of the JSON column `facts`, for the fields of each record in their order.
+_OUTCOME = ("unanswered", "set_cookie", "redirect_fragment", "file")
+_LEADS = ("nofollow", "invalid_links", "sitemaps")
+_REFERENCES = ("references", "anchors", "assets", "invalid_assets")
+_CONTENT = ("parsed", "noindex", "app_shell", "canonical", "digest", "markdown")
 # A server may echo credentials in its headers, as well as set cookies.
-_SECRET_WORDS = ("cookie", "auth", "token", "secret", "api-key", "session")
+_is_secret = lru_cache(maxsize=256)(re.compile("cookie|auth|token|secret|api-key|session").search)
 _USERINFO = re.compile(r"(?<=//)[^/\s]*@")
 _ROWS_AT_ONCE = 50
 
 Record = tuple[object, ...]
 
 
-def encode(crawl: int, kind: Kind, task_url: str, position: int | None, page: Page) -> Record:
-    facts = page.facts
+def encode(crawl: int, task_url: str, position: int | None, page: Page) -> Record:
+    outcome = page.outcome
     headers = {
         name: _USERINFO.sub("", value) if "@" in value else value
         for name, value in page.headers.values_by_name.items()
-        if not any(word in name for word in _SECRET_WORDS)
+        if not _is_secret(name)
     }
+    names = (*_OUTCOME, *_LEADS, *_REFERENCES, *_CONTENT)
+    values = (
+        *(getattr(outcome, name) for name in _OUTCOME),
+        *page.leads,
+        *page.references,
+        *page.content,
+    )
+    facts = {name: value for name, value in zip(names, values, strict=True) if value or value == ""}
     return (
-        *(crawl, kind.value, task_url, position),
+        *(crawl, task_url, position),
         *(getattr(page, name) for name in ROW_FIELDS),
-        *(facts.skip, facts.seconds, to_json(headers), to_json(page.fields), to_json(page.links)),
-        to_json(
-            {name: value for name in _JSON_FACTS if (value := getattr(facts, name)) or value == ""}
-        ),
+        *(outcome.kind.value, outcome.skip, outcome.seconds, outcome.extraction),
+        *map(to_json, (headers, page.fields, page.links, facts)),
     )
 
 
@@ -56,12 +76,15 @@ def find(connection: sqlite3.Connection, crawl: int, kind: Kind, task_url: str) 
 def validators(
     connection: sqlite3.Connection, crawl: int, kind: Kind, task_url: str
 ) -> dict[str, str]:
-    """Return the headers that ask whether a page has changed since `crawl`."""
+    """Return the headers that ask whether a page has changed since `crawl`.
+
+    A page that another version read is asked for in full, or a 304 would keep that reading.
+    """
     row = connection.execute(
         "SELECT json_extract(headers, '$.etag'), json_extract(headers, '$.\"last-modified\"')"
         " FROM fetches WHERE crawl = ? AND kind = ? AND task = ?"
-        " AND status = 200 AND error IS NULL",
-        (crawl, kind.value, task_url),
+        " AND status = 200 AND error IS NULL AND extraction = ?",
+        (crawl, kind.value, task_url, EXTRACTION_VERSION),
     ).fetchone()
     pairs = zip(("If-None-Match", "If-Modified-Since"), row or (), strict=False)
     return {name: value for name, value in pairs if value and value.isprintable()}
@@ -77,9 +100,18 @@ def in_order(connection: sqlite3.Connection, crawl: int, kind: Kind) -> Iterator
 
 
 def _decode(row: tuple[Any, ...]) -> Page:
-    _, *row_fields, skip, seconds, headers, page_fields, links, facts = row
+    _, *row_fields, kind, skip, seconds, extraction, headers, page_fields, links, facts_json = row
+    facts = orjson.loads(facts_json)
+
+    def values(fields: tuple[str, ...], names: tuple[str, ...]) -> dict[str, Any]:
+        return {f: facts[name] for f, name in zip(fields, names, strict=True) if name in facts}
+
     page = Page(*row_fields)
     page.headers, page.fields = Headers(orjson.loads(headers)), orjson.loads(page_fields)
     page.links, page.stored = orjson.loads(links), True
-    page.facts = Facts(seconds=seconds, skip=skip, **orjson.loads(facts))
+    outcome = values(_OUTCOME, _OUTCOME)
+    page.outcome = Outcome(Kind(kind), seconds, skip, extraction=extraction, **outcome)
+    page.leads = Leads(**values(Leads._fields, _LEADS))
+    page.references = References(**values(References._fields, _REFERENCES))
+    page.content = Content(**values(Content._fields, _CONTENT))
     return page

@@ -75,4 +75,7 @@ MIGRATIONS = [
             AND failed.kind = 'page' AND failed.task = links.target
         WHERE failed.error IS NOT NULL;
     """,
+    """
+    ALTER TABLE fetches ADD COLUMN extraction INTEGER NOT NULL DEFAULT 1;
+    """,
 ]

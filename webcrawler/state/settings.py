@@ -33,7 +33,7 @@ def settings_of(options: Options, seeds: list[str], needs: Needs) -> Settings:
         "drop": list(options.drop),
         "render": options.render,
         "wait_for": options.wait_for,
-        "resources": needs.resources,
+        "resources": needs.resources and needs.resources.name,
         "max_depth": options.max_depth,
         "max_pages": options.max_pages,
         "extras": list(options.extras),

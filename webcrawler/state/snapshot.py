@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from ..errors import StateRefusedError
 from ..page import Page, Summary
-from ..task import Kind
+from ..records import Kind
 from . import database, fetches
 from .settings import Settings
 

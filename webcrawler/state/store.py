@@ -1,48 +1,27 @@
 """A state file in use by a crawl. Everything up to a `commit` is kept, or none of it."""
 
 import sqlite3
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from ..engine.site_traversal import SiteFrontier
-from ..engine.spill import WaitingPages
-from ..engine.traversal import Visit
+from ..engine.traversal import Place
 from ..page import Page, Skip, Summary
-from ..task import Kind, Task
+from ..records import Kind
+from ..task import Task
 from . import database, fetches
 from .containers import StoredBacklog, StoredList, StoredSet, make_task
 from .database import get_meta, set_meta, to_json
+from .memory import Bookmark, Containers, Progress, Store, WaitingPages
 from .settings import Settings, refuse_changes
 
 # Part of the file format: a container's id is the sum of its kind's number and its own.
 _KIND_IDS = {Kind.PAGE: 10, Kind.SITEMAP: 20, Kind.RESOURCE: 30}
-_SET_IDS = {"visited": 0, "placed": 1, "redirected": 2, "skipped": 3}
-_LIST_IDS: dict[str, tuple[int, Any]] = {
-    "order": (4, Visit._make),
-    "skips": (5, Skip._make),
-    "seed_links": (6, tuple),
-}
-_SCALARS = ("cursor", "released", "pages", "chain", "chain_set_cookie", "follow", "skip_counts")
 _NOW = "strftime('%Y-%m-%dT%H:%M:%SZ')"
 
 
-@dataclass
-class Progress:
-    """What the coordinator keeps beside the frontiers."""
-
-    stage: str = "seeds"
-    unfinished: list[Task] = field(default_factory=list)
-    pauses: dict[str, float] = field(default_factory=dict)  # Host: until when, by the wall clock.
-    notes: list[str] = field(default_factory=list)
-    archive_size: int = 0
-    archive_mark: str = ""
-
-
 @contextmanager
-def open_store(path: str, settings: Settings, refresh: bool) -> Iterator["Store"]:
+def open_store(path: str, settings: Settings, refresh: bool) -> Iterator[Store]:
     """Refuse, leaving the file as it is, or give a store that is ready to go on."""
     with ExitStack() as stack:
         stack.enter_context(database.locked(path))
@@ -56,7 +35,7 @@ def open_store(path: str, settings: Settings, refresh: bool) -> Iterator["Store"
         if starts_anew:
             _start_crawl(connection)
         set_meta(connection, "settings", settings)
-        yield Store(connection)
+        yield stack.enter_context(closing(FileStore(connection)))
 
 
 def _has_pages(connection: sqlite3.Connection) -> bool:
@@ -82,7 +61,7 @@ def _delete_crawls(connection: sqlite3.Connection, condition: str) -> None:
     connection.execute(f"DELETE FROM crawls WHERE {condition}")
 
 
-class Store:
+class FileStore(Store):
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         crawls = connection.execute("SELECT id, finished FROM crawls ORDER BY id DESC").fetchall()
@@ -92,26 +71,38 @@ class Store:
         self.progress = Progress(**get_meta(connection, "progress"))
         self.progress.unfinished = list(map(make_task, self.progress.unfinished))
         self._saved: dict[str, Any] = get_meta(connection, "frontier", {})
-        self.backlog = StoredBacklog(connection, self._saved.get("backlog", 0))
+        self.backlog: StoredBacklog = StoredBacklog(connection, self._saved.get("backlog", 0))
         self._position: int = self._saved.get("position", 0)
-        self._frontiers: dict[Kind, SiteFrontier] = {}
+        self._on_disk: dict[tuple[Kind, str], StoredSet | StoredList] = {}
+        self.containers = {kind: self._open_containers(kind) for kind in _KIND_IDS}
         self._waiting: dict[tuple[Kind, str], Page] = {}
         self._records: list[fetches.Record] = []
-        self.committed_at = float("-inf")
 
-    def frontier(self, kind: Kind) -> tuple[SiteFrontier, WaitingPages]:
-        """Return a frontier whose containers are on disk, and what holds its finished pages."""
-        frontier = self._frontiers[kind] = SiteFrontier()
-        saved, first_id = self._saved.get(kind, {}), _KIND_IDS[kind]
-        for name, id in _SET_IDS.items():
-            setattr(frontier, name, StoredSet(self._connection, first_id + id, saved.get(name, 0)))
-        for name, (id, make) in _LIST_IDS.items():
-            stored = StoredList(self._connection, first_id + id, saved.get(name, 0), make)
-            setattr(frontier, name, stored)
-        for name in saved.keys() & _SCALARS:
-            setattr(frontier, name, saved[name])
-        frontier.follow = Visit(*frontier.follow) if frontier.follow else None
-        return frontier, _ResumedPages(self._connection, self._crawl, kind)
+    def _open_containers(self, kind: Kind) -> Containers:
+        saved, connection = self._saved.get(kind, {}), self._connection
+
+        def open_set(name: str, id: int) -> StoredSet:
+            container = StoredSet(connection, _KIND_IDS[kind] + id, saved.get(name, 0))
+            self._on_disk[kind, name] = container
+            return container
+
+        def open_list(name: str, id: int, make: Callable[[Any], Any]) -> StoredList:
+            container = StoredList(connection, _KIND_IDS[kind] + id, saved.get(name, 0), make)
+            self._on_disk[kind, name] = container
+            return container
+
+        bookmark = Bookmark(**{name: saved[name] for name in Bookmark._fields if name in saved})
+        return Containers(
+            finished=_ResumedPages(connection, self._crawl, kind),
+            visited=open_set("visited", 0),
+            placed=open_set("placed", 1),
+            redirected=open_set("redirected", 2),
+            skipped=open_set("skipped", 3),
+            order=open_list("order", 4, Place._make),
+            skips=open_list("skips", 5, Skip._make),
+            held_links=open_list("seed_links", 6, tuple),
+            bookmark=bookmark._replace(follow=bookmark.follow and Place(*bookmark.follow)),
+        )
 
     def stored(self, kind: Kind) -> Iterator[Page]:
         return fetches.in_order(self._connection, self._crawl, kind)
@@ -127,20 +118,17 @@ class Store:
         return fetches.find(self._connection, self._earlier, task.kind, task.url)
 
     def keep(self, task: Task, page: Page) -> None:
-        """Keep a page that has finished. Mostly the cursor passes it before it is written."""
-        self._waiting[task.kind, task.url] = page
+        self._waiting[task.kind, task.url] = page  # Mostly the cursor passes it before a commit.
 
-    def report(self, kind: Kind, task_url: str, page: Page) -> None:
-        """Keep a page that the cursor has passed."""
-        self._waiting.pop((kind, task_url), None)
-        self._records.append(fetches.encode(self._crawl, kind, task_url, self._position, page))
+    def report(self, task_url: str, page: Page) -> None:
+        self._waiting.pop((page.outcome.kind, task_url), None)
+        self._records.append(fetches.encode(self._crawl, task_url, self._position, page))
         self._position += 1
 
-    def commit(self, summary: Summary | None = None) -> None:
-        """Save all, `progress` included. With a summary, the crawl is complete."""
+    def commit(self, bookmarks: Mapping[Kind, Bookmark], summary: Summary | None = None) -> None:
         connection = self._connection
-        for (kind, task_url), page in self._waiting.items():
-            self._records.append(fetches.encode(self._crawl, kind, task_url, None, page))
+        for (_, task_url), page in self._waiting.items():
+            self._records.append(fetches.encode(self._crawl, task_url, None, page))
         fetches.write(connection, self._records)
         if summary is not None:
             self._complete(summary)
@@ -152,17 +140,15 @@ class Store:
 
         self.backlog.flush()
         self._saved.update(backlog=self.backlog.next_number, position=self._position)
-        for kind, frontier in self._frontiers.items():
-            saved = self._saved[kind.value] = {name: getattr(frontier, name) for name in _SCALARS}
-            for name in (*_SET_IDS, *_LIST_IDS):
-                container = getattr(frontier, name)
-                container.flush()
-                saved[name] = container.size
+        for kind, bookmark in bookmarks.items():
+            self._saved[kind.value] = bookmark._asdict()
+        for (kind, name), container in self._on_disk.items():
+            container.flush()
+            self._saved.setdefault(kind.value, {})[name] = container.size
         set_meta(connection, "frontier", self._saved)
         set_meta(connection, "progress", vars(self.progress))
         connection.commit()
         connection.execute("BEGIN")
-        self.committed_at = time.monotonic()
 
     def _complete(self, summary: Summary) -> None:
         if self.is_finished and not self._records:

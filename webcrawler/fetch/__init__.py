@@ -1,0 +1,1 @@
+"""One URL in, one attempt out. Knows no queue."""

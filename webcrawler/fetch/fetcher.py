@@ -1,0 +1,188 @@
+"""One URL in, one attempt out. This is what a worker runs, in any process."""
+
+import os
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+from ..errors import CrawlError
+from ..log import log
+from ..net.client import Client
+from ..net.cookies import Cookies
+from ..net.errors import TooLargeError
+from ..net.exchange import Exchange, Intake
+from ..options import Needs, Options
+from ..page import Page
+from ..parse.directives import NOFOLLOW, NOINDEX, header_directives
+from ..parse.encoding import (
+    HTML,
+    XHTML,
+    choose_encoding,
+    decode,
+    looks_like_html,
+    parse_content_type,
+)
+from ..parse.reader import Reader
+from ..parse.references import shown
+from ..records import Content, Kind, Leads
+from ..task import AGAIN, REDIRECT_STATUSES, Attempt, Body, Request
+from ..urls import WEB_SCHEMES, clean, resolve
+from .heads import STATUS_FAULTS, attempt_from
+from .robots import MAX_ROBOTS_BYTES, product_token
+
+
+class Fetcher:
+    """Thread-safe. It never raises: a failure is an attempt that says why.
+
+    `fetch` does it all, and blocks. A caller with many URLs at once calls `start` for each,
+    and `read` when the exchange has ended.
+    """
+
+    def __init__(self, options: Options, seeds: Iterable[str], needs: Needs) -> None:
+        self._options = options
+        self._save_to = needs.resources and needs.resources.save_to
+        self._agent = product_token(options.agent)
+        self._reader = Reader(options, needs, self._agent)
+        self._parsing = threading.Lock()  # A tree takes many times its page's size.
+        self.client = Client(options, seeds, needs)
+        self._browser = None
+        if options.render:
+            from .browser import Browser
+
+            self._browser = Browser(self.client, options)
+        self.must_block = options.render or callable(options.auth)  # Then `start` can't be used.
+
+    def fetch(self, request: Request, cookies: Cookies) -> Attempt:
+        try:
+            exchange = self.client.send(self.exchange_for(request), cookies)
+        except Exception as error:  # From the user's auth object.
+            page = Page(request.url.removesuffix(AGAIN), error=_describe(error))
+            page.outcome = page.outcome._replace(kind=request.kind)
+            return Attempt(page)
+        return self.read(request, exchange, cookies)
+
+    def exchange_for(self, request: Request) -> Exchange:
+        return Exchange(
+            request.url.removesuffix(AGAIN),
+            request.headers or {},
+            partial(self._choose_intake, request),
+            wire_limit=self._options.max_size if request.copies_wire else 0,
+        )
+
+    def read(self, request: Request, exchange: Exchange, cookies: Cookies) -> Attempt:
+        url = request.url.removesuffix(AGAIN)
+        if (
+            exchange.intake
+            and exchange.intake.wants_start
+            and isinstance(exchange.error, TooLargeError)
+        ):
+            exchange.error = None  # Its reader notices the cut.
+        attempt = attempt_from(exchange, url, request.kind, self._options.ignore_params)
+        page = attempt.page
+        for _, lines in attempt.set_cookies:
+            cookies.accept(url, lines)
+        if request.copies_wire and exchange.status:
+            attempt.wire = self.client.wire(url, exchange)
+            if not exchange.is_complete and not exchange.error:
+                log.warning("the record of %s is truncated: it is too large, or was cut off", url)
+        try:
+            if "x-robots-tag" in exchange.headers:
+                self._obey_header(page, exchange.each("x-robots-tag"))
+            if request.body is Body.SAVE:
+                _keep_file(page, exchange)
+            elif exchange.intake is None or exchange.error:
+                pass
+            elif request.body is Body.KEEP:
+                attempt.body = exchange.body
+            elif request.kind is Kind.SITEMAP:
+                self._read_sitemap(page, exchange.body)
+            else:
+                self._read_html(attempt, exchange, cookies)
+        except Exception as error:
+            log.debug("%s failed", url, exc_info=True)
+            page.error = page.error or _describe(error)
+        return attempt
+
+    def close(self) -> None:
+        self.client.close()
+        if self._browser is not None:
+            self._browser.close()
+
+    def _choose_intake(self, request: Request, exchange: Exchange) -> Intake | None:
+        status, limit = exchange.status or 0, self._options.max_size
+        media_type = parse_content_type(exchange.headers.get("content-type", ""))[0]
+        is_html = media_type in (HTML, XHTML)
+        if not 200 <= status < 300:  # An error page still has a title.
+            is_page = request.body is Body.PARSE and request.kind is not Kind.SITEMAP and is_html
+            says_all = status in (*REDIRECT_STATUSES, 101, 304) or status in STATUS_FAULTS
+            return Intake(limit) if is_page and not says_all else None
+        if request.body is Body.SAVE and self._save_to:
+            return (
+                None
+                if is_html
+                else Intake(limit, os.path.join(self._save_to, os.urandom(16).hex()))
+            )
+        if request.body is Body.KEEP:
+            return Intake(MAX_ROBOTS_BYTES, wants_start=True)
+        if request.kind is Kind.SITEMAP:
+            from ..parse.sitemaps import MAX_SITEMAP_BYTES
+
+            return Intake(MAX_SITEMAP_BYTES, wants_start=True)
+        if media_type is None:
+            return Intake(limit, is_wanted=looks_like_html)
+        return Intake(limit) if is_html else None
+
+    def _obey_header(self, page: Page, values: list[str]) -> None:
+        directives = set().union(*(header_directives(value, self._agent) for value in values))
+        page.leads = Leads(nofollow=bool(directives & NOFOLLOW))
+        page.content = Content(noindex=bool(directives & NOINDEX))
+
+    def _read_html(self, attempt: Attempt, exchange: Exchange, cookies: Cookies) -> None:
+        page = attempt.page
+        page.content_type = page.content_type or HTML
+        charset = parse_content_type(page.headers.get("content-type", ""))[1]
+        encoding = choose_encoding(exchange.body, charset, is_xml=page.content_type == XHTML)
+        html = decode(exchange.body, encoding)
+        is_row = page.outcome.kind is Kind.PAGE
+        if self._browser is not None and is_row and page.error is None:
+            html = self._browser.render(attempt, html, cookies)
+        with self._parsing:
+            self._reader.read(page, html, encoding, is_row)
+
+    def _read_sitemap(self, page: Page, body: bytes) -> None:
+        from ..parse.sitemaps import read_sitemap
+
+        invalid = {}
+
+        def requested(references: list[str]) -> list[str]:
+            urls: dict[str, None] = {}
+            for reference in references:
+                url = resolve(page.url, reference)
+                if url and url.startswith(WEB_SCHEMES):
+                    urls[clean(url, self._options.ignore_params)] = None
+                else:
+                    invalid[shown(reference)] = ""
+            return list(urls)
+
+        sitemap = read_sitemap([body])
+        page.error, page.links = sitemap.problem, requested(sitemap.pages)
+        page.leads = Leads(invalid_links=invalid, sitemaps=requested(sitemap.sitemaps))
+        page.content = Content(parsed=True)
+
+
+def _keep_file(page: Page, exchange: Exchange) -> None:
+    file = exchange.intake and exchange.intake.file
+    if file and page.error is None and os.path.getsize(file):
+        page.outcome = page.outcome._replace(file=file)
+    elif file:
+        with suppress(OSError):
+            os.unlink(file)
+        raise CrawlError("the answer is empty")
+    elif page.error is None and page.redirect is None and page.outcome.skip is None:
+        raise CrawlError("the answer is a web page, not an image")
+
+
+def _describe(error: Exception) -> str:
+    text = " ".join(str(error).split())[:200]
+    return text if isinstance(error, CrawlError) else f"{type(error).__name__}: {text}"

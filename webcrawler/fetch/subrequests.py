@@ -1,0 +1,116 @@
+"""The requests that a rendered page makes, sent through our own client."""
+
+import threading
+import time
+from collections.abc import Mapping
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..log import log
+from ..net.client import Client
+from ..net.cookies import Cookies
+from ..net.exchange import Exchange, Intake
+from ..options import Options
+from ..task import LONGEST_BACKOFF, MAX_REDIRECTS, REDIRECT_STATUSES, Attempt
+from ..urls import WEB_SCHEMES, clean, origin_of, resolve, split_userinfo
+from .heads import attempt_from
+
+if TYPE_CHECKING:
+    from playwright.async_api import Request
+
+CACHE_BYTES = 64 * 1024 * 1024
+_HOP_HEADERS = (
+    "host",
+    "accept-encoding",
+    "content-encoding",
+    "content-length",
+    "transfer-encoding",
+)
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: dict[str, str]
+    body: bytes
+
+
+class Subrequests:
+    """Thread-safe. Scripts and stylesheets are kept, since every page of an app asks for them."""
+
+    def __init__(self, client: Client, options: Options) -> None:
+        self._client = client
+        self._options = options
+        self._cache: dict[tuple[str, str], Answer] = {}
+        self._cached_bytes = 0
+        self._lock = threading.Lock()
+
+    def get(self, request: "Request", attempt: Attempt, cookies: Cookies) -> Answer | None:
+        """Return the answer, or None if the request failed or was refused."""
+        key = origin_of(attempt.page.url), request.url
+        is_static = request.resource_type in ("script", "stylesheet")
+        if is_static and (answer := self._cache.get(key)):
+            return answer
+        answer = self._fetch_with_retries(request, attempt, cookies)
+        if is_static and answer and answer.status == 200:
+            with self._lock:
+                self._cached_bytes += len(answer.body)
+                if self._cached_bytes > CACHE_BYTES:
+                    self._cache, self._cached_bytes = {}, len(answer.body)
+                self._cache[key] = answer
+        return answer
+
+    def _fetch_with_retries(
+        self, request: "Request", attempt: Attempt, cookies: Cookies
+    ) -> Answer | None:
+        """A script that fails can cost a whole app its links, so that is never silent."""
+        retries = self._options.retries if request.method == "GET" else 0
+        for failures in count(1):
+            exchange = self._fetch(request, attempt, cookies)
+            if exchange is None:
+                return None
+            result = attempt_from(exchange)
+            if not result.may_retry(failures, retries) or result.wait(failures) > LONGEST_BACKOFF:
+                break
+            time.sleep(result.wait(failures))
+        problem = result.page.error or result.page.outcome.skip
+        if problem and (result.fault or request.resource_type == "script"):
+            url = clean(request.url)
+            log.warning("%s may be incomplete: %s: %s", attempt.page.url, url, problem)
+        if exchange is None or exchange.error or exchange.status is None:
+            return None
+        # Playwright would allow any origin that the server hasn't.
+        headers = {"access-control-allow-origin": "none", **_passed(result.page.headers)}
+        return Answer(exchange.status, headers, exchange.body)
+
+    def _fetch(self, request: "Request", attempt: Attempt, cookies: Cookies) -> Exchange | None:
+        """Redirects are followed here: the browser would follow them without asking us."""
+        url: str | None = request.url
+        method, data, headers = request.method, request.post_data_buffer, _passed(request.headers)
+        for _ in range(MAX_REDIRECTS):
+            if url is None or not url.startswith(WEB_SCHEMES):
+                break
+            url = split_userinfo(url.partition("#")[0])[0]
+            if origin_of(url) != origin_of(request.url):
+                headers = {}
+            exchange = Exchange(url, headers, self._choose_intake, method=method, data=data)
+            exchange = self._client.send(exchange, cookies, asked_by=attempt.page.url)
+            if lines := exchange.each("set-cookie"):
+                cookies.accept(url, lines)
+                attempt.set_cookies.append((url, lines))
+            if not _redirects(exchange):
+                return exchange
+            url = resolve(url, exchange.headers["location"])
+            if exchange.status not in (307, 308):
+                method, data = "GET", None
+        return None
+
+    def _choose_intake(self, exchange: Exchange) -> Intake | None:
+        return None if _redirects(exchange) else Intake(self._options.max_size)
+
+
+def _redirects(exchange: Exchange) -> bool:
+    return exchange.status in REDIRECT_STATUSES and "location" in exchange.headers
+
+
+def _passed(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in headers.items() if name not in _HOP_HEADERS}

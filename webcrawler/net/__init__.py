@@ -1,0 +1,1 @@
+"""HTTP: the transport, credentials, cookies and the address guard. Knows no HTML."""

@@ -1,0 +1,96 @@
+"""requests on top of the transport, for the callers that wait for their answer.
+
+A requests auth object sees real requests and responses here, so digest auth can answer its
+challenge as it always does.
+"""
+
+import io
+from typing import Any
+
+import requests
+from requests.adapters import BaseAdapter
+from requests.cookies import RequestsCookieJar
+from requests.structures import CaseInsensitiveDict
+
+from ..urls import WEB_SCHEMES, resolve
+from .errors import TransportError
+from .exchange import Exchange, Transport
+
+
+class Session(requests.Session):
+    """Thread-safe, as it keeps nothing: cookies and redirects are the crawler's own business."""
+
+    def __init__(self, transport: Transport) -> None:
+        super().__init__()
+        self.trust_env = False
+        for scheme in WEB_SCHEMES:
+            self.mount(scheme, _Adapter(transport))
+
+    def carry(self, exchange: Exchange, auth: Any) -> Exchange:
+        """Send the request of `exchange`, and return the last exchange that this led to."""
+        request = _Request(exchange)
+        request.prepare_auth(auth)
+        body = self.send(request, allow_redirects=False, stream=True).raw
+        assert isinstance(body, _Body)
+        return body.exchange
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        return None
+
+
+class _Request(requests.PreparedRequest):
+    """Knows how its response is to be taken in, and so do its copies."""
+
+    def __init__(self, model: Exchange) -> None:
+        super().__init__()
+        self.model = model
+        self.method, self.url, self.body = model.method, model.url, model.data  # Not requoted.
+        self.headers = CaseInsensitiveDict(model.request_headers)
+        self.prepare_cookies(RequestsCookieJar())  # Digest auth expects a jar.
+
+    def copy(self) -> "_Request":
+        copy = _Request(self.model)
+        vars(copy).update(vars(super().copy()))
+        return copy
+
+
+class _Body(io.BytesIO):
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__(exchange.body)
+        self.exchange = exchange
+
+
+class _Adapter(BaseAdapter):
+    def __init__(self, transport: Transport) -> None:
+        super().__init__()
+        self._transport = transport
+
+    def send(self, request: Any, *arguments: Any, **settings: Any) -> requests.Response:
+        model: Exchange = request.model
+        url = request.url if request.url == model.url else resolve(None, request.url)
+        if url is None or not url.startswith(WEB_SCHEMES):
+            raise TransportError("the auth object made a URL that is not http(s)")
+        exchange = Exchange(
+            url,
+            {name: _as_text(value) for name, value in request.headers.items()},
+            model.choose_intake,
+            method=request.method,
+            data=request.body.encode() if isinstance(request.body, str) else request.body,
+            wire_limit=model.wire_limit,
+        )
+        self._transport.start(exchange)
+        while not exchange.has_ended:
+            self._transport.wait(lambda: exchange.has_ended, 1)
+        response: Any = requests.Response()
+        response.status_code = exchange.status or 0
+        response.headers = CaseInsensitiveDict(exchange.headers)
+        response.raw, response.url = _Body(exchange), request.url
+        response.request, response.connection = request, self
+        return response  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        """The transport is closed by its owner."""
+
+
+def _as_text(value: str | bytes) -> str:
+    return value.decode("latin-1") if isinstance(value, bytes) else value

@@ -1,0 +1,122 @@
+"""The one HTTP client: it decides what a request may carry, and gives it to the transport."""
+
+import weakref
+from base64 import b64encode
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..options import Needs, Options
+from ..task import Wire
+from ..urls import host_of, hostname_of, origin_of, split_userinfo
+from .addresses import AddressGuard
+from .cookies import Cookies
+from .curl import CurlTransport
+from .exchange import Exchange, Transport
+from .routes import Routes
+
+if TYPE_CHECKING:
+    from .adapter import Session
+
+SPARE_CONNECTIONS = 100
+_SECRET_HEADERS = {
+    b"authorization",
+    b"proxy-authorization",
+    b"cookie",
+    b"set-cookie",
+    b"set-cookie2",
+}
+
+Site = tuple[bool, str]  # Whether it is https, and the host.
+
+
+class Client:
+    """Thread-safe. `seeds` say whose credentials it holds and which private address it may use."""
+
+    def __init__(self, options: Options, seeds: Iterable[str], needs: Needs) -> None:
+        self._own_headers = {name: _as_sent(value) for name, value in options.headers.items()}
+        self._common_headers = {
+            "User-Agent": _as_sent(options.agent),
+            "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
+            "Accept-Encoding": "gzip,deflate,br,zstd",
+        }
+        self._auth_by_site: dict[Site, Any] = {}
+        hostnames = set()
+        for seed in seeds:
+            url, userinfo = split_userinfo(seed)
+            hostnames.add(hostname_of(url))
+            is_secure, host = _site(url)
+            for site in {(is_secure, host), (True, host)}:  # Up to https, and never down to http.
+                self._auth_by_site[site] = userinfo or self._auth_by_site.get(site) or options.auth
+        if needs.served:
+            hostnames.discard(hostname_of(f"{needs.served.origin}/"))  # It has no address.
+        routes = Routes(options, AddressGuard(hostnames, options.allow_private), needs.served)
+        is_strict = needs.counts_idle_connections
+        connections = options.max_workers + (0 if is_strict else SPARE_CONNECTIONS)
+        self.transport: Transport = CurlTransport(routes, options.timeout, connections, is_strict)
+        self._finalizer = weakref.finalize(self, self.transport.close)
+
+    def start(self, exchange: Exchange, cookies: Cookies) -> None:
+        """Send a request without waiting. Only `send` can apply an auth object, which may block."""
+        self._add_headers(exchange, cookies, is_trusted=True)
+        self.transport.start(exchange)
+
+    def send(self, exchange: Exchange, cookies: Cookies, asked_by: str | None = None) -> Exchange:
+        """Send a request through a requests session, and return the exchange that answered it.
+
+        `asked_by` is the page whose script wants this.
+        """
+        is_trusted = asked_by is None or _site(asked_by) in self._auth_by_site
+        return self._session.carry(exchange, self._add_headers(exchange, cookies, is_trusted))
+
+    def close(self) -> None:
+        """Close every connection, as garbage collection would. Requests under way fail at once."""
+        self._finalizer()
+
+    def wire(self, url: str, exchange: Exchange) -> Wire:
+        """Return an exchange for the archive.
+
+        An auth object can add any header or parameter, so only what is known to be public stays.
+        """
+        sent = [f"GET {url[len(origin_of(url)) :]} HTTP/1.1", f"Host: {host_of(url)}"]
+        sent += [f"{name}: {value}" for name, value in self._common_headers.items()]
+        head = b"".join(exchange.head).replace(b"\r\n ", b" ").replace(b"\r\n\t", b" ")
+        kept = [
+            line
+            for line in head.splitlines(keepends=True)
+            if line.partition(b":")[0].strip().lower() not in _SECRET_HEADERS
+        ]
+        request = "\r\n".join([*sent, "", ""]).encode("latin-1")
+        return Wire(request, b"".join(kept), b"".join(exchange.wire), exchange.is_complete)
+
+    @cached_property
+    def _session(self) -> "Session":
+        from .adapter import Session
+
+        return Session(self.transport)
+
+    def _add_headers(self, exchange: Exchange, cookies: Cookies, is_trusted: bool) -> Any:
+        """Complete the request's headers, and return the auth object that is still to apply."""
+        given = [*self._common_headers.items(), *exchange.request_headers.items()]
+        auth = None
+        if is_trusted and (site := _site(exchange.url)) in self._auth_by_site:
+            given += self._own_headers.items()
+            auth = self._auth_by_site[site]
+        if isinstance(auth, tuple):
+            secret = b":".join(x if isinstance(x, bytes) else str(x).encode() for x in auth)
+            given.append(("Authorization", f"Basic {b64encode(secret).decode()}"))
+            auth = None
+        headers = {name.lower(): (name, value) for name, value in given}
+        if cookie := cookies.header(exchange.url):
+            own = headers.get("cookie")
+            headers["cookie"] = ("Cookie", f"{own[1]}; {cookie}" if own else cookie)
+        exchange.request_headers = dict(headers.values())
+        return auth
+
+
+def _site(url: str) -> Site:
+    return url.startswith("https:"), host_of(url).removeprefix("www.")
+
+
+def _as_sent(value: str) -> str:
+    return value.encode().decode("latin-1")  # So that UTF-8 goes out, as with curl.

@@ -1,0 +1,209 @@
+"""One request, and its response as it arrives: the head, then as much of the body as is wanted."""
+
+import io
+from collections.abc import Callable, Iterable
+from itertools import chain
+from time import monotonic
+from typing import BinaryIO, NamedTuple, Protocol
+
+from ..codings import CodingError, Decoder, Unchunk, decoders_for
+from .errors import TooLargeError, TransportError, TruncatedError
+
+MAX_HEADER_BYTES = 256 * 1024
+DRAIN_BYTES = 64 * 1024  # An unwanted body this small costs less to read than a new connection,
+DRAIN_SECONDS = 0.1  # if it comes this soon.
+SNIFF_BYTES = 1024
+_BLANKS = " \t\r\n"  # Not `str.strip`'s own set, which would cut bytes off raw UTF-8.
+
+
+class Intake(NamedTuple):
+    """How to take in a body."""
+
+    limit: int  # Bytes, after decompression.
+    file: str | None = None  # Without it, the body is kept in memory.
+    is_wanted: Callable[[bytes], bool] | None = None  # Asked once, about the body's start.
+    wants_start: bool = False  # Of a body past the limit, which is otherwise refused unread.
+
+
+class Exchange:
+    """A transport sends the request, and feeds the response to the `take_` methods.
+
+    `choose_intake` is called when the head is in. If it returns None, the body is dropped.
+    With a `wire_limit`, up to that much of the body is also kept as it crossed the network.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        headers: dict[str, str],
+        choose_intake: Callable[["Exchange"], Intake | None],
+        *,
+        method: str = "GET",
+        data: bytes | None = None,
+        wire_limit: int = 0,
+    ) -> None:
+        self.url, self.request_headers, self.method, self.data = url, headers, method, data
+        self.choose_intake, self.wire_limit = choose_intake, wire_limit
+        self.on_end: Callable[[], object] | None = None
+        self.has_ended = False
+        self.is_forwarded = False  # By a proxy, so that the answer may be the proxy's own.
+        self.keeps_chunking = bool(wire_limit)  # The transport passes the framing on.
+        self.deadline = float("inf")
+        self.seconds = 0.0
+
+        self.status: int | None = None
+        self.head: list[bytes] = []  # The status line and the header lines.
+        self.pairs: list[tuple[str, str]] = []  # The headers, with names in lower case.
+        self.headers: dict[str, str] = {}  # Repeated ones are joined.
+        self.length: int | None = None  # As declared.
+        self.intake: Intake | None = None
+        self.body = b""
+        self.wire: list[bytes] = []
+        self.is_complete = False  # All of the response has come.
+        self.error: TransportError | None = None  # Never about a body that was not wanted.
+
+        self._started = monotonic()
+        self._head_bytes = self._received = self._decoded = 0
+        self._decoders: list[Decoder] = []
+        self._sink: BinaryIO | None = None
+
+    def each(self, name: str) -> list[str]:
+        return [value for other, value in self.pairs if other == name]
+
+    def take_header(self, line: bytes) -> bool:
+        """Take a line of the head, and return whether to go on."""
+        self._head_bytes += len(line)
+        if self._head_bytes > MAX_HEADER_BYTES:
+            return self._fail(TransportError("the response headers are too large"))
+        if self.status is not None:  # A trailer.
+            return True
+        self.head.append(line)
+        if line not in (b"\r\n", b"\n"):
+            return True
+        status = [*self.head[0].split(None, 2), b"", b""][1]
+        if not (self.head[0].startswith(b"HTTP/") and len(status) == 3 and status.isdigit()):
+            return self._fail(TransportError("the reply is not HTTP"))
+        if status < b"200" and status != b"101":
+            self.head.clear()  # The final answer is still to come.
+            return True
+        self.status = int(status)
+        try:
+            return self._read_head()
+        except (CodingError, OSError) as error:
+            return self._fail(TransportError(str(error)))
+
+    def take_body(self, data: bytes) -> bool:
+        """Take a piece of the body, and return whether to go on."""
+        self._received += len(data)
+        if self.wire_limit:
+            self.wire.append(data)
+        if self.intake is None or self._sink is None:
+            return self._received <= (self.wire_limit or DRAIN_BYTES)
+        limit = self.intake.limit
+        pieces: Iterable[bytes] = (data,)
+        for decoder in self._decoders:
+            pieces = chain.from_iterable(map(decoder.decode, pieces))
+        try:
+            for piece in pieces:
+                self._sink.write(piece)
+                before, self._decoded = self._decoded, self._decoded + len(piece)
+                if before < SNIFF_BYTES <= self._decoded and not self._is_wanted():
+                    return self._drop_body()
+                if self._decoded > limit:
+                    return self._fail(TooLargeError(limit))
+        except (CodingError, OSError) as error:
+            return self._fail(TransportError(str(error)))
+        # A compressed stream can go on without saying anything.
+        return self._received <= 2 * limit + DRAIN_BYTES or self._fail(TooLargeError(limit))
+
+    def end(self, error: TransportError | None) -> None:
+        """Take the end of the response, or the reason why no more of it will come."""
+        self.is_complete = error is None
+        if self.status is None:
+            self.error = self.error or error or TruncatedError()
+        elif self._sink is not None and (self._decoded >= SNIFF_BYTES or self._is_wanted()):
+            self.error = self.error or error
+            if self._received and not all(decoder.is_whole for decoder in self._decoders):
+                self.error = self.error or TruncatedError("its compressed stream is cut short")
+            if isinstance(self._sink, io.BytesIO):
+                self.body = self._sink.getvalue()
+            try:
+                self._sink.close()
+            except OSError as failure:
+                self.error = self.error or TransportError(str(failure))
+        else:
+            self.intake = None
+        self.seconds = monotonic() - self._started
+        self.has_ended = True
+        on_end, self.on_end = self.on_end, None
+        if on_end is not None:
+            on_end()
+
+    def _read_head(self) -> bool:
+        pairs, headers = self.pairs, self.headers
+        for line in b"".join(self.head[1:-1]).decode("latin-1").split("\n")[:-1]:
+            name, colon, value = line.partition(":")
+            if line[0] in " \t" and pairs:
+                pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} {line.strip(_BLANKS)}")
+            elif colon:
+                pairs.append((name.strip(_BLANKS).lower(), value.strip(_BLANKS)))
+        headers.update(pairs)
+        if len(headers) < len(pairs):
+            repeated: dict[str, list[str]] = {name: [] for name in headers}
+            for name, value in pairs:
+                repeated[name].append(value)
+            headers.update({name: ", ".join(values) for name, values in repeated.items()})
+
+        is_chunked = headers.get("transfer-encoding", "").lower().endswith("chunked")
+        length, *others = {part.strip() for part in headers.get("content-length", "").split(",")}
+        if self.status in (204, 304) or self.method == "HEAD":
+            self.length = 0
+        elif others and not is_chunked:
+            return self._fail(TransportError("the response has conflicting Content-Length headers"))
+        elif length.isdecimal() and len(length) < 20 and not is_chunked:
+            self.length = int(length)
+
+        intake = self.intake = self.choose_intake(self)
+        if intake is None:
+            return self._drop_body()
+        if (self.length or 0) > intake.limit and not (intake.wants_start or intake.is_wanted):
+            return self._fail(TooLargeError(intake.limit))
+        if is_chunked and self.keeps_chunking:
+            self._decoders.append(Unchunk())
+        if coding := headers.get("content-encoding"):
+            self._decoders += decoders_for(coding)
+        self._sink = open(intake.file, "wb") if intake.file else io.BytesIO()  # noqa: SIM115
+        return True
+
+    def _is_wanted(self) -> bool:
+        is_wanted = self.intake and self.intake.is_wanted
+        if not is_wanted or not isinstance(self._sink, io.BytesIO):
+            return True
+        return is_wanted(self._sink.getvalue())
+
+    def _drop_body(self) -> bool:
+        self.intake = self._sink = None
+        if self.wire_limit:
+            return True
+        self.deadline = min(self.deadline, monotonic() + DRAIN_SECONDS)
+        return (self.length or 0) <= DRAIN_BYTES
+
+    def _fail(self, error: TransportError) -> bool:
+        self.error = self.error or error
+        return False
+
+
+class Transport(Protocol):
+    """Carries many exchanges at once, and follows nothing. Thread-safe."""
+
+    def start(self, exchange: Exchange) -> None:
+        """Send the request soon. However that goes, `exchange.end` is called once."""
+
+    def wait(self, is_over: Callable[[], object], seconds: float) -> None:
+        """Carry on until `is_over()`, for at most so many seconds."""
+
+    def wake(self) -> None:
+        """Have those who wait ask `is_over` again."""
+
+    def close(self) -> None:
+        """End every exchange, and close every connection."""

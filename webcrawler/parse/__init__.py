@@ -1,0 +1,1 @@
+"""Bytes in, plain records out. Knows no network."""

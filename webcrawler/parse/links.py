@@ -1,0 +1,164 @@
+"""The links of a page, found and resolved as a browser would."""
+
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from urllib.parse import quote
+
+import webencodings
+from turbohtml import Element
+
+from ..errors import TooComplexError
+from ..urls import WEB_SCHEMES, clean, from_header, origin_of, resolve
+from .document import Document
+from .encoding import choose_encoding, decode
+
+INVALID = "!"  # Stands for an href that is no URL. One of another scheme resolves to "".
+
+MAX_REFERENCES = 250_000
+MAX_URL_CHARACTERS = 64 * 2**20
+
+_META_REFRESH = "meta[http-equiv=refresh i]"
+_LINK_ELEMENTS = f"a[href], area[href], frame[src], iframe[src], {_META_REFRESH}"
+_REFRESH = re.compile(r"\s*[\d.]+(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.I | re.S)
+_ASCII = "".join(map(chr, range(128)))
+_EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
+# Segments that need no escaping, none of which starts with a dot.
+_PLAIN_PATH = re.compile(r"((?:\.\./)*+|\./|/)((?:[\w-][\w.~-]*+/)*+(?:[\w-][\w.~-]*+)?)", re.ASCII)
+_HAS_PATH = re.compile(r"(?:https?:)?+[^?#]", re.IGNORECASE)
+_LONGEST_CACHED = 1024
+
+
+def extract_links(html: str | bytes, base_url: str) -> list[str]:
+    """Return a page's absolute http(s) links, without fragments or repeats, in document order.
+
+    They come from `a`, `area`, `frame`, `iframe` and meta refresh, and `<base>` is honoured.
+    """
+    url = resolve(None, base_url)
+    if url is None:
+        raise ValueError(f"base_url must be an absolute URL, not {base_url!r}")
+    encoding = "utf-8"
+    if isinstance(html, bytes):
+        encoding = choose_encoding(html)
+        html = decode(html, encoding)
+    document = Document(html)
+    links = map(Resolver(document, url, encoding).absolute, link_elements(document))
+    return list(dict.fromkeys(link for link in links if link not in ("", INVALID)))
+
+
+def link_elements(document: Document) -> dict[str, Element]:
+    """Return each link as written, with its first element, in document order."""
+    found: dict[str, Element] = {}
+    tree = document.tree
+    if any(map(tree.find, ("area", "frame", "iframe"))) or tree.select_one(_META_REFRESH):
+        for element in document.select(_LINK_ELEMENTS):
+            if (href := _target_of(element)) is not None:
+                found.setdefault(href, element)
+    else:  # Most pages, and the same result in half the time.
+        for element in document.tags("a"):
+            if (href := element.attr("href")) not in found and href is not None:
+                found[href] = element
+    return found
+
+
+def header_link(headers: Mapping[str, str]) -> str | None:
+    """Return where a `Refresh` header leads, as written."""
+    return _refresh_target(from_header(value)) if (value := headers.get("refresh")) else None
+
+
+def _refresh_target(content: str) -> str | None:
+    refresh = _REFRESH.match(content)
+    if refresh is None or not (target := refresh[1]):
+        return None
+    return target[1:].partition(target[0])[0] if target[0] in "'\"" else target
+
+
+def _target_of(element: Element) -> str | None:
+    if element.tag in ("a", "area"):
+        return element.attr("href")
+    if element.tag == "meta":
+        return _refresh_target(element.attr("content") or "")
+    return element.attr("src") or None
+
+
+class Resolver:
+    """Resolves the references of the page at `url`, which must itself be resolved.
+
+    The URL parser is slow to call, so plain paths are joined without it.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        url: str,
+        encoding: str = "utf-8",
+        ignore_params: Collection[str] = (),
+    ) -> None:
+        element = document.tree.select_one("base[href]")
+        base = resolve(url, element.attr("href") or "") if element else None
+        base = base if base and not base.startswith(("data:", "javascript:")) else url
+        self.base = base.partition("#")[0]
+        self._encoding = None if encoding.startswith("utf") else encoding
+        self._ignore_params = ignore_params
+        self._directory = None
+        if base.startswith(WEB_SCHEMES):
+            self._directory = self.base.partition("?")[0].rpartition("/")[0] + "/"
+        # Every reference can be as long as the base, however short it is written.
+        self._most = min(MAX_REFERENCES, MAX_URL_CHARACTERS // len(base))
+        self._count = 0
+
+    def absolute(self, href: str) -> str:
+        """Return the http(s) URL without its fragment, "" for another scheme, or `INVALID`."""
+        self._count += 1
+        if self._count > self._most:
+            raise TooComplexError(f"the page has more than {self._most:,} links")
+        path, hash_mark, _ = href.partition("#")
+        if self._directory and (plain := _PLAIN_PATH.fullmatch(path)):
+            return _ancestor(self._directory, plain[1]) + plain[2] if path else self.base
+        # The "#" stays so that a space before it is kept as part of the path.
+        href = (path + hash_mark).strip(_EDGES)
+        if self._encoding and not href.isascii():
+            href = self._encode_query(href)
+        if not self._directory or len(href) + len(self.base) > _LONGEST_CACHED:
+            return _web_url(self.base, href)
+        if href.startswith(WEB_SCHEMES):
+            return _cached_web_url(None, href)
+        # Pages of one directory share most links, but not those that only change the query.
+        has_path = _HAS_PATH.match(href) and href.isprintable()
+        return _cached_web_url(self._directory if has_path else self.base, href)
+
+    def crawlable(self, href: str) -> str:
+        """As `absolute`, but the URL to request: without userinfo and tracking parameters."""
+        url = self.absolute(href)
+        return clean(url, self._ignore_params) if "?" in url or "@" in url else url
+
+    def _encode_query(self, href: str) -> str:
+        """A query is sent in the page's own encoding, unlike a path."""
+        path, question_mark, query = href.partition("?")
+        codec = webencodings.lookup(self._encoding).codec_info
+
+        def encode(match: re.Match[str]) -> str:
+            try:
+                return quote(codec.encode(match[0])[0], safe="")
+            except UnicodeError:
+                return quote(f"&#{ord(match[0])};")
+
+        return path + question_mark + re.sub(r"[^\x00-\x7f]", encode, query)
+
+
+def _web_url(base: str | None, href: str) -> str:
+    url = resolve(base, href)
+    if url is None:
+        return INVALID
+    return url.partition("#")[0] if url.startswith(WEB_SCHEMES) else ""
+
+
+_cached_web_url = lru_cache(maxsize=16_384)(_web_url)
+
+
+@lru_cache(maxsize=1024)
+def _ancestor(directory: str, prefix: str) -> str:
+    """Return where "/", or so many "../", lead from a directory."""
+    root = f"{origin_of(directory)}/"
+    segments = directory[len(root) :].split("/")[: -1 - prefix.count("../")]
+    return root if prefix == "/" else root + "".join(f"{segment}/" for segment in segments)

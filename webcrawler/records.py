@@ -1,0 +1,61 @@
+"""What the crawler knows about a URL beyond its row. Internal, and never changed in place."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+# Raise this when a page would be read differently. A refresh then asks for every page that an
+# older version read, since a 304 would keep the old reading.
+EXTRACTION_VERSION = 2
+
+FieldValue = str | list[str] | None
+
+
+class Kind(StrEnum):
+    """Why a URL is fetched. Only pages become rows."""
+
+    PAGE = auto()
+    RESOURCE = auto()  # An asset, an image, or an off-site link to check.
+    SITEMAP = auto()
+    ROBOTS = auto()
+
+
+class Outcome(NamedTuple):
+    """How the request went."""
+
+    kind: Kind = Kind.PAGE
+    seconds: float | None = None  # From sending the request to the end of the response.
+    skip: str | None = None  # Why the URL was not requested. Such a page is no row.
+    unanswered: bool = False  # The error says nothing about the URL: it was never asked for.
+    set_cookie: bool = False
+    redirect_fragment: str | None = None
+    file: str | None = None  # Where the body was saved.
+    extraction: int = EXTRACTION_VERSION
+
+
+class Leads(NamedTuple):
+    """What steers the crawl, besides a page's links."""
+
+    nofollow: bool = False
+    invalid_links: Mapping[str, str] = {}  # As written: its text.
+    sitemaps: Sequence[str] = ()  # What a sitemap index lists.
+
+
+class References(NamedTuple):
+    """What a check needs of a page. Gathered only for a job, an output or a state file."""
+
+    links: Sequence[tuple[int, str, str]] = ()  # Its number in `Page.links`, fragment and text.
+    anchors: Sequence[str] = ()
+    assets: Mapping[str, str] = {}  # URL: its alt text or element name.
+    invalid_assets: Mapping[str, str] = {}
+
+
+class Content(NamedTuple):
+    """What a page says."""
+
+    parsed: bool = False  # The body was read as HTML, or as a sitemap.
+    noindex: bool = False
+    app_shell: bool = False  # Scripts, but no links and hardly any text.
+    canonical: str | None = None
+    digest: str | None = None  # Of the visible text; None if there is none.
+    markdown: str | None = None

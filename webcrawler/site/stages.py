@@ -1,0 +1,212 @@
+"""The course of a crawl: the seeds' chains, the sitemaps, the pages, then their resources.
+
+Pages, sitemaps and resources each have a traversal, and all three feed one scheduler.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from time import monotonic
+
+from ..options import Needs, Options
+from ..page import Page, Skip, ends_chain
+from ..records import Kind
+from ..state.memory import Bookmark, Store
+from ..task import Task
+from ..urls import host_of, origin_of
+from .gate import Gate
+from .policy import LinkPolicy
+from .scheduler import Scheduler
+from .traversal import LinkRules, PrefetchLinks, SiteTraversal
+
+RUN_AHEAD_AFTER = 0.5
+MAX_SITEMAPS = 50_000
+MAX_SITEMAP_NESTING = 5
+
+
+class CrawlStages:
+    """Takes results in any order, gives them back in the crawl's, and queues what they lead to."""
+
+    def __init__(
+        self, seeds: list[str], options: Options, needs: Needs, store: Store, batch_size: int
+    ) -> None:
+        self.stage = store.progress.stage
+        self.notes = dict.fromkeys(store.progress.notes)  # An ordered set.
+        self.is_complete = False
+        self._options = options
+        self._store = store
+        self._saves_resources = bool(needs.resources and needs.resources.save_to)
+        self._origins: dict[str, None] = {}  # Of the seeds' pages, in order.
+        self._prefetches: dict[tuple[Kind, str], tuple[float, PrefetchLinks]] = {}  # Oldest first.
+        policy = self._policy = LinkPolicy(options, needs)
+        gate = Gate(policy, options.agent, self._is_known_resource, self.note)
+        self.scheduler = Scheduler(options, gate, host_of, store.backlog, batch_size)
+
+        def traversal(kind: Kind, rules: LinkRules, *limits: int | None) -> SiteTraversal:
+            return SiteTraversal(kind, store.containers[kind], rules, *limits)
+
+        page_rules = LinkRules(
+            lambda page: page.links,
+            policy.refusal,
+            policy.refusals_on,
+            policy.is_nofollow,
+            policy.key,
+        )
+        sitemap_rules = LinkRules(lambda page: page.leads.sitemaps)
+        resource_rules = LinkRules(lambda page: (), policy.resource_refusal)
+        self.pages = traversal(Kind.PAGE, page_rules, options.max_depth, options.max_pages)
+        self._sitemaps = traversal(Kind.SITEMAP, sitemap_rules, MAX_SITEMAP_NESTING, MAX_SITEMAPS)
+        self._resources = traversal(Kind.RESOURCE, resource_rules)
+        self._traversals = {t.kind: t for t in (self.pages, self._sitemaps, self._resources)}
+
+        for seed in seeds:
+            policy.add_seed(seed)
+        self.pages.holds_links = self.stage != "pages"
+        self.pages.place(seeds, depth=0, parent=None)
+        for task in store.progress.unfinished:
+            self.scheduler.add(task, urgent=True)
+
+    @property
+    def queued(self) -> int:
+        return sum(traversal.queued for traversal in self._traversals.values())
+
+    @property
+    def is_cut_by_max_pages(self) -> bool:
+        following = next(self.pages.remaining(), None)
+        has_more = following is not None and following.depth <= self.pages.max_depth
+        return has_more or self._awaits_sitemaps
+
+    def bookmarks(self) -> dict[Kind, Bookmark]:
+        return {kind: traversal.bookmark() for kind, traversal in self._traversals.items()}
+
+    def note(self, sentence: str) -> None:
+        self.notes[sentence] = None
+
+    def replay(self) -> Iterator[Page]:
+        """Yield what an earlier run has passed."""
+        for page in self._store.stored(Kind.PAGE):
+            self._after_page(page)
+            yield page
+        yield from self._store.stored(Kind.RESOURCE)
+
+    def finish(self, task: Task, page: Page) -> None:
+        """Take a result, in whatever order they come."""
+        if task.kind is Kind.PAGE and task.depth == 0 and ends_chain(page):
+            self._policy.add_seed(page.url)  # Ahead of the cursor, so that its links run ahead.
+        self._store.keep(task, page)
+        traversal = self._traversals[task.kind]
+        if (ahead := traversal.keep(task, page)) is None:
+            return
+        if ahead.hops or ahead.depth <= 1:
+            self._add(traversal.run_ahead(ahead))
+        else:
+            self._prefetches[task.kind, task.url] = monotonic(), ahead
+
+    def run_ahead(self) -> None:
+        """Follow the links of pages that the cursor has not passed.
+
+        While a host has other work, the cursor gets a moment to come by first. It queues links
+        in the order in which it will need them, so that fewer pages have to wait for it.
+        """
+        overdue = monotonic() - RUN_AHEAD_AFTER
+        while self._prefetches:
+            (kind, url), (since, ahead) = next(iter(self._prefetches.items()))
+            if since > overdue and self.scheduler.has_work(url):
+                break
+            del self._prefetches[kind, url]
+            self._add(self._traversals[kind].run_ahead(ahead))
+
+    def advance(self) -> Iterator[Page]:
+        """Yield what is now in order, and queue what that makes certain."""
+        pages = self.pages
+        if self.stage == "seeds":
+            yield from self._pass_all(pages)
+            if not pages.queued:
+                self._end_seeds()
+        while self._awaits_sitemaps and pages.room:
+            needs_sitemap = self._needs_next_sitemap()
+            if needs_sitemap and self._sitemaps.head() is None:
+                self._end_sitemaps()
+            elif page := self._pass(self._sitemaps if needs_sitemap else pages):
+                yield from () if needs_sitemap else (page,)
+            else:
+                self._add(pages.tasks())
+                self._add(self._sitemaps.tasks(self._sitemap_window) if needs_sitemap else ())
+                return
+        if self.stage == "pages":
+            yield from self._pass_all(pages)
+        if pages.head() is None:
+            yield from self._pass_all(self._resources)
+            self.is_complete = self._resources.head() is None
+
+    @property
+    def _awaits_sitemaps(self) -> bool:
+        return self.stage == "sitemaps" and self.pages.max_depth > 0
+
+    @property
+    def _sitemap_window(self) -> int:
+        """How many sitemaps to ask for at once. Under `max_pages` the next may be the last."""
+        return 1 + self._sitemaps.passed // 4 if self._options.max_pages else sys.maxsize
+
+    def _needs_next_sitemap(self) -> bool:
+        """Under `max_pages`, sitemaps are read only while they can change the rows."""
+        if self.pages.queued < self.pages.room or self._sitemaps.head() is None:
+            return True
+        # Where a redirect's target comes in the order depends on whether a sitemap lists it.
+        page = self.pages.next_page()
+        return bool(page and page.redirect and self.pages.unplaced([page.redirect]))
+
+    def _pass_all(self, traversal: SiteTraversal) -> Iterator[Page]:
+        while page := self._pass(traversal):
+            yield page
+        self._add(traversal.tasks())
+
+    def _pass(self, traversal: SiteTraversal) -> Page | None:
+        if (passed := traversal.advance()) is None:
+            return None
+        task_url, page = passed
+        self._prefetches.pop((traversal.kind, task_url), None)
+        if traversal is self.pages:
+            self._after_page(page)
+        elif traversal is self._sitemaps:
+            self._after_sitemap(page)
+        self._store.report(task_url, page)
+        return page
+
+    def _add(self, tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            self.scheduler.add(task, urgent=task.hops > 0)  # The cursor waits for a redirect.
+
+    def _after_page(self, page: Page) -> None:
+        policy = self._policy
+        if page.depth == 0 and ends_chain(page):
+            policy.add_seed(page.url)
+            self._origins[origin_of(page.url)] = None
+        if urls := policy.resources_of(page):
+            new = [
+                url for url in self._resources.unplaced(urls) if not policy.resource_refusal(url)
+            ]
+            self._resources.place(new, 1, page.url)
+
+    def _after_sitemap(self, sitemap: Page) -> None:
+        if problem := sitemap.error or sitemap.outcome.skip:
+            self.note(f"The sitemap {sitemap.url} was not read in full: {problem}.")
+        elif sitemap.content.parsed and not sitemap.links and not sitemap.leads.sitemaps:
+            self.note(f"The sitemap {sitemap.url} lists no URLs.")
+        self.pages.skip(Skip(url, "invalid", sitemap.url) for url in sitemap.leads.invalid_links)
+        self.pages.place_links(sitemap.links, 1, sitemap.url, nofollow=False)
+
+    def _end_seeds(self) -> None:
+        self.pages.place_held_links(depth=1)
+        self.stage = "sitemaps" if self._options.sitemaps else "pages"
+        self.pages.holds_links = self._options.sitemaps  # What sitemaps list has to come first.
+        if self._options.sitemaps:
+            self._sitemaps.place([f"{origin}/robots.txt" for origin in self._origins], 0, None)
+
+    def _end_sitemaps(self) -> None:
+        if next(self._sitemaps.remaining(), None):
+            self.note("Some sitemaps were not read: there are too many, or they nest too deeply.")
+        self.pages.place_held_links(depth=2)
+        self.stage, self.pages.holds_links = "pages", False
+
+    def _is_known_resource(self, url: str) -> bool:
+        return not self._saves_resources and self.pages.has_claimed(url)

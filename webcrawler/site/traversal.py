@@ -1,0 +1,290 @@
+"""The traversal with what real sites add: redirects, dedupe keys and links that are refused.
+
+A redirect is a page with one link. Its target adds no depth and comes directly after it, so a
+whole chain takes one place in the order and gives at most one row that counts as a page.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..engine.traversal import Frontier, Place, Traversal
+from ..page import Page, Skip, ends_chain
+from ..records import Kind
+from ..state.memory import Bookmark, Containers
+from ..task import AGAIN, MAX_REDIRECTS, Task
+
+RELEASE_AT_ONCE = 10_000
+
+
+class PrefetchLinks(NamedTuple):
+    """Where a finished page leads, for running ahead of the cursor."""
+
+    links: Sequence[str]
+    depth: int
+    hops: int
+
+
+class SiteFrontier(Frontier[Page]):
+    """All that a site's traversal remembers, in the containers that it is given."""
+
+    def __init__(self, containers: Containers) -> None:
+        self.visited, self.placed = containers.visited, containers.placed
+        self.order, self.finished = containers.order, containers.finished
+        self.redirected = containers.redirected  # Keys that a chain took, voiding their own place.
+        self.held_links = containers.held_links  # A page's URL, its links, and its nofollow.
+        self.skipped, self.skips = containers.skipped, containers.skips
+
+        mark = containers.bookmark
+        self.cursor, self.released, self.pages = mark.cursor, mark.released, mark.pages
+        self.chain = list(mark.chain)  # The redirects passed since the cursor last moved.
+        self.chain_set_cookie = mark.chain_set_cookie
+        self.follow = mark.follow  # Where the last of those redirects leads.
+        self.skip_counts = Counter(mark.skip_counts)
+
+    def bookmark(self) -> Bookmark:
+        chain = self.chain, self.chain_set_cookie, self.follow
+        return Bookmark(self.cursor, self.released, self.pages, *chain, self.skip_counts)
+
+
+@dataclass(frozen=True)
+class LinkRules:
+    """What the traversal must be told about URLs. All of it depends on the URL or page alone."""
+
+    links: Callable[[Page], Sequence[str]]
+    refusal: Callable[[str], str | None] = lambda url: None  # May only ever grow more lenient.
+    refusals_on: Callable[[Page], Mapping[str, str]] = lambda page: {}
+    nofollow: Callable[[Page], bool] = lambda page: False
+    key: Callable[[str], str] = str
+
+    @property
+    def depends_on_order(self) -> bool:
+        """Where spellings share a key, the one that is fetched is the first in order."""
+        return self.key is not str
+
+
+class SiteTraversal(Traversal[Page]):
+    """While `holds_links` is set, the links of passed pages wait for `place_held_links`."""
+
+    frontier: SiteFrontier
+
+    def __init__(
+        self,
+        kind: Kind,
+        containers: Containers,
+        rules: LinkRules,
+        max_depth: int | None = None,
+        max_pages: int | None = None,
+    ) -> None:
+        super().__init__(SiteFrontier(containers), max_depth, max_pages)
+        self.kind = kind
+        self.key = rules.key
+        self.holds_links = False
+        self._rules = rules
+        if rules.depends_on_order:
+            self.runs_ahead = False
+
+    @property
+    def queued(self) -> int:
+        return len(self.frontier.order) - self.frontier.cursor
+
+    @property
+    def passed(self) -> int:
+        return self.frontier.cursor
+
+    @property
+    def room(self) -> int:
+        """How many more pages `max_pages` allows."""
+        return self.max_pages - self.frontier.pages
+
+    def bookmark(self) -> Bookmark:
+        return self.frontier.bookmark()
+
+    def has_claimed(self, url: str) -> bool:
+        return self.frontier.visited.number(url) is not None
+
+    def place(self, urls: Iterable[str], depth: int, parent: str | None) -> None:
+        spellings: dict[str, str] = {}
+        for url in urls:
+            spellings.setdefault(self.key(url), url)
+        for key in self.frontier.placed.claim(spellings):
+            self.frontier.order.append(Place(spellings[key], depth, parent))
+
+    def place_links(self, links: Sequence[str], depth: int, parent: str, nofollow: bool) -> None:
+        """Place the links that are new and allowed, and note the others as skipped."""
+        if allowed := self._admit(links, parent, nofollow):
+            self.place(allowed, depth, parent)
+
+    def place_held_links(self, depth: int) -> None:
+        held = self.frontier.held_links
+        for url, links, nofollow in map(held.__getitem__, range(len(held))):
+            self.place_links(links, depth, url, nofollow)
+
+    def unplaced(self, urls: Sequence[str]) -> list[str]:
+        if not self._rules.depends_on_order:
+            return self.frontier.placed.unclaimed(urls)
+        keys = {url: self.key(url) for url in urls}
+        new_keys = set(self.frontier.placed.unclaimed(keys.values()))
+        return [url for url, key in keys.items() if key in new_keys]
+
+    def skip(self, skips: Iterable[Skip]) -> None:
+        frontier = self.frontier
+        by_name = {f"{skip.reason} {skip.url}": skip for skip in skips}
+        for name in frontier.skipped.claim(by_name) if by_name else ():
+            skip = by_name[name]
+            frontier.skips.append(skip)
+            frontier.skip_counts[skip.reason] += 1
+
+    def tasks(self, window: int = sys.maxsize) -> Iterator[Task]:
+        """Claim and yield what the cursor has made certain, at most `window` places beyond it."""
+        frontier = self.frontier
+        if frontier.follow and frontier.visited.claim([frontier.follow.url]):
+            yield Task(frontier.follow.url, self.kind, frontier.follow.depth, len(frontier.chain))
+        released = None
+        while released != frontier.released < len(frontier.order):
+            released = frontier.released
+            for place in self.release(min(RELEASE_AT_ONCE, frontier.cursor + window - released)):
+                yield Task(place.url, self.kind, place.depth)
+
+    def keep(self, task: Task, page: Page) -> PrefetchLinks | None:
+        """Keep a page for the cursor, and return what it leads to if that may be run ahead to."""
+        self.finish(task.url, page)
+        if not self.runs_ahead or page.error is not None:
+            return None
+        if page.redirect is None:
+            links = () if self._rules.nofollow(page) else self._links(page)[0]
+            return PrefetchLinks(links, task.depth + 1, hops=0) if links else None
+        return (
+            PrefetchLinks([page.redirect], task.depth, task.hops + 1)
+            if task.hops < MAX_REDIRECTS
+            else None
+        )
+
+    def run_ahead(self, ahead: PrefetchLinks) -> list[Task]:
+        """Claim what is certain to be in the result. It is optional: the cursor would, later."""
+        new = self.frontier.visited.unclaimed(ahead.links)
+        allowed = [url for url in new if ahead.depth == 0 or self._rules.refusal(url) is None]
+        places = self.claim_ahead(allowed, ahead.depth) if allowed else ()
+        return [Task(place.url, self.kind, ahead.depth, ahead.hops) for place in places]
+
+    def advance(self) -> tuple[str, Page] | None:
+        """Pass the next page in order if it has finished, and return it with its task's URL."""
+        taken = self.take()
+        if taken is None:
+            return None
+        place, page = taken
+        page.depth, page.parent = place.depth, place.parent
+        frontier = self.frontier
+        frontier.follow = self._follow(page) if page.redirect and not page.error else None
+        if frontier.follow is None:
+            frontier.chain, frontier.chain_set_cookie = [], False
+            self.step(is_page=ends_chain(page))
+        if page.outcome.skip:
+            self.skip([Skip(page.url, page.outcome.skip, page.parent)])
+        if page.leads.invalid_links:
+            self.skip(Skip(link, "invalid", page.url) for link in page.leads.invalid_links)
+        links, refused = self._links(page)
+        if refused:
+            self.skip(Skip(u, refused[u], page.url) for u in refused if not self._has_place(u))
+        nofollow = self._rules.nofollow(page)
+        if links and self.holds_links:
+            # The seeds' links can't be judged yet, because a redirect can add to the scope.
+            links = self._admit(links, page.url, nofollow) if page.depth else list(links)
+            frontier.held_links.append((page.url, links, nofollow))
+        elif links:
+            self.place_links(links, page.depth + 1, page.url, nofollow)
+        return place.url, page
+
+    def next_page(self) -> Page | None:
+        """Return the page that `advance` would pass now."""
+        if (taken := self.take()) is None:
+            return None
+        self.finish(taken[0].url, taken[1])
+        return taken[1]
+
+    def head(self) -> Place | None:
+        return self.frontier.follow or super().head()
+
+    def is_live(self, place: Place) -> bool:
+        return not self._is_redirected(place.url)
+
+    def remaining(self) -> Iterator[Place]:
+        """Yield the places that the cursor has not passed."""
+        order = self.frontier.order
+        return filter(self.is_live, (order[n] for n in range(self.frontier.cursor, len(order))))
+
+    def all_skips(self) -> Iterator[Skip]:
+        for number in range(len(self.frontier.skips)):
+            skip = self.frontier.skips[number]
+            # A link on a nofollow page may have been followed from another page since.
+            if skip.reason != "nofollow" or not self._has_place(skip.url):
+                yield skip
+        for place in self.remaining():
+            if place.depth > self.max_depth:
+                yield Skip(place.url, "depth", place.parent)
+
+    def skip_counts(self, is_final: bool) -> Counter[str]:
+        counts = self.frontier.skip_counts
+        if is_final and (self.max_depth < sys.maxsize or "nofollow" in counts):
+            return Counter(skip.reason for skip in self.all_skips())
+        return counts.copy()
+
+    def _links(self, page: Page) -> tuple[Sequence[str], Mapping[str, str]]:
+        """Return the links that may be followed from this page, and the others with the reason."""
+        links, refused = self._rules.links(page), self._rules.refusals_on(page)
+        return [url for url in links if url not in refused] if refused else links, refused
+
+    def _admit(self, links: Sequence[str], parent: str, nofollow: bool) -> list[str]:
+        allowed, refused = [], []
+        for url in self.unplaced(links):
+            reason = self._rules.refusal(url) or ("nofollow" if nofollow else None)
+            if reason is None:
+                allowed.append(url)
+            elif not self._is_redirected(url):
+                refused.append(Skip(url, reason, parent))
+        if refused:
+            self.skip(refused)
+        return allowed
+
+    def _follow(self, page: Page) -> Place | None:
+        """Return the place that comes directly after a redirect, if its chain goes on."""
+        frontier, target = self.frontier, page.redirect
+        assert target is not None
+        chain = frontier.chain = [*frontier.chain, page.url]
+        frontier.chain_set_cookie |= page.outcome.set_cookie
+        if target in chain:
+            if not frontier.chain_set_cookie or len(set(chain)) < len(chain):
+                page.error = "redirect loop"
+                return None
+            target += AGAIN
+        elif len(chain) > MAX_REDIRECTS:
+            page.error = f"too many redirects: more than {MAX_REDIRECTS} in a row"
+            return None
+        elif self.key(target) not in map(self.key, chain) or self._refusal(target, page):
+            target = self._move_up(target, page)
+        return None if target is None else Place(target, page.depth, page.url)
+
+    def _move_up(self, target: str, source: Page) -> str | None:
+        """Take a URL for the chain, unless it is refused or already comes as early."""
+        frontier, key = self.frontier, self.key(target)
+        number = frontier.placed.number(key)
+        if reason := self._refusal(target, source):
+            if not self._has_place(target):
+                self.skip([Skip(target, reason, source.url)])
+            return None
+        if number is not None:
+            if frontier.order[number].depth <= source.depth:
+                return None
+            target = frontier.order[number].url  # That spelling may be under way already.
+        return target if frontier.redirected.claim([key]) else None
+
+    def _refusal(self, target: str, source: Page) -> str | None:
+        return self._rules.refusal(target) if source.depth else None  # Seeds go where they like.
+
+    def _is_redirected(self, url: str) -> bool:
+        return self.frontier.redirected.number(self.key(url)) is not None
+
+    def _has_place(self, url: str) -> bool:
+        return self.frontier.placed.number(self.key(url)) is not None or self._is_redirected(url)

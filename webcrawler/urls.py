@@ -1,0 +1,147 @@
+"""Resolving URLs by the WHATWG URL standard, and deciding when two are one page.
+
+A parameter named `url` is already resolved, except in the two public functions. That is what
+makes plain string operations safe.
+"""
+
+import re
+from collections.abc import Callable, Collection
+from urllib.parse import quote, unquote, unquote_plus
+
+from ada_url import join_url
+
+WEB_SCHEMES = ("http://", "https://")
+_WWW = ("http://www.", "https://www.")
+_TRACKING_PARAMS = frozenset({"gclid", "fbclid", "msclkid"})
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # Not host:port.
+_HOSTNAME = re.compile(r"\[[0-9a-f:.]+\]|[a-z0-9_][a-z0-9_-]*(\.[a-z0-9_-]+)*\.?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def resolve(base: str | None, reference: str) -> str | None:
+    """Return the absolute URL, of any scheme and with its fragment, or None if it is invalid."""
+    if not reference.isascii():
+        reference = _SURROGATE.sub("\ufffd", reference)
+    try:
+        return join_url(base or "about:blank", reference)
+    except ValueError:
+        return None
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", 8)]
+
+
+def host_of(url: str) -> str:
+    """Return the host, with its port unless that is the default: http and https are one site."""
+    return url.split("/", 3)[2].rpartition("@")[2]
+
+
+def hostname_of(url: str) -> str:
+    host = host_of(url)
+    return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
+
+
+def path_of(url: str) -> str:
+    return url[url.index("/", 8) :].partition("?")[0]
+
+
+def split_userinfo(url: str) -> tuple[str, tuple[str, str] | None]:
+    """Take `user:password@` out of a URL, and return both."""
+    scheme, _, authority, rest = url.split("/", 3)
+    userinfo, _, host = authority.rpartition("@")
+    user, _, password = userinfo.partition(":")
+    return f"{scheme}//{host}/{rest}", (unquote(user), unquote(password)) if userinfo else None
+
+
+def escape_stray_bytes(text: str) -> str:
+    """Percent-encode the bytes that `surrogateescape` could not decode: they mean themselves."""
+    if text.isascii():
+        return text
+    return re.sub("[\udc80-\udcff]", lambda match: f"%{ord(match[0]) - 0xDC00:02X}", text)
+
+
+def from_header(reference: str) -> str:
+    """Headers arrive as latin-1. Escaping the bytes keeps them, whatever their encoding."""
+    return quote(reference.encode("latin-1"), safe=bytes(range(128)))
+
+
+def hide_password(text: str) -> str:
+    """Take `user:password@` out of text that may not be a valid URL."""
+    return re.sub(r"(?<=//)[^/]*@|^[^/@]*:[^/]*@", "", text)
+
+
+def clean(url: str, ignore_params: Collection[str] = ()) -> str:
+    """Return the URL to request: without fragment, userinfo or tracking parameters."""
+    url = url.partition("#")[0]
+    if "@" in url:
+        url = split_userinfo(url)[0]
+    if "?" not in url:
+        return url
+    address, _, query = url.partition("?")
+    kept = [pair for pair in query.split("&") if not _is_ignored(pair, ignore_params)]
+    return f"{address}?{'&'.join(kept)}" if kept else address
+
+
+def _is_ignored(pair: str, ignore_params: Collection[str]) -> bool:
+    name = unquote_plus(pair.partition("=")[0])
+    return name.startswith("utm_") or name in _TRACKING_PARAMS or name in ignore_params
+
+
+def loose_key(url: str) -> str:
+    address, _, query = url.partition("?")
+    address = address.replace("://www.", "://", 1) if address.startswith(_WWW) else address
+    address = address.rstrip("/")
+    key = f"{address}/" if address.count("/") == 2 else address
+    # The sort is stable, because the order of one name's values can matter.
+    pairs = sorted(filter(None, query.split("&")), key=lambda pair: pair.partition("=")[0])
+    return f"{key}?{'&'.join(pairs)}" if pairs else key
+
+
+def no_query_key(url: str) -> str:
+    return url.partition("?")[0]
+
+
+def key_function(dedupe: str) -> Callable[[str], str]:
+    """Under the standard rule it is `str`: a cleaned URL is its own key."""
+    keys: dict[str, Callable[[str], str]] = {"loose": loose_key, "no-query": no_query_key}
+    return keys.get(dedupe, str)
+
+
+def parse_seed(text: str) -> str | None:
+    """Read a URL as a person types it, where `example.com` means `https://example.com/`."""
+    text = text.strip()
+    if not _HAS_SCHEME.match(text):
+        text = text.removeprefix("//")
+        if text.startswith(("/", "\\")) or "@" in text.partition("/")[0]:  # A path, or an email.
+            return None
+        text = f"https://{text}"
+    url = resolve(None, text)
+    if url is None or not url.startswith(WEB_SCHEMES):
+        return None
+    return url if _HOSTNAME.fullmatch(re.sub(r":\d+$", "", host_of(url))) else None
+
+
+def normalize_url(base: str, url: str) -> str:
+    """Resolve `url` against `base`, and return the key under which spellings of it are one.
+
+    The key has no fragment, tracking parameters, leading `www.` or trailing slash (the root
+    keeps its own), and its query is sorted by name. It is for comparing, not for fetching.
+    Raises `ValueError` if `url` is not a valid URL.
+    """
+    resolved = resolve(base, url) or resolve(None, url)
+    if resolved is None:
+        raise ValueError(f"{url!r} is not a valid URL against the base {base!r}")
+    if not resolved.startswith(WEB_SCHEMES):
+        return resolved.partition("#")[0]
+    return loose_key(clean(resolved))
+
+
+def same_domain(a: str, b: str) -> bool:
+    """Return whether two http(s) URLs have the same host and port.
+
+    A subdomain is another host. http and https on their default ports are one site.
+    """
+    urls = [url for url in (resolve(None, a), resolve(None, b)) if url]
+    hosts = [host_of(url) for url in urls if url.startswith(WEB_SCHEMES)]
+    return len(hosts) == 2 and hosts[0] == hosts[1]

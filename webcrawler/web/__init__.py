@@ -1,1 +1,0 @@
-"""One URL in, one page out. Knows no queue and no pool."""

@@ -1,8 +1,11 @@
 """Run benchmarks, print each figure beside its bound, and exit 1 on a miss."""
 
 import argparse
+import compileall
 import sys
 from importlib import import_module
+
+import webcrawler
 
 from .measure import Figure
 
@@ -14,6 +17,7 @@ names = parser.parse_args().names or ["core"]
 if unknown := set(names) - {*NAMES, "all"}:
     parser.error(f"no such benchmark: {', '.join(unknown)}")
 
+compileall.compile_dir(webcrawler.__path__[0], quiet=1)  # As installing it would.
 figures: list[Figure] = []
 for name in NAMES if "all" in names else names:
     print(f"{name}:", flush=True)

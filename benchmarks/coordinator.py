@@ -6,14 +6,14 @@ Its workers are stand-ins that answer at once, with pickled pages of 50 links ea
 import pickle
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
 from unittest.mock import patch
 
 from webcrawler.cli.main import run as run_command
-from webcrawler.page import Facts, Page
+from webcrawler.page import Page
+from webcrawler.records import References
 from webcrawler.task import Attempt
+from webcrawler.workers.protocol import BATCH_SIZE, Done, Job
 
 from .measure import Figure, timed
 
@@ -27,22 +27,25 @@ def answers(with_references: bool) -> dict[str, bytes]:
         links = URLS[n * 10 + 1 : n * 10 + 11] + URLS[:30]
         links += [URLS[n * (7919 + step) % PAGES] for step in range(50 - len(links))]
         references = [(number, "", "Link text") for number in range(50)] if with_references else []
-        page = Page(url, 200, title=f"Page {n}", links=links, facts=Facts(references=references))
+        page = Page(url, 200, title=f"Page {n}", links=links, references=References(references))
         pickled[url] = pickle.dumps(Attempt(page))
     return pickled
 
 
 class InstantWorkers:
+    batch_size = BATCH_SIZE
+
     def __init__(self, pickled: dict[str, bytes]) -> None:
         self._pickled = pickled
+        self._done: list[Done] = []
 
-    def submit(self, batch: Any) -> Future[list[Attempt]]:
-        future: Future[list[Attempt]] = Future()
-        future.set_result([pickle.loads(self._pickled[request.url]) for request in batch[0]])
-        return future
+    def submit(self, job: Job) -> None:
+        attempts = [pickle.loads(self._pickled[request.url]) for request in job.requests]
+        self._done.append(Done(job.number, attempts))
 
-    def check(self) -> None:
-        pass
+    def collect(self, seconds: float) -> list[Done]:
+        done, self._done = self._done, []
+        return done
 
     def close(self) -> None:
         pass
@@ -53,7 +56,7 @@ def figures() -> Iterator[Figure]:
         workers = InstantWorkers(answers(has_state))
         with (
             tempfile.TemporaryDirectory() as folder,
-            patch("webcrawler.site.dispatcher.ProcessPool", return_value=workers),
+            patch("webcrawler.site.coordinator.workers_for", return_value=workers),
         ):
             command = ["crawl", URLS[0], "--ignore-robots", "--processes=2", "--per-host=16"]
             command += [f"-o{folder}/rows.jsonl", *([f"--state={folder}/db"] * has_state)]

@@ -1,8 +1,8 @@
 """Figures with their bounds, and the cost of a whole process."""
 
-import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -55,11 +55,12 @@ def run(*command: object, statuses: tuple[int, ...] = (0,), **settings: Any) -> 
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=output, **settings)
-        family = [process]
+        family, has_ended = [process], threading.Event()
+        # Polling for the end would add up to 50 ms to the time.
+        threading.Thread(target=lambda: (process.communicate(), has_ended.set())).start()
         try:
             for tick in range(LONGEST_RUN * 20):
-                with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
-                    status = process.wait(0.05)
+                if has_ended.wait(0.05):
                     break
                 with suppress(psutil.Error):
                     family = (
@@ -74,7 +75,7 @@ def run(*command: object, statuses: tuple[int, ...] = (0,), **settings: Any) -> 
         seconds = time.perf_counter() - started
         output.seek(0)
         text = output.read()
-    if status not in statuses:
+    if (status := process.returncode) not in statuses:
         raise SystemExit(f"{command} exited with {status}:\n{text[-2000:]}")
     after = psutil.Process().cpu_times()
     cpu = after.children_user + after.children_system

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import trustme
+
 ROOTS = {
     "openjdk-17-doc": "/usr/share/doc/openjdk-17-doc/api",
     "postgresql-doc-15": "/usr/share/doc/postgresql-doc-15/html",
@@ -27,9 +29,10 @@ http {{
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
     uwsgi_temp_path .; scgi_temp_path .;
     sendfile on; keepalive_requests 100000;
-    server {{ listen 127.0.0.1:{port}; root {root}; }}
+    server {{ listen 127.0.0.1:{port} {listen}; root {root}; {extra} }}
 }}
 """
+SECURE = "ssl_certificate site.pem; ssl_certificate_key site.pem; gzip on;"
 
 
 @dataclass
@@ -50,7 +53,8 @@ class Served:
 
 
 @contextmanager
-def serve(package: str) -> Iterator[Served]:
+def serve(package: str, is_secure: bool = False) -> Iterator[Served]:
+    """With `is_secure` it speaks TLS, HTTP/2 and gzip. The CA's certificate is `ca.pem`."""
     program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
     if program is None or not Path(ROOTS[package], "index.html").exists():
         raise SystemExit(f"This needs Debian's nginx and {package}.")
@@ -58,7 +62,13 @@ def serve(package: str) -> Iterator[Served]:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
-        text = CONFIGURATION.format(user=getpass.getuser(), port=port, root=ROOTS[package])
+        listen, extra = ("ssl http2", SECURE) if is_secure else ("", "")
+        text = CONFIGURATION.format(
+            user=getpass.getuser(), port=port, root=ROOTS[package], listen=listen, extra=extra
+        )
+        (authority := trustme.CA()).cert_pem.write_to_path(Path(folder, "ca.pem"))
+        pem = authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem
+        pem.write_to_path(Path(folder, "site.pem"))
         Path(folder, "nginx.conf").write_text(text)
         with subprocess.Popen(
             [program, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]
@@ -68,6 +78,6 @@ def serve(package: str) -> Iterator[Served]:
                     with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                         break
                     time.sleep(0.05)
-                yield Served(f"http://127.0.0.1:{port}", Path(folder))
+                yield Served(f"http{'s' * is_secure}://127.0.0.1:{port}", Path(folder))
             finally:
                 nginx.terminate()

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
+from webcrawler.fetch.browser import OFFLINE_FLAGS
 from webcrawler.outputs.report import Report
 from webcrawler.page import Finding, Page, Source, Summary
 from webcrawler.records import Content, Outcome
-from webcrawler.fetch.browser import OFFLINE_FLAGS
 
 from .measure import Figure
 

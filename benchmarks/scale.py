@@ -48,11 +48,11 @@ def crawl(site: Site, *options: str) -> tuple[Cost, int]:
 
 
 def crawl_a_fake_site(state: str, step: str) -> None:
+    from webcrawler.fetch.fetcher import Fetcher
     from webcrawler.options import Needs, Options
     from webcrawler.page import Page
     from webcrawler.site.coordinator import Coordinator
     from webcrawler.task import Attempt, Request
-    from webcrawler.web.fetcher import Fetcher
 
     def fetch(self: Fetcher, request: Request, cookies: object) -> Attempt:
         if step == "resume":
@@ -61,8 +61,9 @@ def crawl_a_fake_site(state: str, step: str) -> None:
         return Attempt(Page(request.url, 200, links=[f"{request.url}{n}/" for n in range(count)]))
 
     Fetcher.fetch = fetch
+    # With an auth object, every request goes through `Fetcher.fetch`.
     coordinator = Coordinator(
-        "http://site.test/", Options(state=state, ignore_robots=True), Needs()
+        "http://site.test/", Options(state=state, ignore_robots=True, auth=str), Needs()
     )
     with coordinator as fetches:
         for _ in fetches:

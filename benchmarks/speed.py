@@ -19,8 +19,8 @@ from .measure import WEBCRAWLER, Cost, Figure, run
 PEERS = Path(__file__).with_name("peers")
 CHART = Path(__file__).parents[1] / "docs" / "speed.svg"
 PYTHON = os.environ.get("PEERS_PYTHON", sys.executable)
-ROUNDS = 3
-SLOW_SECONDS = 120  # What takes longer than this is run only once.
+ROUNDS = 5
+SLOW_SECONDS = 20  # What takes longer than this is run only once.
 ONE, TWO, TUNED = "webcrawler", "webcrawler --processes 2", "Scrapy, tuned"
 
 
@@ -35,24 +35,29 @@ def commands(site: nginx.Served) -> dict[str, list[object] | None]:
     has_spider = shutil.which("node") and (PEERS / "node_modules").exists()
     scrapy = [PYTHON, PEERS / "with_scrapy.py"]
     wget2 = ["wget2", "-q", "-r", "-l0", "--max-threads=16", "--follow-tags=a", "--no-config"]
-    return {
+    is_secure = home.startswith("https:")
+    if is_secure:
+        ours += ["--ca-bundle=ca.pem"]
+        wget2 += ["--ca-certificate=ca.pem", "--no-ocsp", "--compression=gzip"]
+    crawlers = {
         ONE: ours,
-        TWO: [*ours, "--processes=2", "-w4"],  # On loopback, more threads only contend.
+        TWO: [*ours, "--processes=2"],
         "wget2": [*wget2, "--delete-after", home] if shutil.which("wget2") else None,
         "spider-rs": ["node", PEERS / "with_spider.cjs", home, output] if has_spider else None,
         TUNED: [*scrapy, "tuned", home, output] if has_scrapy else None,
         "Scrapy, CrawlSpider": [*scrapy, "stock", home, output] if has_scrapy else None,
         "Crawlee": [PYTHON, PEERS / "with_crawlee.py", home, output] if has_crawlee else None,
     }
+    return {name: crawlers[name] for name in (ONE, TWO, "wget2")} if is_secure else crawlers
 
 
-def race(package: str) -> dict[str, Cost]:
+def race(package: str, is_secure: bool = False) -> dict[str, Cost]:
     """Print a table, and return the medians of those who fetched the same pages as we did."""
     costs: defaultdict[str, list[Cost]] = defaultdict(list)
     connections: dict[str, int] = {}
     strays: dict[str, str] = {}
     expected = None
-    with nginx.serve(package) as site:
+    with nginx.serve(package, is_secure) as site:
         crawlers = commands(site)
         for _ in range(ROUNDS):
             for name, command in crawlers.items():
@@ -68,7 +73,7 @@ def race(package: str) -> dict[str, Cost]:
                 if pages != expected:
                     strays[name] = f"fetched {len(pages):,} pages, so it is not compared"
 
-    print(f"  {package}, {len(expected or ()):,} pages")
+    print(f"  {package}, {len(expected or ()):,} pages{', over TLS' * is_secure}")
     print(f"  {'':26} {'seconds':>8} {'CPU s':>7} {'MB':>6} {'to us':>7} {'runs':>5} connections")
     medians = {}
     for name, command in crawlers.items():
@@ -78,28 +83,32 @@ def race(package: str) -> dict[str, Cost]:
         seconds, cpu, megabytes = map(statistics.median, list(zip(*costs[name], strict=True))[:3])
         medians[name] = Cost(seconds, cpu, megabytes, "")
         print(
-            f"  {name:26} {seconds:8.1f} {cpu:7.1f} {megabytes:6.0f} "
+            f"  {name:26} {seconds:8.2f} {cpu:7.2f} {megabytes:6.0f} "
             f"{seconds / medians[ONE].seconds:6.2f}x {len(costs[name]):5} {connections[name]:11}"
         )
     return medians
 
 
 def figures() -> Iterator[Figure]:
-    targets = {
-        "postgresql-doc-15": [(ONE, "Crawlee", 4), (ONE, TUNED, 4)],
-        "openjdk-17-doc": [(ONE, TUNED, 3.5), (TWO, TUNED, 7), (TWO, "spider-rs", 1)],
-    }
-    for package, bounds in targets.items():
-        costs = race(package)
-        for us, peer, bound in [*bounds, (TWO, "wget2", None)]:
-            if peer in costs:
-                ratio = costs[peer].seconds / costs[us].seconds
-                yield Figure(f"{us}: as fast as {peer}", ratio, "x", at_least=bound)
+    costs = race("postgresql-doc-15")
     if TUNED in costs:
-        share = costs[ONE].megabytes / costs[TUNED].megabytes
-        yield Figure(f"{ONE}: memory against {TUNED}", share, "x", at_most=1)
-    if len(costs) > 2:
+        yield Figure(f"as fast as {TUNED}", costs[TUNED].seconds / costs[ONE].seconds, "x", 7)
+    costs = race("openjdk-17-doc")
+    yield from against_wget2(costs, cpu_bound=2, time_bound=1.5)
+    yield Figure(f"{ONE}: memory", costs[ONE].megabytes, "MB", at_most=175)
+    yield Figure(f"{TWO}: memory", costs[TWO].megabytes, "MB", at_most=296)
+    if len(costs) > 3:
         CHART.write_text(chart(costs), encoding="utf-8")
+    yield from against_wget2(race("openjdk-17-doc", is_secure=True))
+
+
+def against_wget2(
+    costs: dict[str, Cost], cpu_bound: float | None = None, time_bound: float | None = None
+) -> Iterator[Figure]:
+    if wget2 := costs.get("wget2"):
+        yield Figure(f"{ONE}: CPU against wget2", costs[ONE].cpu / wget2.cpu, "x", None, cpu_bound)
+        ratio = costs[TWO].seconds / wget2.seconds
+        yield Figure(f"{TWO}: time against wget2", ratio, "x", at_most=time_bound)
 
 
 def chart(costs: dict[str, Cost]) -> str:

@@ -3,7 +3,8 @@
 import gc
 import sys
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES = 32 * 2**20
 
 
 def tune_process() -> None:
@@ -12,6 +13,7 @@ def tune_process() -> None:
     if sys.platform == "linux":
         import ctypes
 
-        # glibc gives each thread a heap, and each would keep the room for the largest page.
+        # Or glibc would give each page's tree back to the system, and fault it in for the next.
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-            mallopt(_M_ARENA_MAX, 1)
+            mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
+            mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES // 4)

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webcrawler import RobotParser
+from webcrawler.fetch.robots import RobotsBook, product_token
 from webcrawler.page import Page
 from webcrawler.task import Attempt
-from webcrawler.fetch.robots import RobotsBook, product_token
 
 
 @pytest.mark.parametrize(

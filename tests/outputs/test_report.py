@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
+from webcrawler.fetch.browser import OFFLINE_FLAGS
 from webcrawler.outputs.report import Report
 from webcrawler.page import Finding, Page, Summary
 from webcrawler.records import Content, Outcome
-from webcrawler.fetch.browser import OFFLINE_FLAGS
 
 sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = sync_api.expect

@@ -44,7 +44,7 @@ def test_hostile_pages_that_are_read(serve, tmp_path, markup):
         (UNCLOSED + "<p>x" * 1_000_000, {}, "20 MB"),
         (f"<p><a href={'x' * 2**21}>" + "<p>x" * 1900, {}, "0.3 s"),
         ("<p>x" * 100_000, {"fields": ["a=p"]}, "takes more than"),
-        ("<div>" * 5000, {"fields": ["a=div:has(.absent)"]}, "0.3 s"),
+        ("<div>x" * 9000, {"fields": ["a[]=div"]}, "0.3 s"),
         ("<p><b>x</b>" * 70_000, {"extras": ["markdown"]}, "takes more than"),
     ],
     ids=["tags", "base", "copies", "long copies", "soup", "selector", "markdown"],

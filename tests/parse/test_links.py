@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from webcrawler import extract_links
 from webcrawler.parse.document import Document
+from webcrawler.parse.links import Resolver
 
 BASE = "http://x.test/a/b/page?q"
 
@@ -64,6 +65,8 @@ def test_the_short_cuts_agree_with_the_url_standard(base, parts):
         expected = []
     expected = [url for url in expected if url.startswith(("http:", "https:"))]
     assert extract_links(f'<a href="{html.escape(href)}">', base) == expected
+    resolver = Resolver(Document(""), join_url(base, ""))
+    assert list(resolver.crawlable_by_path([href]).values()) == [resolver.crawlable(href)]
 
 
 @given(st.lists(st.tuples(st.sampled_from(["p", "div", "b", "li"]), st.integers(0, 9))))

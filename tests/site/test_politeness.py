@@ -8,8 +8,8 @@ import pytest
 
 from tests.support import after, free_port, html, in_turn, raw, redirect, reply, tree
 from webcrawler import crawl_site, task
-from webcrawler.site import hosts, scheduler
 from webcrawler.net.dates import retry_after
+from webcrawler.site import hosts, scheduler
 
 
 def rules(text):

@@ -3,10 +3,10 @@
 import pytest
 
 from webcrawler import task as task_module
-from webcrawler.state.memory import Backlog
-from webcrawler.site.scheduler import Scheduler
 from webcrawler.options import Options
 from webcrawler.page import Page
+from webcrawler.site.scheduler import Scheduler
+from webcrawler.state.memory import Backlog
 from webcrawler.task import Attempt, Fault, Task, backoff
 
 

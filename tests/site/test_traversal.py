@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webcrawler.site.traversal import LinkRules, SiteTraversal
-from webcrawler.state.memory import Backlog, Containers, WaitingPages
 from webcrawler.page import Page
 from webcrawler.records import Kind, Outcome
+from webcrawler.site.traversal import LinkRules, SiteTraversal
 from webcrawler.state import containers
+from webcrawler.state.memory import Backlog, Containers, WaitingPages
 from webcrawler.state.store import open_store
 from webcrawler.task import AGAIN, MAX_REDIRECTS
 

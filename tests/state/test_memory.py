@@ -2,8 +2,8 @@ import gc
 import weakref
 from contextlib import closing
 
-from webcrawler.state.memory import WaitingPages
 from webcrawler.page import Page
+from webcrawler.state.memory import WaitingPages
 
 
 def test_pages_past_the_budget_leave_memory_and_come_back_whole():

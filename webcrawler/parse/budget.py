@@ -13,7 +13,7 @@ from ..errors import TooComplexError
 MAX_SECONDS = 4  # Of CPU time, so that a busy machine refuses no more than an idle one.
 MAX_MEMORY = 600 * 2**20
 MAX_TAGS = 2_000_000
-SMALL_PAGE = 256 * 1024  # Characters. A page this small can't reach the limits in the parser.
+SMALL_PAGE = 512 * 1024  # Characters. A page this small can't reach the limits in the parser.
 _STEP_CHARACTERS = 32 * 2**20
 
 Item = TypeVar("Item")
@@ -41,6 +41,8 @@ class Budget:
 
     def each(self, items: Iterable[Item]) -> Iterator[Item]:
         """Iterate over a page's elements, or over what they hold, within the budget."""
+        if isinstance(items, list) and len(items) < self._stride:
+            return iter(items)
         return chain.from_iterable(self._strides(iter(items)))
 
     def _strides(self, items: Iterator[Item]) -> Iterator[list[Item]]:

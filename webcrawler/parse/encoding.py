@@ -83,7 +83,9 @@ def _declared(body: bytes, is_xml: bool) -> str | None:
 
 
 def _in_meta(body: bytes) -> str | None:
-    for size in (1024, PRESCAN_BYTES):
+    """The parser says whether a <meta> counts. Mostly the first that names a charset does."""
+    first = body.find(b">", max(body.find(b"charset", 0, 1024), 0), 1024) + 1
+    for size in (first, PRESCAN_BYTES):
         if b"charset" in body[:size].lower():
             start = turbohtml.parse(body[:size], positions=False)
             if start.encoding_confidence == "certain":

@@ -1,8 +1,9 @@
 """The links of a page, found and resolved as a browser would."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from itertools import repeat
 from urllib.parse import quote
 
 import webencodings
@@ -24,7 +25,7 @@ _REFRESH = re.compile(r"\s*[\d.]+(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.I
 _ASCII = "".join(map(chr, range(128)))
 _EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
 # Segments that need no escaping, none of which starts with a dot.
-_PLAIN_PATH = re.compile(r"((?:\.\./)*+|\./|/)((?:[\w-][\w.~-]*+/)*+(?:[\w-][\w.~-]*+)?)", re.ASCII)
+_PLAIN_PATH = re.compile(r"(?!#|\Z)((?:\.\./)*+|\./|/)((?:[\w-][\w.~-]*+/?+)*+)#?", re.ASCII)
 _HAS_PATH = re.compile(r"(?:https?:)?+[^?#]", re.IGNORECASE)
 _LONGEST_CACHED = 1024
 
@@ -42,23 +43,32 @@ def extract_links(html: str | bytes, base_url: str) -> list[str]:
         encoding = choose_encoding(html)
         html = decode(html, encoding)
     document = Document(html)
-    links = map(Resolver(document, url, encoding).absolute, link_elements(document))
+    links = map(Resolver(document, url, encoding).absolute, written_links(document))
     return list(dict.fromkeys(link for link in links if link not in ("", INVALID)))
 
 
 def link_elements(document: Document) -> dict[str, Element]:
     """Return each link as written, with its first element, in document order."""
     found: dict[str, Element] = {}
-    tree = document.tree
-    if any(map(tree.find, ("area", "frame", "iframe"))) or tree.select_one(_META_REFRESH):
-        for element in document.select(_LINK_ELEMENTS):
-            if (href := _target_of(element)) is not None:
-                found.setdefault(href, element)
-    else:  # Most pages, and the same result in half the time.
-        for element in document.tags("a"):
-            if (href := element.attr("href")) not in found and href is not None:
-                found[href] = element
+    has_others = _has_other_links(document)
+    for element in document.select(_LINK_ELEMENTS) if has_others else document.tags("a"):
+        href = _target_of(element) if has_others else element.attr("href")
+        if href not in found and href is not None:
+            found[href] = element
     return found
+
+
+def written_links(document: Document) -> list[str]:
+    """Return the keys of `link_elements`, on most pages in half the time."""
+    if _has_other_links(document):
+        return list(link_elements(document))
+    hrefs = dict.fromkeys(map(Element.attr, document.tags("a"), repeat("href")))
+    return [href for href in hrefs if href is not None]
+
+
+def _has_other_links(document: Document) -> bool:
+    tree = document.tree
+    return any(map(tree.find, ("area", "frame", "iframe"))) or bool(tree.select_one(_META_REFRESH))
 
 
 def header_link(headers: Mapping[str, str]) -> str | None:
@@ -100,23 +110,43 @@ class Resolver:
         self.base = base.partition("#")[0]
         self._encoding = None if encoding.startswith("utf") else encoding
         self._ignore_params = ignore_params
-        self._directory = None
+        self._directory = self._ancestors = None
         if base.startswith(WEB_SCHEMES):
             self._directory = self.base.partition("?")[0].rpartition("/")[0] + "/"
+            self._ancestors = _Ancestors(clean(self._directory))
         # Every reference can be as long as the base, however short it is written.
-        self._most = min(MAX_REFERENCES, MAX_URL_CHARACTERS // len(base))
-        self._count = 0
+        self._room = self._most = min(MAX_REFERENCES, MAX_URL_CHARACTERS // len(base))
 
     def absolute(self, href: str) -> str:
         """Return the http(s) URL without its fragment, "" for another scheme, or `INVALID`."""
-        self._count += 1
-        if self._count > self._most:
-            raise TooComplexError(f"the page has more than {self._most:,} links")
-        path, hash_mark, _ = href.partition("#")
-        if self._directory and (plain := _PLAIN_PATH.fullmatch(path)):
-            return _ancestor(self._directory, plain[1]) + plain[2] if path else self.base
-        # The "#" stays so that a space before it is kept as part of the path.
-        href = (path + hash_mark).strip(_EDGES)
+        self._spend(1)
+        return self._absolute(path_part(href))
+
+    def crawlable(self, href: str) -> str:
+        """As `absolute`, but the URL to request: without userinfo and tracking parameters."""
+        self._spend(1)
+        return self._crawlable(path_part(href))
+
+    def crawlable_by_path(self, hrefs: Iterable[str]) -> dict[str, str]:
+        """Return `crawlable` for each link, by its `path_part`. This is a crawl's busiest loop."""
+        paths = {href[: href.find("#") + 1] or href: None for href in hrefs}
+        self._spend(len(paths))
+        ancestors = self._ancestors
+        if ancestors is None:
+            return {path: self._crawlable(path) for path in paths}
+        return {
+            path: ancestors[plain[1]] + plain[2] if plain else self._crawlable(path)
+            for path, plain in zip(paths, map(_PLAIN_PATH.fullmatch, paths), strict=True)
+        }
+
+    def _crawlable(self, path: str) -> str:
+        url = self._absolute(path)
+        return clean(url, self._ignore_params) if "?" in url or "@" in url else url
+
+    def _absolute(self, path: str) -> str:
+        href = path.strip(_EDGES)
+        if self._directory and href in ("", "#"):
+            return self.base
         if self._encoding and not href.isascii():
             href = self._encode_query(href)
         if not self._directory or len(href) + len(self.base) > _LONGEST_CACHED:
@@ -127,10 +157,10 @@ class Resolver:
         has_path = _HAS_PATH.match(href) and href.isprintable()
         return _cached_web_url(self._directory if has_path else self.base, href)
 
-    def crawlable(self, href: str) -> str:
-        """As `absolute`, but the URL to request: without userinfo and tracking parameters."""
-        url = self.absolute(href)
-        return clean(url, self._ignore_params) if "?" in url or "@" in url else url
+    def _spend(self, references: int) -> None:
+        self._room -= references
+        if self._room < 0:
+            raise TooComplexError(f"the page has more than {self._most:,} links")
 
     def _encode_query(self, href: str) -> str:
         """A query is sent in the page's own encoding, unlike a path."""
@@ -146,6 +176,24 @@ class Resolver:
         return path + question_mark + re.sub(r"[^\x00-\x7f]", encode, query)
 
 
+def path_part(href: str) -> str:
+    """Many links differ only in their fragments. The "#" stays, so that a space before it does."""
+    return href[: href.find("#") + 1] or href
+
+
+class _Ancestors(dict[str, str]):
+    """Where "/", "./", or so many "../", lead from a directory."""
+
+    def __init__(self, directory: str) -> None:
+        self._root = f"{origin_of(directory)}/"
+        self._segments = directory[len(self._root) :].split("/")
+
+    def __missing__(self, prefix: str) -> str:
+        segments = [] if prefix == "/" else self._segments[: -1 - prefix.count("../")]
+        url = self[prefix] = self._root + "/".join([*segments, ""])
+        return url
+
+
 def _web_url(base: str | None, href: str) -> str:
     url = resolve(base, href)
     if url is None:
@@ -154,11 +202,3 @@ def _web_url(base: str | None, href: str) -> str:
 
 
 _cached_web_url = lru_cache(maxsize=16_384)(_web_url)
-
-
-@lru_cache(maxsize=1024)
-def _ancestor(directory: str, prefix: str) -> str:
-    """Return where "/", or so many "../", lead from a directory."""
-    root = f"{origin_of(directory)}/"
-    segments = directory[len(root) :].split("/")[: -1 - prefix.count("../")]
-    return root if prefix == "/" else root + "".join(f"{segment}/" for segment in segments)

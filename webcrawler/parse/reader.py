@@ -11,7 +11,7 @@ from . import references
 from .directives import NOFOLLOW, NOINDEX, meta_directives
 from .document import Document, expand_empty_elements
 from .encoding import XHTML
-from .links import INVALID, Resolver, header_link, link_elements
+from .links import INVALID, Resolver, header_link, link_elements, path_part, written_links
 
 MAX_TITLE_LENGTH = 4096
 APP_SHELL_TEXT = 200  # Bytes of visible text: room for "You need to enable JavaScript".
@@ -65,19 +65,20 @@ class Reader:
         self, page: Page, document: Document, resolver: Resolver
     ) -> tuple[list[str], dict[str, str], list[tuple[int, str, str]]]:
         """Return the links, those that are no URL, and each mention of a link if that is needed."""
-        elements = link_elements(document)
-        if target := header_link(page.headers):
-            elements.setdefault(target, Element("meta"))
-        urls = list(map(resolver.crawlable, document.budget.each(elements)))
-        distinct = dict.fromkeys(urls)
+        from_header = {target: Element("meta")} if (target := header_link(page.headers)) else {}
+        elements = link_elements(document) if self._needs.references else None
+        hrefs = [*(written_links(document) if elements is None else elements), *from_header]
+        urls = resolver.crawlable_by_path(document.budget.each(hrefs))
+        distinct = dict.fromkeys(urls.values())
         links = [url for url in distinct if url and url != INVALID]
         invalid, mentions = {}, []
-        if self._needs.references or INVALID in distinct:
-            numbers = {url: number for number, url in enumerate(links) if self._needs.references}
-            for (href, element), url in document.budget.each(
-                zip(elements.items(), urls, strict=True)
-            ):
-                if url in numbers:
+        if elements is not None or INVALID in distinct:
+            numbers = (
+                {url: number for number, url in enumerate(links)} if self._needs.references else {}
+            )
+            elements = link_elements(document) if elements is None else elements
+            for href, element in document.budget.each((elements | from_header).items()):
+                if (url := urls[path_part(href)]) in numbers:
                     fragment = href.partition("#")[2]
                     mentions.append((numbers[url], fragment, references.link_text(element)))
                 elif url == INVALID:

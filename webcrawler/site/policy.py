@@ -37,10 +37,13 @@ def self_feeding(url: str, links: Sequence[str]) -> list[str]:
     steps = directory.split("/")[3:-1][-MAX_REPEATS:]
     if len(steps) < MAX_REPEATS or any(map(str.isdigit, steps)):
         return []
+    start, last = len(directory) - 1, f"/{steps[-1]}/"
+    if last not in " ".join(links).replace(directory[:-1], ""):
+        return []
     below = {
-        link: link[len(directory) :].partition("?")[0].split("/")[:-1]
+        link: link[start + 1 :].partition("?")[0].split("/")[:-1]
         for link in links
-        if link.startswith(directory) and link.find("/", len(directory)) > 0
+        if link.startswith(directory)
     }
     is_offered_again = set().union(*below.values()).issuperset(steps)
     return [link for link in below if below[link]] if is_offered_again else []

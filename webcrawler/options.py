@@ -20,7 +20,7 @@ from .validation import amount, count
 
 SCOPES = ("host", "subdomains", "path", "any")
 DEDUPE_RULES = ("standard", "loose", "no-query")
-EXTRAS = ("links", "markdown")
+EXTRAS = ("links", "markdown", "seo")
 DEFAULT_USER_AGENT = f"webcrawler/{__version__}"
 DEFAULT_CONCURRENCY = 10  # Of an image job.
 LONGEST_WAIT = 86_400 * 365  # Sockets and locks overflow on much more.
@@ -196,6 +196,10 @@ class Options:
         flag="--ignore-param",
     )
     sitemaps: bool = _option(False, _switch, None, "Add the URLs in the site's sitemaps.")
+    follow_traps: bool = _option(False, _switch, None, "Don't cut endless families of URLs.")
+    follow_actions: bool = _option(
+        False, _switch, None, "When logged in, also follow links that act, such as signing out."
+    )
 
     max_depth: int | None = _option(
         None, partial(count, least=0), "N", "Most clicks from a seed, which is depth 0."
@@ -267,6 +271,14 @@ class Options:
     drop: tuple[str, ...] = _option(
         (), partial(_each, _selector), "CSS", "Leave this out of Markdown. Repeatable."
     )
+    plain_links: bool = _option(False, _switch, None, "In Markdown, a link's text alone.")
+    indexable: bool = _option(
+        False, _switch, None, "Markdown and chunks only for pages that a search index wants."
+    )
+    prune: bool = _option(False, _switch, None, "Delete the Markdown files of pages that are gone.")
+    chunks: str | None = _option(None, _path, "FILE", "Write the Markdown in pieces, as JSONL.")
+    chunk_size: int = _option(2000, count, "N", "Most characters in a chunk.")
+    llms_txt: str | None = _option(None, _path, "FILE", "Write an index in the llms.txt format.")
     render: bool = _option(False, _switch, None, "Run pages in headless Chromium.")
     wait_for: str | None = _option(None, _selector, "CSS", "Wait for this when rendering.")
 
@@ -279,6 +291,8 @@ class Options:
             object.__setattr__(self, option.name, value)
         if self.refresh and not self.state:
             raise OptionError("refresh", "needs a state file")
+        if self.prune and not self.markdown_dir:
+            raise OptionError("prune", "needs a directory of Markdown files")
         if self.wait_for and not self.render:
             raise OptionError("wait_for", "applies only when pages are rendered")
         if self.cluster is not None and (self.render or self.processes > 1):
@@ -298,7 +312,7 @@ class Options:
 
     @property
     def wants_markdown(self) -> bool:
-        return "markdown" in self.extras or self.markdown_dir is not None
+        return "markdown" in self.extras or bool(self.markdown_dir or self.chunks)
 
 
 FETCH_OPTIONS = tuple(option.name for option in fields(Options) if option.metadata["fetch"])
@@ -324,7 +338,8 @@ class Resources(NamedTuple):
     name: str  # What a state file calls it.
     any_host: bool = False
     off_site_links: bool = False
-    save_to: str | None = None  # The directory that their bodies go to.
+    modules: bool = False  # Also what JavaScript modules import.
+    saved: bool = False  # Their bodies go to `Needs.save_to`.
 
 
 @dataclass(frozen=True)
@@ -335,6 +350,11 @@ class Needs:
     references: bool = False  # Link texts, anchors, assets and the canonical URL.
     images: bool = False  # As its assets, a page lists one URL for each image and nothing else.
     digest: bool = False
+    seo: bool = False
+    lines: bool = False  # Where in its page each reference stands.
+    logged_in: bool = False  # Then nothing that acts is requested, unless `follow_actions`.
+    save_to: str | None = None  # The directory for the bodies that are saved.
+    saves_pages: bool = False
     resources: Resources | None = None
     archive: str | None = None  # The WARC file to write.
     counts_idle_connections: bool = False  # `max_workers` limits all open connections.

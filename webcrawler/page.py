@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from .records import Content, FieldValue, Kind, Leads, Outcome, References
+from .seo import Seo
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
@@ -53,12 +54,14 @@ class Page:
     fields: dict[str, FieldValue] = field(default_factory=dict, repr=False)
     html: str | None = field(default=None, repr=False, compare=False)
     stored: bool = field(default=False, repr=False, compare=False)
+    body: bytes | None = field(default=None, repr=False, compare=False)
 
     # Internal.
     outcome: Outcome = field(default=Outcome(), repr=False, compare=False)
     leads: Leads = field(default=Leads(), repr=False, compare=False)
     references: References = field(default=References(), repr=False, compare=False)
     content: Content = field(default=Content(), repr=False, compare=False)
+    seo: Seo = field(default=Seo(), repr=False, compare=False)
     _to_markdown: Callable[[str, str], str] | None = field(default=None, repr=False, compare=False)
 
     @cached_property
@@ -94,8 +97,12 @@ class Summary:
     statuses: Counter[int | None] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     seconds: float = 0.0
-    stopped: str | None = None  # "max_pages", "max_time", "interrupted", "closed" or "error"
+    # "max_pages", "max_time", "interrupted", "closed", "error", "gave_up" or "login"
+    stopped: str | None = None
     notes: list[str] = field(default_factory=list)  # Sentences for the user, such as a barred host.
+    unrequested: int = (
+        0  # URLs of the site that were never asked for, as their host was given up on.
+    )
 
     def count(self, page: Page) -> None:
         self.pages += 1
@@ -116,6 +123,8 @@ class Source(TypedDict):
 
     url: str
     text: str
+    line: int | None  # Of the first such link in the page.
+    count: int  # How often the page holds it.
 
 
 @dataclass

@@ -30,6 +30,7 @@ class Outcome(NamedTuple):
     set_cookie: bool = False
     redirect_fragment: str | None = None
     file: str | None = None  # Where the body was saved.
+    size: int | None = None  # Of the body, in bytes: as read, or else as declared.
     extraction: int = EXTRACTION_VERSION
 
 
@@ -48,6 +49,11 @@ class References(NamedTuple):
     anchors: Sequence[str] = ()
     assets: Mapping[str, str] = {}  # URL: its alt text or element name.
     invalid_assets: Mapping[str, str] = {}
+    # With `Needs.lines`: the first line that holds a reference, and how often the page does.
+    # The key is a URL, with "#" and the fragment if a link has one, or an invalid one as shown.
+    places: Mapping[str, tuple[int, int]] = {}
+    # Named for search engines and previews, as a canonical URL is. A check asks for them.
+    declared: Mapping[str, str] = {}  # URL: what it is.
 
 
 class Content(NamedTuple):
@@ -59,3 +65,4 @@ class Content(NamedTuple):
     canonical: str | None = None
     digest: str | None = None  # Of the visible text; None if there is none.
     markdown: str | None = None
+    markdown_anchors: Sequence[tuple[int, str]] = ()  # An offset into it, and the page's id there.

@@ -30,6 +30,7 @@ class Task(NamedTuple):
     kind: Kind = Kind.PAGE
     depth: int = 0  # Of the path by which the URL was claimed; the row's depth may be less.
     hops: int = 0  # Redirects since the last link.
+    referrer: str | None = None  # For a resource, the first page that needs it.
 
     def unrequested(self, *, skip: str | None = None, error: str | None = None) -> Page:
         """Return the page of a task that ends without a request."""
@@ -80,7 +81,7 @@ class Attempt:
     retry_after: float | None = None
     set_cookies: list[tuple[str, list[str]]] = field(default_factory=list)  # URL, header lines
     body: bytes = b""
-    wire: Wire | None = None
+    wires: list[tuple[str, Wire]] = field(default_factory=list)  # With their URLs.
     may_be_from_proxy: bool = False  # A 5xx, which is how a proxy says that a host is down.
 
     def may_retry(self, failures: int, retries: int) -> bool:

@@ -88,6 +88,12 @@ def _is_ignored(pair: str, ignore_params: Collection[str]) -> bool:
     return name.startswith("utm_") or name in _TRACKING_PARAMS or name in ignore_params
 
 
+def referrer_for(url: str, page_url: str) -> str:
+    """As in browsers, another origin is told only the origin of the page that refers to it."""
+    origin = origin_of(page_url)
+    return page_url if origin == origin_of(url) else f"{origin}/"
+
+
 def loose_key(url: str) -> str:
     address, _, query = url.partition("?")
     address = address.replace("://www.", "://", 1) if address.startswith(_WWW) else address

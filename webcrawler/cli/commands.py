@@ -43,6 +43,7 @@ def _crawl(urls: Names, options: Options, plan: Plan, resources: Resources | Non
         html=False,
         references=plan.has("html", "xml") or resources is not None,
         digest=plan.has("html"),
+        seo=plan.has("html"),
         resources=resources,
         archive=archive,
     )
@@ -146,14 +147,14 @@ def changes(state: str) -> int:
     return OK
 
 
-def export(
-    state: str, outputs: Names, format: str | None, extras: Names, markdown_dir: str | None
-) -> int:
+def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
     from ..jobs.check import WithPaths, findings_of
     from ..state.snapshot import open_snapshot
 
-    options = Options(extras=tuple(extras), markdown_dir=markdown_dir)
-    format = format or (None if outputs or markdown_dir else "txt")
+    options = Options(**given)
+    format = format or (
+        None if outputs or options.markdown_dir or options.chunks or options.llms_txt else "txt"
+    )
     plan = Plan(outputs, format, PAGE_FORMATS, inputs=[state])
     with open_snapshot(state) as snapshot, ExitStack() as stack:
         settings, summary = snapshot.settings, snapshot.summary()
@@ -162,7 +163,7 @@ def export(
         if settings["directory"] and plan.has("xml"):
             raise OptionError("-o", _NO_SITEMAP)
         audit, writers = LinkAudit(settings["dedupe"]), Writers(plan, stack)
-        files = writers.rows([*settings["extras"], *extras], list(settings["fields"]))
+        files = writers.rows([*settings["extras"], *options.extras], list(settings["fields"]))
         files += writers.site_files(
             settings["dedupe"],
             partial(findings_of, audit),

@@ -170,7 +170,7 @@ def changes(state: str) -> int:
 @webcrawler.command()
 @click.argument("state")
 @output_options(_ROW_ENDINGS)
-@crawl_options({"extras", "markdown_dir"})
+@crawl_options({"extras", "markdown_dir", "indexable", "prune", "chunks", "chunk_size", "llms_txt"})
 def export(**arguments: Any) -> int:
     """Write outputs from a state file, without the network.
 

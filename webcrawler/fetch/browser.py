@@ -17,7 +17,7 @@ from ..errors import CrawlError, OptionError
 from ..net.client import Client
 from ..net.cookies import Cookies
 from ..net.errors import TooLargeError
-from ..options import Options
+from ..options import Needs, Options
 from ..task import Attempt
 from .subrequests import Subrequests
 
@@ -54,7 +54,7 @@ _GET_A_BROWSER = "install Chromium, or run `python -m playwright install chromiu
 class Browser:
     """Thread-safe. Playwright lives on one thread of its own, from the first page on."""
 
-    def __init__(self, client: Client, options: Options) -> None:
+    def __init__(self, client: Client, options: Options, needs: Needs) -> None:
         try:
             from playwright import async_api
         except ImportError:
@@ -62,7 +62,7 @@ class Browser:
             raise OptionError("render", advice) from None
         self._api = async_api
         self._options = options
-        self._subrequests = Subrequests(client, options)
+        self._subrequests = Subrequests(client, options, needs)
         self._threads = ThreadPoolExecutor(3 * MAX_TABS, thread_name_prefix="webcrawler-browser")
         self._loop: asyncio.AbstractEventLoop | None = None
         self._loop_lock = threading.Lock()

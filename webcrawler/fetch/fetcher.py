@@ -1,6 +1,7 @@
 """One URL in, one attempt out. This is what a worker runs, in any process."""
 
 import os
+import re
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
@@ -31,6 +32,8 @@ from ..urls import WEB_SCHEMES, clean, resolve
 from .heads import STATUS_FAULTS, attempt_from
 from .robots import MAX_ROBOTS_BYTES, product_token
 
+_TEXT = re.compile(r"text/(?!event-stream).*|.*[/+](json|xml|yaml)|.*/(x-ndjson|javascript)")
+
 
 class Fetcher:
     """Thread-safe. It never raises: a failure is an attempt that says why.
@@ -41,7 +44,8 @@ class Fetcher:
 
     def __init__(self, options: Options, seeds: Iterable[str], needs: Needs) -> None:
         self._options = options
-        self._save_to = needs.resources and needs.resources.save_to
+        self._save_to = needs.save_to
+        self._keeps_bodies = needs.html
         self._agent = product_token(options.agent)
         self._reader = Reader(options, needs, self._agent)
         self._parsing = threading.Lock()  # A tree takes many times its page's size.
@@ -50,7 +54,7 @@ class Fetcher:
         if options.render:
             from .browser import Browser
 
-            self._browser = Browser(self.client, options)
+            self._browser = Browser(self.client, options, needs)
         self.must_block = options.render or callable(options.auth)  # Then `start` can't be used.
 
     def fetch(self, request: Request, cookies: Cookies) -> Attempt:
@@ -78,12 +82,14 @@ class Fetcher:
             and isinstance(exchange.error, TooLargeError)
         ):
             exchange.error = None  # Its reader notices the cut.
+        elif isinstance(exchange.error, TooLargeError) and self._is_kept_text(request, exchange):
+            exchange.error = exchange.intake = None  # It is a file like any other, with no `body`.
         attempt = attempt_from(exchange, url, request.kind, self._options.ignore_params)
         page = attempt.page
         for _, lines in attempt.set_cookies:
             cookies.accept(url, lines)
         if request.copies_wire and exchange.status:
-            attempt.wire = self.client.wire(url, exchange)
+            attempt.wires.append((url, self.client.wire(url, exchange)))
             if not exchange.is_complete and not exchange.error:
                 log.warning("the record of %s is truncated: it is too large, or was cut off", url)
         try:
@@ -97,6 +103,8 @@ class Fetcher:
                 attempt.body = exchange.body
             elif request.kind is Kind.SITEMAP:
                 self._read_sitemap(page, exchange.body)
+            elif self._is_kept_text(request, exchange):
+                page.body = exchange.body
             else:
                 self._read_html(attempt, exchange, cookies)
         except Exception as error:
@@ -131,7 +139,13 @@ class Fetcher:
             return Intake(MAX_SITEMAP_BYTES, wants_start=True)
         if media_type is None:
             return Intake(limit, is_wanted=looks_like_html)
-        return Intake(limit) if is_html else None
+        return Intake(limit) if is_html or self._is_kept_text(request, exchange) else None
+
+    def _is_kept_text(self, request: Request, exchange: Exchange) -> bool:
+        """Whether this is a page's JSON, XML or other text, which a Python caller is given."""
+        media_type = parse_content_type(exchange.headers.get("content-type", ""))[0] or ""
+        is_text = media_type not in (HTML, XHTML) and bool(_TEXT.fullmatch(media_type))
+        return is_text and self._keeps_bodies and request.kind is Kind.PAGE
 
     def _obey_header(self, page: Page, values: list[str]) -> None:
         directives = set().union(*(header_directives(value, self._agent) for value in values))
@@ -144,6 +158,7 @@ class Fetcher:
         charset = parse_content_type(page.headers.get("content-type", ""))[1]
         encoding = choose_encoding(exchange.body, charset, is_xml=page.content_type == XHTML)
         html = decode(exchange.body, encoding)
+        page.body = exchange.body if self._keeps_bodies else None
         is_row = page.outcome.kind is Kind.PAGE
         if self._browser is not None and is_row and page.error is None:
             html = self._browser.render(attempt, html, cookies)

@@ -49,8 +49,9 @@ def attempt_from(
     if exchange.error and page.error is None and page.redirect is None:
         page.error, attempt.fault = str(exchange.error), exchange.error.fault
     seconds = round(exchange.seconds, 4) if status and not exchange.error else None
+    size = exchange.size if exchange.intake and not exchange.error else exchange.length
     page.outcome = Outcome(
-        kind, seconds, set_cookie=bool(attempt.set_cookies), redirect_fragment=fragment
+        kind, seconds, set_cookie=bool(attempt.set_cookies), redirect_fragment=fragment, size=size
     )
     return attempt
 

@@ -1,16 +1,18 @@
 """The requests that a rendered page makes, sent through our own client."""
 
+import re
 import threading
 import time
 from collections.abc import Mapping
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..actions import acts, is_token
 from ..log import log
 from ..net.client import Client
 from ..net.cookies import Cookies
 from ..net.exchange import Exchange, Intake
-from ..options import Options
+from ..options import Needs, Options
 from ..task import LONGEST_BACKOFF, MAX_REDIRECTS, REDIRECT_STATUSES, Attempt
 from ..urls import WEB_SCHEMES, clean, origin_of, resolve, split_userinfo
 from .heads import attempt_from
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from playwright.async_api import Request
 
 CACHE_BYTES = 64 * 1024 * 1024
+_FIELD_NAME = re.compile(rb'([\w-]{1,40})(?:=|"\s*:|"\r\n)')  # In a form, JSON or multipart.
+_MUTATION = re.compile(rb'"\s*mutation\b')
 _HOP_HEADERS = (
     "host",
     "accept-encoding",
@@ -37,9 +41,10 @@ class Answer(NamedTuple):
 class Subrequests:
     """Thread-safe. Scripts and stylesheets are kept, since every page of an app asks for them."""
 
-    def __init__(self, client: Client, options: Options) -> None:
+    def __init__(self, client: Client, options: Options, needs: Needs) -> None:
         self._client = client
         self._options = options
+        self._may_act = options.follow_actions or not needs.logged_in
         self._cache: dict[tuple[str, str], Answer] = {}
         self._cached_bytes = 0
         self._lock = threading.Lock()
@@ -92,6 +97,11 @@ class Subrequests:
             url = split_userinfo(url.partition("#")[0])[0]
             if origin_of(url) != origin_of(request.url):
                 headers = {}
+            if not self._may_act and _request_acts(url, method, headers, data or b""):
+                log.warning(
+                    "%s: a script's %s was held back, as it may act", attempt.page.url, method
+                )
+                break
             exchange = Exchange(url, headers, self._choose_intake, method=method, data=data)
             exchange = self._client.send(exchange, cookies, asked_by=attempt.page.url)
             if lines := exchange.each("set-cookie"):
@@ -106,6 +116,15 @@ class Subrequests:
 
     def _choose_intake(self, exchange: Exchange) -> Intake | None:
         return None if _redirects(exchange) else Intake(self._options.max_size)
+
+
+def _request_acts(url: str, method: str, headers: Mapping[str, str], data: bytes) -> bool:
+    """Apps also read by POST, so one is held back only with a token or as a GraphQL mutation."""
+    if method in ("GET", "HEAD", "OPTIONS"):
+        return acts(url)
+    names = [*headers, *(name.decode("latin-1") for name in _FIELD_NAME.findall(data[:65536]))]
+    is_read = method == "POST" and not any(map(is_token, names)) and not _MUTATION.search(data)
+    return acts(url) or not is_read
 
 
 def _redirects(exchange: Exchange) -> bool:

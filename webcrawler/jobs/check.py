@@ -73,7 +73,9 @@ def checking(
 ) -> Iterator[Coordinator]:
     """Give a crawl that fetches what a check needs, and serve the target if it is a directory."""
     resources = Resources("external" if external else "assets", external, external)
-    needs = Needs(html=False, references=True, digest=digest, resources=resources)
+    needs = Needs(
+        html=False, references=True, digest=digest, seo=digest, lines=True, resources=resources
+    )
     targets = [target] if isinstance(target, str | os.PathLike) else list(target)
     paths = [os.fspath(target) for target in targets if _is_path(target)]
     if not paths:

@@ -108,7 +108,11 @@ class LinkAudit:
 
     def _list(self, texts: dict[str | None, str]) -> list[Source]:
         in_order = sorted(texts, key=self._places.__getitem__)
-        return [Source(url=source, text=texts[source]) for source in in_order if source]
+        return [
+            Source(url=source, text=texts[source], line=None, count=1)
+            for source in in_order
+            if source
+        ]
 
 
 def _target(page: Page) -> Target:

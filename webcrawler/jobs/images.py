@@ -105,8 +105,14 @@ class ImageJob:
         return list(map(self._row, self._urls, seeds))
 
     def _crawl(self, seeds: Iterable[str], staging: str) -> None:
-        resources = Resources("images", any_host=True, save_to=staging)
-        needs = Needs(html=False, images=True, resources=resources, counts_idle_connections=True)
+        resources = Resources("images", any_host=True, saved=True)
+        needs = Needs(
+            html=False,
+            images=True,
+            resources=resources,
+            save_to=staging,
+            counts_idle_connections=True,
+        )
         coordinator = self._coordinator = Coordinator(seeds, self._options, needs)
         self.summary = coordinator.summary
         coordinator.on_tick = lambda: self.on_tick(self.summary, coordinator.queued)

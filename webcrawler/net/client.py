@@ -38,7 +38,8 @@ class Client:
         self._common_headers = {
             "User-Agent": _as_sent(options.agent),
             "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
-            "Accept-Encoding": "gzip,deflate,br,zstd",
+            # Replay tools can undo only the first two.
+            "Accept-Encoding": "gzip,deflate" if needs.archive else "gzip,deflate,br,zstd",
         }
         self._auth_by_site: dict[Site, Any] = {}
         hostnames = set()

@@ -58,12 +58,13 @@ class Exchange:
         self.length: int | None = None  # As declared.
         self.intake: Intake | None = None
         self.body = b""
+        self.size = 0  # Of what has been taken in, after decompression.
         self.wire: list[bytes] = []
         self.is_complete = False  # All of the response has come.
         self.error: TransportError | None = None  # Never about a body that was not wanted.
 
         self._started = monotonic()
-        self._head_bytes = self._received = self._decoded = 0
+        self._head_bytes = self._received = 0
         self._decoders: list[Decoder] = []
         self._sink: BinaryIO | None = None
 
@@ -106,10 +107,10 @@ class Exchange:
         try:
             for piece in pieces:
                 self._sink.write(piece)
-                before, self._decoded = self._decoded, self._decoded + len(piece)
-                if before < SNIFF_BYTES <= self._decoded and not self._is_wanted():
+                before, self.size = self.size, self.size + len(piece)
+                if before < SNIFF_BYTES <= self.size and not self._is_wanted():
                     return self._drop_body()
-                if self._decoded > limit:
+                if self.size > limit:
                     return self._fail(TooLargeError(limit))
         except (CodingError, OSError) as error:
             return self._fail(TransportError(str(error)))
@@ -121,7 +122,7 @@ class Exchange:
         self.is_complete = error is None
         if self.status is None:
             self.error = self.error or error or TruncatedError()
-        elif self._sink is not None and (self._decoded >= SNIFF_BYTES or self._is_wanted()):
+        elif self._sink is not None and (self.size >= SNIFF_BYTES or self._is_wanted()):
             self.error = self.error or error
             if self._received and not all(decoder.is_whole for decoder in self._decoders):
                 self.error = self.error or TruncatedError("its compressed stream is cut short")

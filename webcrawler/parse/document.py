@@ -16,13 +16,13 @@ _HAVE_NO_END_TAG = {*_VOID.split(), "html", "head", "body"}
 class Document:
     """Raises `TooComplexError`, here or when it is read, if the page is past its budget."""
 
-    def __init__(self, html: str, budget: Budget | None = None) -> None:
+    def __init__(self, html: str, budget: Budget | None = None, *, has_lines: bool = False) -> None:
         self.html = html
         self.budget = budget or Budget(html)
         if self.budget.is_small:
-            self.tree = turbohtml.parse(html, positions=False)
+            self.tree = turbohtml.parse(html, positions=has_lines)
         else:
-            parser = turbohtml.IncrementalParser(positions=False)
+            parser = turbohtml.IncrementalParser(positions=has_lines)
             for start in range(0, len(html), _FEED_CHARACTERS):
                 parser.feed(html[start : start + _FEED_CHARACTERS])
                 self.budget.check()

@@ -72,7 +72,14 @@ _CODE_WRAPPERS = {"code", "div", "figure", "table", "tbody", "td", "tr"}
 _NO_LANGUAGE = {"default", "none", "plain", "plaintext", "auto", "undefined", "wrap", "wrapper"}
 
 
-def to_markdown(html: str, url: str, *, main: str | None = None, drop: Sequence[str] = ()) -> str:
+def to_markdown(
+    html: str,
+    url: str,
+    *,
+    main: str | None = None,
+    drop: Sequence[str] = (),
+    plain_links: bool = False,
+) -> str:
     """The main content of a page as Markdown.
 
     Whatever the selector `main` matches replaces the automatic choice and is kept whole, but for
@@ -83,7 +90,7 @@ def to_markdown(html: str, url: str, *, main: str | None = None, drop: Sequence[
         from .soup import BudgetedSoup
 
         document = marked(BudgetedSoup(document.html, document.budget), document, main, drop)
-    return convert_document(document, url)
+    return convert_document(document, url, plain_links)[0]
 
 
 def marked(
@@ -96,12 +103,14 @@ def marked(
     return Document(soup.decode(), document.budget)
 
 
-def convert_document(document: Document, url: str) -> str:
+def convert_document(
+    document: Document, url: str, plain_links: bool
+) -> tuple[str, list[tuple[int, str]]]:
     """This takes the document's tree apart."""
     if document.html.count("<") + document.html.count("\n") > _MAX_TAGS_AND_LINES:
         raise TooComplexError(f"the page has more than {_MAX_TAGS_AND_LINES:,} tags and lines")
     if (body := document.tree.find("body")) is None:  # A frameset.
-        return ""
+        return "", []
     rewriter = _Rewriter(Resolver(document, url).base, document.budget)
     _flatten(body, document.budget)
     chosen = [body] if body.closest(f"[{_MAIN_MARK}]") else outermost(body, f"[{_MAIN_MARK}]")
@@ -114,7 +123,7 @@ def convert_document(document: Document, url: str) -> str:
         f"<div>{rewriter.rewrite(r)}</div>" for r in roots if _DROP_MARK not in r.attrs
     )
     markdown = (convert(simple, _OPTIONS).content or "").replace(_BACKSLASH, "\\").strip()
-    return markdown and f"{markdown}\n"
+    return markdown and f"{markdown}\n", []
 
 
 def _flatten(body: Element, budget: Budget) -> None:

@@ -1,17 +1,18 @@
 """From HTML to the records of a page, doing only what this crawl needs."""
 
 import hashlib
+from collections.abc import Sequence
 
-from turbohtml import Element, Namespace
+from turbohtml import Namespace
 
 from ..options import Needs, Options
 from ..page import Page
-from ..records import Content, Leads, References
+from ..records import Content, Leads
 from . import references
 from .directives import NOFOLLOW, NOINDEX, meta_directives
 from .document import Document, expand_empty_elements
 from .encoding import XHTML
-from .links import INVALID, Resolver, header_link, link_elements, path_part, written_links
+from .links import Resolver
 
 MAX_TITLE_LENGTH = 4096
 APP_SHELL_TEXT = 200  # Bytes of visible text: room for "You need to enable JavaScript".
@@ -28,7 +29,7 @@ class Reader:
         options, needs = self._options, self._needs
         if page.content_type == XHTML:
             html = expand_empty_elements(html)
-        document = Document(html)
+        document = Document(html, has_lines=needs.lines)
         page.title = _title(document)
         kept_html = html if needs.html else None
         if page.error is not None:  # An error page's links are not the site's.
@@ -36,18 +37,16 @@ class Reader:
             return
 
         resolver = Resolver(document, page.url, encoding, options.ignore_params)
-        links, invalid_links, mentions = self._links(page, document, resolver)
-        canonical, found = None, References()
-        if needs.references:
-            canonical = references.canonical_of(document, resolver)
-            anchors = references.anchors_of(document)
-            found = References(mentions, anchors, *references.assets_of(document, resolver))
-        elif needs.images:
-            found = References(assets=references.images_of(document, resolver))
+        links, invalid_links, found = references.read_references(page, document, resolver, needs)
+        canonical = references.canonical_of(document, resolver) if needs.references else None
+        if needs.seo:
+            from .seo import seo_of
+
+            page.seo = seo_of(document, resolver)
         may_be_shell = links in ([], [page.url]) and document.tree.find("script") is not None
         text = _visible_text(document) if needs.digest or may_be_shell else b""
         directives = meta_directives(document, self._agent)
-        markdown = self._select(page, document) if is_row else None
+        markdown, anchors = self._select(page, document) if is_row else (None, ())
 
         page.html, page.links = kept_html, links
         page.references = found
@@ -59,33 +58,12 @@ class Reader:
             canonical=canonical,
             digest=hashlib.sha256(text).hexdigest()[:32] if text else None,
             markdown=markdown,
+            markdown_anchors=anchors,
         )
 
-    def _links(
-        self, page: Page, document: Document, resolver: Resolver
-    ) -> tuple[list[str], dict[str, str], list[tuple[int, str, str]]]:
-        """Return the links, those that are no URL, and each mention of a link if that is needed."""
-        from_header = {target: Element("meta")} if (target := header_link(page.headers)) else {}
-        elements = link_elements(document) if self._needs.references else None
-        hrefs = [*(written_links(document) if elements is None else elements), *from_header]
-        urls = resolver.crawlable_by_path(document.budget.each(hrefs))
-        distinct = dict.fromkeys(urls.values())
-        links = [url for url in distinct if url and url != INVALID]
-        invalid, mentions = {}, []
-        if elements is not None or INVALID in distinct:
-            numbers = (
-                {url: number for number, url in enumerate(links)} if self._needs.references else {}
-            )
-            elements = link_elements(document) if elements is None else elements
-            for href, element in document.budget.each((elements | from_header).items()):
-                if (url := urls[path_part(href)]) in numbers:
-                    fragment = href.partition("#")[2]
-                    mentions.append((numbers[url], fragment, references.link_text(element)))
-                elif url == INVALID:
-                    invalid[references.shown(href)] = references.link_text(element)
-        return links, invalid, mentions
-
-    def _select(self, page: Page, document: Document) -> str | None:
+    def _select(
+        self, page: Page, document: Document
+    ) -> tuple[str | None, Sequence[tuple[int, str]]]:
         """Fill in the user's fields, and return the Markdown, which uses the tree up."""
         options = self._options
         has_selectors = options.wants_markdown and bool(options.main or options.drop)
@@ -95,12 +73,12 @@ class Reader:
             soup = BudgetedSoup(document.html, document.budget)
             page.fields = select_fields(soup, options.fields)
         if not options.wants_markdown:
-            return None
+            return None, ()
         from .markdown import convert_document, marked
 
         if has_selectors:
             document = marked(soup, document, options.main, options.drop)
-        return convert_document(document, page.url)
+        return convert_document(document, page.url, options.plain_links)
 
 
 def _title(document: Document) -> str | None:

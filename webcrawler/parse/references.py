@@ -4,9 +4,12 @@ import re
 
 from turbohtml import Element
 
+from ..options import Needs
+from ..page import Page
+from ..records import References
 from ..urls import hide_password
 from .document import Document
-from .links import INVALID, Resolver
+from .links import INVALID, Resolver, header_link, link_elements, path_part, written_links
 
 MAX_TEXT_LENGTH = 200
 
@@ -40,6 +43,42 @@ def link_text(element: Element) -> str:
         return " ".join(words)[:MAX_TEXT_LENGTH]
     get = (element.select_one("img[alt]") or element).attr
     return collapse(get("alt") or get("aria-label") or get("title") or "", MAX_TEXT_LENGTH)
+
+
+def read_references(
+    page: Page, document: Document, resolver: Resolver, needs: Needs
+) -> tuple[list[str], dict[str, str], References]:
+    """Return a page's links, those that are no URL, and whatever else this crawl needs."""
+    links, invalid, mentions = _links(page, document, resolver, needs)
+    found = References()
+    if needs.images:
+        found = References(assets=images_of(document, resolver))
+    elif needs.references:
+        found = References(mentions, anchors_of(document), *assets_of(document, resolver))
+    return links, invalid, found
+
+
+def _links(
+    page: Page, document: Document, resolver: Resolver, needs: Needs
+) -> tuple[list[str], dict[str, str], list[tuple[int, str, str]]]:
+    """Return the links, those that are no URL, and each mention of a link if that is needed."""
+    from_header = {target: Element("meta")} if (target := header_link(page.headers)) else {}
+    elements = link_elements(document) if needs.references else None
+    hrefs = [*(written_links(document) if elements is None else elements), *from_header]
+    urls = resolver.crawlable_by_path(document.budget.each(hrefs))
+    distinct = dict.fromkeys(urls.values())
+    links = [url for url in distinct if url and url != INVALID]
+    invalid, mentions = {}, []
+    if elements is not None or INVALID in distinct:
+        numbers = {url: number for number, url in enumerate(links)} if needs.references else {}
+        elements = link_elements(document) if elements is None else elements
+        for href, element in document.budget.each((elements | from_header).items()):
+            if (url := urls[path_part(href)]) in numbers:
+                fragment = href.partition("#")[2]
+                mentions.append((numbers[url], fragment, link_text(element)))
+            elif url == INVALID:
+                invalid[shown(href)] = link_text(element)
+    return links, invalid, mentions
 
 
 def anchors_of(document: Document) -> list[str]:

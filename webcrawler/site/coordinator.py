@@ -18,7 +18,7 @@ from ..page import Page, Skip, Summary, is_row
 from ..records import Kind
 from ..state.memory import Store
 from ..task import Attempt, Body, Request, Task
-from ..urls import clean
+from ..urls import clean, referrer_for
 from ..workers import workers_for
 from ..workers.protocol import Job
 from .scheduler import Batch
@@ -37,8 +37,9 @@ class Coordinator:
     """Checks its arguments when made, opens files on `with`, and fetches when iterated."""
 
     def __init__(self, seeds: str | Iterable[str], options: Options, needs: Needs) -> None:
-        if options.state:  # Whatever is exported later must be there.
-            needs = replace(needs, references=True, digest=True)
+        # With a state file, whatever is exported later must be there.
+        if options.state or options.indexable or options.llms_txt or "seo" in options.extras:
+            needs = replace(needs, references=True, digest=True, seo=True)
         given = gather_seeds(seeds, options.seeds_file)
         self.seeds = list(dict.fromkeys(clean(seed, options.ignore_params) for seed in given))
         self.options = options
@@ -176,21 +177,26 @@ class Coordinator:
         resources, body = self._needs.resources, Body.PARSE
         if task.kind is Kind.ROBOTS:
             body = Body.KEEP
-        elif task.kind is Kind.RESOURCE and resources and resources.save_to:
+        elif (task.kind is Kind.RESOURCE and resources and resources.saved) or (
+            task.kind is Kind.PAGE and self._needs.saves_pages
+        ):
             body = Body.SAVE
         # An archive needs the bodies, and a rendered page can change while its HTML does not.
         asks_if_changed = not self._archive and not self.options.render
-        validators = self._store.validators(task) if asks_if_changed else None
+        headers = (asks_if_changed and self._store.validators(task)) or {}
+        if task.referrer and not self._needs.served:
+            headers["Referer"] = referrer_for(task.url, task.referrer)
         copies_wire = bool(self._archive) and task.kind in (Kind.PAGE, Kind.RESOURCE)
-        return Request(task.url, task.kind, body, validators, copies_wire)
+        return Request(task.url, task.kind, body, headers, copies_wire)
 
     def _accept(self, task: Task, attempt: Attempt) -> None:
         page = attempt.page
-        if page.status == 304 and self._request_for(task).headers:
+        if page.status == 304 and self._store.validators(task):
             page = self._store.earlier_page(task) or page
             page.outcome = page.outcome._replace(seconds=attempt.page.outcome.seconds)
-        if self._archive and attempt.wire:
-            self._archive.add(page.url, attempt.wire)
+        if self._archive:
+            for url, wire in attempt.wires:
+                self._archive.add(url, wire)
         if task.kind is Kind.PAGE and not page.fields:  # Every row has every field.
             page.fields = {rule.name: [] if rule.many else None for rule in self.options.fields}
         self._stages.finish(task, page)
@@ -263,4 +269,6 @@ class Coordinator:
 def _to_markdown(options: Options, html: str, url: str) -> str:
     from ..parse.markdown import to_markdown
 
-    return to_markdown(html, url, main=options.main, drop=options.drop)
+    return to_markdown(
+        html, url, main=options.main, drop=options.drop, plain_links=options.plain_links
+    )

@@ -34,7 +34,7 @@ class CrawlStages:
         self.is_complete = False
         self._options = options
         self._store = store
-        self._saves_resources = bool(needs.resources and needs.resources.save_to)
+        self._pages_are_no_resources = needs.images
         self._origins: dict[str, None] = {}  # Of the seeds' pages, in order.
         self._prefetches: dict[tuple[Kind, str], tuple[float, PrefetchLinks]] = {}  # Oldest first.
         policy = self._policy = LinkPolicy(options, needs)
@@ -52,7 +52,7 @@ class CrawlStages:
             policy.key,
         )
         sitemap_rules = LinkRules(lambda page: page.leads.sitemaps)
-        resource_rules = LinkRules(lambda page: (), policy.resource_refusal)
+        resource_rules = LinkRules(_loaded_by, policy.resource_refusal)
         self.pages = traversal(Kind.PAGE, page_rules, options.max_depth, options.max_pages)
         self._sitemaps = traversal(Kind.SITEMAP, sitemap_rules, MAX_SITEMAP_NESTING, MAX_SITEMAPS)
         self._resources = traversal(Kind.RESOURCE, resource_rules)
@@ -209,4 +209,9 @@ class CrawlStages:
         self.stage, self.pages.holds_links = "pages", False
 
     def _is_known_resource(self, url: str) -> bool:
-        return not self._saves_resources and self.pages.has_claimed(url)
+        return not self._pages_are_no_resources and self.pages.has_claimed(url)
+
+
+def _loaded_by(resource: Page) -> list[str]:
+    """Return what a stylesheet, an SVG or a module loads. An off-site page is not looked into."""
+    return [] if resource.content.parsed else list(resource.references.assets)

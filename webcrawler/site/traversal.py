@@ -83,7 +83,7 @@ class SiteTraversal(Traversal[Page]):
         self.key = rules.key
         self.holds_links = False
         self._rules = rules
-        if rules.depends_on_order:
+        if rules.depends_on_order or kind is Kind.RESOURCE:  # Its referrer is the first in order.
             self.runs_ahead = False
 
     @property
@@ -141,12 +141,14 @@ class SiteTraversal(Traversal[Page]):
         """Claim and yield what the cursor has made certain, at most `window` places beyond it."""
         frontier = self.frontier
         if frontier.follow and frontier.visited.claim([frontier.follow.url]):
-            yield Task(frontier.follow.url, self.kind, frontier.follow.depth, len(frontier.chain))
+            referrer = self._referrer(frontier.order[frontier.cursor])
+            url, depth, _ = frontier.follow
+            yield Task(url, self.kind, depth, len(frontier.chain), referrer)
         released = None
         while released != frontier.released < len(frontier.order):
             released = frontier.released
             for place in self.release(min(RELEASE_AT_ONCE, frontier.cursor + window - released)):
-                yield Task(place.url, self.kind, place.depth)
+                yield Task(place.url, self.kind, place.depth, 0, self._referrer(place))
 
     def keep(self, task: Task, page: Page) -> PrefetchLinks | None:
         """Keep a page for the cursor, and return what it leads to if that may be run ahead to."""
@@ -230,6 +232,9 @@ class SiteTraversal(Traversal[Page]):
         if is_final and (self.max_depth < sys.maxsize or "nofollow" in counts):
             return Counter(skip.reason for skip in self.all_skips())
         return counts.copy()
+
+    def _referrer(self, place: Place) -> str | None:
+        return place.parent if self.kind is Kind.RESOURCE else None
 
     def _links(self, page: Page) -> tuple[Sequence[str], Mapping[str, str]]:
         """Return the links that may be followed from this page, and the others with the reason."""

@@ -170,8 +170,8 @@ class StoredBacklog(Backlog):
 
 
 def make_task(item: Sequence[Any]) -> Task:
-    url, kind, depth, hops = item
-    return Task(url, Kind(kind), depth, hops)
+    url, kind, *rest = item
+    return Task(url, Kind(kind), *rest)
 
 
 def _read_ahead(

@@ -10,6 +10,7 @@ import orjson
 
 from ..page import ROW_FIELDS, Headers, Page
 from ..records import EXTRACTION_VERSION, Content, Kind, Leads, Outcome, References
+from ..seo import Seo
 from .database import to_json
 
 _COLUMNS = (
@@ -26,10 +27,10 @@ _COLUMNS = (
 _SELECT = f"SELECT position, {', '.join(_COLUMNS)} FROM fetches WHERE crawl = ? AND kind = ?"
 _INSERT = f"INSERT OR REPLACE INTO fetches (crawl, task, position, {', '.join(_COLUMNS)})"
 # The keys of the JSON column `facts`, for the fields of each record in their order.
-_OUTCOME = ("unanswered", "set_cookie", "redirect_fragment", "file")
+_OUTCOME = ("unanswered", "set_cookie", "redirect_fragment", "file", "size")
 _LEADS = ("nofollow", "invalid_links", "sitemaps")
-_REFERENCES = ("references", "anchors", "assets", "invalid_assets")
-_CONTENT = ("parsed", "noindex", "app_shell", "canonical", "digest", "markdown")
+_REFERENCES = ("references", "anchors", "assets", "invalid_assets", "places", "declared")
+_CONTENT = ("parsed", "noindex", "app_shell", "canonical", "digest", "markdown", "markdown_anchors")
 # A server may echo credentials in its headers, as well as set cookies.
 _is_secret = lru_cache(maxsize=256)(re.compile("cookie|auth|token|secret|api-key|session").search)
 _USERINFO = re.compile(r"(?<=//)[^/\s]*@")
@@ -53,6 +54,7 @@ def encode(crawl: int, task_url: str, position: int | None, page: Page) -> Recor
         *page.content,
     )
     facts = {name: value for name, value in zip(names, values, strict=True) if value or value == ""}
+    facts["seo"] = {name: x for name, x in zip(Seo._fields, page.seo, strict=True) if x or x == 0}
     return (
         *(crawl, task_url, position),
         *(getattr(page, name) for name in ROW_FIELDS),
@@ -114,4 +116,5 @@ def _decode(row: tuple[Any, ...]) -> Page:
     page.leads = Leads(**values(Leads._fields, _LEADS))
     page.references = References(**values(References._fields, _REFERENCES))
     page.content = Content(**values(Content._fields, _CONTENT))
+    page.seo = Seo(**facts.get("seo", {}))
     return page

@@ -27,7 +27,13 @@ class WaitingPages:
 
     def __setitem__(self, url: str, page: Page) -> None:
         items = len(page.links) + len(page.references.links) + len(page.references.anchors)
-        size = 3000 + 150 * items + len(page.html or "") + len(page.content.markdown or "")
+        size = (
+            3000
+            + 150 * items
+            + len(page.html or "")
+            + len(page.body or b"")
+            + len(page.content.markdown or "")
+        )
         if size <= self._room or not self._pages:
             self._pages[url] = page, size
             self._room -= size

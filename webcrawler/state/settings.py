@@ -13,6 +13,8 @@ _RESOURCES = {
     "assets": "a check",
     "external": "a check with external links",
     "archive": "a WARC archive",
+    "mirror": "a mirror",
+    "mirror with external": "a mirror with external assets",
 }
 
 
@@ -31,6 +33,7 @@ def settings_of(options: Options, seeds: list[str], needs: Needs) -> Settings:
         "markdown": options.wants_markdown,
         "main": options.main,
         "drop": list(options.drop),
+        "plain_links": options.plain_links,
         "render": options.render,
         "wait_for": options.wait_for,
         "resources": needs.resources and needs.resources.name,

@@ -93,7 +93,7 @@ def test_parse_seed(text, url):
     ],
 )
 def test_scopes(options, inside, outside):
-    scope = LinkPolicy(Options(**options), Needs())
+    scope = LinkPolicy(Options(**options), Needs(), print)
     scope.add_seed("https://www.x.test/docs/index.html?a=/b/")
     assert list(map(scope.refusal, inside + outside)) == [None] * len(inside) + ["scope"] * len(
         outside

@@ -42,6 +42,10 @@ def names_one_thing(url: str) -> bool:
     return bool(_ID.search(url, url.index("/", 8)))
 
 
+def is_reading_matter(url: str) -> bool:
+    return any(_READING_MATTER.fullmatch(_words(part)) for part in path_of(url).split("/")[:-1])
+
+
 def is_token(name: str) -> bool:
     """Return whether a parameter or header is named like an anti-forgery token."""
     return bool(_TOKEN.fullmatch(words := _words(name))) and not _PAGING_TOKEN.fullmatch(words)
@@ -63,20 +67,20 @@ def _parameter_acts(name: str, value: str) -> bool:
 def _path_acts(url: str) -> bool:
     path = unquote(path_of(url))
     segments = [_SCRIPT_ENDING.sub("", segment) for segment in path.split("/") if segment]
-    is_reading_matter = False
+    is_about = False
     for segment in segments:
         words = _words(segment)
-        if _SIGNS_OUT.fullmatch(words) and (not is_reading_matter or segment.count(":") == 1):
+        if _SIGNS_OUT.fullmatch(words) and (not is_about or segment.count(":") == 1):
             return bool(re.search(rf"({SIGN_OUT})$", words)) or names_one_thing(url)
         if _VERB.fullmatch(words) and not _AMBIGUOUS.fullmatch(words):
             is_static = path.endswith((".html", ".htm"))
-            if names_one_thing(url) or not (is_reading_matter or is_static):
+            if names_one_thing(url) or not (is_about or is_static):
                 return True
-        elif _commands(words) and names_one_thing(url) and not is_reading_matter:
+        elif _commands(words) and names_one_thing(url) and not is_about:
             return True
         elif _VERB.fullmatch(words) and segment == segments[-1] and re.search(r"/\d+/", path):
             return words in ("watch", "block", "follow", "subscribe", "like", "lock", "vote")
-        is_reading_matter |= bool(_READING_MATTER.fullmatch(words))
+        is_about |= bool(_READING_MATTER.fullmatch(words))
     return False
 
 

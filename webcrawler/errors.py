@@ -9,6 +9,10 @@ class StateRefusedError(CrawlError, ValueError):
     """A state file can't be used for this crawl. Nothing was fetched or changed."""
 
 
+class LoginError(CrawlError):
+    """A login failed, or a session expired and could not be renewed."""
+
+
 class TooComplexError(CrawlError, ValueError):
     """A page is past a limit on what it may cost to read."""
 

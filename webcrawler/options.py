@@ -89,13 +89,15 @@ def _pattern(name: str, value: Any) -> re.Pattern[str]:
     return pattern
 
 
-def _pairs(name: str, value: object, separator: str, form: str) -> list[tuple[str, str]]:
+def _pairs(
+    name: str, value: object, separator: str, form: str, strip: bool = True
+) -> list[tuple[str, str]]:
     """Read a mapping, or strings of the given form. The error omits values: they may be secret."""
     pairs = []
     for item in value.items() if isinstance(value, Mapping) else _each(lambda _, x: x, name, value):
         match item.split(separator, 1) if isinstance(item, str) else item:
             case [str(key), str(text)] if key.strip():
-                pairs.append((key.strip(), text.strip()))
+                pairs.append((key.strip(), text.strip() if strip else text))
             case _:
                 raise OptionError(name, f"must have the form {form}")
     return pairs
@@ -139,6 +141,24 @@ def _field_rules(name: str, value: object) -> tuple[FieldRule, ...]:
         selector, attribute = (match[1], match[2].lower()) if match else (text, None)
         rules[label] = FieldRule(label, _selector(name, selector), attribute, key.endswith("[]"))
     return tuple(rules.values())
+
+
+def _url(name: str, value: object) -> str:
+    from .urls import clean, parse_seed
+
+    if (url := parse_seed(_text(name, value))) is None:
+        raise OptionError(name, "must be an http(s) URL")
+    return clean(url)
+
+
+def _login_fields(name: str, value: object) -> dict[str, str]:
+    values = {}
+    for key, text in _pairs(name, value, "=", "NAME=VALUE", strip=False):
+        variable = text.removeprefix("env:") if text.startswith("env:") else None
+        if variable is not None and variable not in os.environ:
+            raise OptionError(name, f"{key} reads the variable {variable}, which is not set")
+        values[key] = text if variable is None else os.environ[variable]
+    return values
 
 
 def _auth(name: str, value: object) -> object:
@@ -192,7 +212,7 @@ class Options:
         (),
         partial(_each, _text),
         "NAME",
-        "Drop this query parameter. Repeatable.",
+        "Drop this query parameter; * is a wildcard. Repeatable.",
         flag="--ignore-param",
     )
     sitemaps: bool = _option(False, _switch, None, "Add the URLs in the site's sitemaps.")
@@ -223,6 +243,12 @@ class Options:
     retries: int = _option(
         2, partial(count, least=0), "N", "Further tries after a passing fault.", fetch=True
     )
+    patience: float = _option(
+        120,
+        partial(_seconds, allow_zero=True),
+        "SECONDS",
+        "How long to wait for a host that has answered before.",
+    )
     processes: int = _option(1, count, "N", "Fetch and parse in N worker processes.")
     cluster: Any = _option(None, _cluster, "ADDRESS", "Fetch and parse on this Dask cluster.")
 
@@ -238,6 +264,14 @@ class Options:
         fetch=True,
     )
     cookies: str | None = _option(None, _path, "FILE", "A Netscape cookie file.", fetch=True)
+    login: str | None = _option(None, _url, "URL", "Fill in and send the form on this page first.")
+    login_fields: Mapping[str, str] = _option(
+        (),
+        _login_fields,
+        "NAME=VALUE",
+        "A field of that form; NAME=env:VAR reads the environment. Repeatable.",
+        flag="--login-field",
+    )
     auth: Any = _option(None, _auth, fetch=True)
     proxy: str | None = _option(None, _text, "URL", "An HTTP, HTTPS or SOCKS proxy.", fetch=True)
     ca_bundle: str | None = _option(None, _path, "FILE", "Certificates to trust.", fetch=True)
@@ -251,6 +285,7 @@ class Options:
 
     state: str | None = _option(None, _path, "FILE", "Keep the crawl in this file, or resume it.")
     refresh: bool = _option(False, _switch, None, "Crawl a finished state again.")
+    retry_failed: bool = _option(False, _switch, None, "Ask again for what failed in the state.")
 
     fields: tuple[FieldRule, ...] = _option(
         (),
@@ -289,8 +324,13 @@ class Options:
             if value is not None:
                 value = option.metadata["check"](option.name, value)
             object.__setattr__(self, option.name, value)
-        if self.refresh and not self.state:
-            raise OptionError("refresh", "needs a state file")
+        for name in ("refresh", "retry_failed"):
+            if getattr(self, name) and not self.state:
+                raise OptionError(name, "needs a state file")
+        if self.login and not self.login_fields:
+            raise OptionError("login", "needs the fields to fill in")
+        if self.login_fields and not self.login:
+            raise OptionError("login_fields", "needs the URL of the login page")
         if self.prune and not self.markdown_dir:
             raise OptionError("prune", "needs a directory of Markdown files")
         if self.wait_for and not self.render:
@@ -299,10 +339,29 @@ class Options:
             raise OptionError("cluster", "can't be combined with rendering or local processes")
 
     def for_workers(self) -> Options:
-        """Return a copy that can be pickled, which a Dask client can't."""
+        """Return a copy without the login's secrets, or what can't be pickled."""
+        return self._with(cluster=None, login_fields={})
+
+    def for_one_fetch(self) -> Options:
+        """Return a copy that fetches a page in the same way, and reads no more than it must."""
+        return Options()._with(**{name: getattr(self, name) for name in FETCH_OPTIONS})
+
+    def _with(self, **checked: object) -> Options:
         options = copy(self)
-        object.__setattr__(options, "cluster", None)
+        vars(options).update(checked)
         return options
+
+    @property
+    def longest_wait(self) -> float:
+        """The longest Retry-After that is obeyed."""
+        return max(2.5 * self.patience, 10)
+
+    @property
+    def has_credentials(self) -> bool:
+        secret = re.compile("auth|cookie|token|key|session", re.IGNORECASE)
+        return bool(
+            self.login or self.cookies or self.auth or any(map(secret.search, self.headers))
+        )
 
     @property
     def agent(self) -> str:
@@ -316,7 +375,7 @@ class Options:
 
 
 FETCH_OPTIONS = tuple(option.name for option in fields(Options) if option.metadata["fetch"])
-IMAGE_OPTIONS = (*FETCH_OPTIONS, "per_host", "requests_per_second", "delay", "max_time")
+IMAGE_OPTIONS = (*FETCH_OPTIONS, "per_host", "requests_per_second", "delay", "max_time", "patience")
 
 
 def refuse_others(function: str, given: Iterable[str], known: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
-from .records import Content, FieldValue, Kind, Leads, Outcome, References
+from .records import Content, FieldValue, Kind, Leads, Outcome, References, Sketch
 from .seo import Seo
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ class Page:
     leads: Leads = field(default=Leads(), repr=False, compare=False)
     references: References = field(default=References(), repr=False, compare=False)
     content: Content = field(default=Content(), repr=False, compare=False)
+    sketch: Sketch = field(default=Sketch(), repr=False, compare=False)
     seo: Seo = field(default=Seo(), repr=False, compare=False)
     _to_markdown: Callable[[str, str], str] | None = field(default=None, repr=False, compare=False)
 
@@ -81,6 +82,23 @@ class Page:
 
 def is_row(page: Page) -> bool:
     return page.outcome.kind is Kind.PAGE and page.outcome.skip is None
+
+
+def respell_links(page: Page, respell: Callable[[str], str]) -> None:
+    """Change a page's links in place. Those that become the same are merged."""
+    urls = list(map(respell, page.links))
+    if urls == page.links:
+        return
+    numbers = {url: number for number, url in enumerate(dict.fromkeys(urls))}
+    mentions = [(numbers[urls[n]], fragment, text) for n, fragment, text in page.references.links]
+    spellings = dict(zip(page.links, urls, strict=True))
+    places = {}
+    for key, place in page.references.places.items():
+        url, mark, fragment = key.partition("#")
+        places[spellings.get(url, url) + mark + fragment] = place
+    page.links = list(numbers)
+    page.references = page.references._replace(links=mentions, places=places)
+    page.leads = page.leads._replace(acting_links=list(map(respell, page.leads.acting_links)))
 
 
 def ends_chain(page: Page) -> bool:

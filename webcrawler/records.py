@@ -40,6 +40,19 @@ class Leads(NamedTuple):
     nofollow: bool = False
     invalid_links: Mapping[str, str] = {}  # As written: its text.
     sitemaps: Sequence[str] = ()  # What a sitemap index lists.
+    session_ids: Sequence[str] = ()  # The parameters that this page showed to be such.
+    # These three are read only in a logged-in crawl.
+    acting_links: Sequence[str] = ()
+    offers_sign_out: bool = False
+    asks_to_log_in: bool = False
+
+
+class Sketch(NamedTuple):
+    """Checksums for telling an endless family. Only of a page whose URL may vary."""
+
+    blocks: Sequence[int] = ()  # Of each piece of text and each image, less what echoes the URL.
+    text: int = 0  # Of all the text outside links, as it stands; 0 if there is none.
+    wording: int = 0  # Of the whole, without its numbers.
 
 
 class References(NamedTuple):

@@ -82,6 +82,9 @@ class Attempt:
     set_cookies: list[tuple[str, list[str]]] = field(default_factory=list)  # URL, header lines
     body: bytes = b""
     wires: list[tuple[str, Wire]] = field(default_factory=list)  # With their URLs.
+    started: float | None = None  # By the coordinator's clock. None if no request was made.
+    longest_wait: float = MAX_RETRY_AFTER  # That we give a server that asks for one.
+    is_abandoned: bool = False  # Its host had been answering, and was then given up on.
     may_be_from_proxy: bool = False  # A 5xx, which is how a proxy says that a host is down.
 
     def may_retry(self, failures: int, retries: int) -> bool:
@@ -96,7 +99,7 @@ class Attempt:
 
     @property
     def asks_too_long(self) -> bool:
-        return (self.retry_after or 0) > MAX_RETRY_AFTER
+        return (self.retry_after or 0) > self.longest_wait
 
     @property
     def pauses_host(self) -> bool:

@@ -6,6 +6,7 @@ makes plain string operations safe.
 
 import re
 from collections.abc import Callable, Collection
+from fnmatch import fnmatchcase
 from urllib.parse import quote, unquote, unquote_plus
 
 from ada_url import join_url
@@ -85,7 +86,10 @@ def clean(url: str, ignore_params: Collection[str] = ()) -> str:
 
 def _is_ignored(pair: str, ignore_params: Collection[str]) -> bool:
     name = unquote_plus(pair.partition("=")[0])
-    return name.startswith("utm_") or name in _TRACKING_PARAMS or name in ignore_params
+    if name.startswith("utm_") or name in _TRACKING_PARAMS or name in ignore_params:
+        return True
+    # Brackets are common in names, as in `ids[]`, so alone they don't make a glob.
+    return any(fnmatchcase(name, glob) for glob in ignore_params if "*" in glob or "?" in glob)
 
 
 def referrer_for(url: str, page_url: str) -> str:

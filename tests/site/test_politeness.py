@@ -9,7 +9,7 @@ import pytest
 from tests.support import after, free_port, html, in_turn, raw, redirect, reply, tree
 from webcrawler import crawl_site, task
 from webcrawler.net.dates import retry_after
-from webcrawler.site import hosts, scheduler
+from webcrawler.site import scheduler
 
 
 def rules(text):
@@ -176,11 +176,11 @@ def test_a_connection_closed_while_idle_costs_no_retry(serve):
 @pytest.mark.parametrize("wait", [0, 9999])
 def test_a_host_that_keeps_failing_is_given_up_on(serve, monkeypatch, wait):
     monkeypatch.setattr(task, "LONGEST_BACKOFF", 0.01)
-    monkeypatch.setattr(hosts, "GIVE_UP_SECONDS", 0)
-    site = serve(
-        {"/": html(*range(200)), "/robots.txt": ""}, default=reply("", 503, Retry_After=wait)
-    )
-    crawl = crawl_site(site.url)
+    busy = reply("", 503, Retry_After=wait)
+    routes = {"/": in_turn(html(*range(200)), busy), "/robots.txt": in_turn("", busy)}
+    site = serve(routes, default=busy)
+    crawl = crawl_site(site.url, patience=0)
     assert len(list(crawl)) == 201
     assert (crawl.summary.failed, len(site.log) < 30) == (200, True)
     assert crawl.summary.notes[0].startswith("Gave up on 127.0.0.1")
+    assert (crawl.summary.stopped, crawl.summary.unrequested) == ("gave_up", 200)

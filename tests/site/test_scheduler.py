@@ -19,6 +19,9 @@ class OpenGate:
     def screen(self, task):
         return 0
 
+    def rules_url(self, task):
+        return f"{task.url[0]}-1"
+
 
 def make(urls, batch_size=1, **options):
     """A URL's first letter is its host."""
@@ -122,9 +125,12 @@ def test_a_tight_rate_limit_costs_no_url():
 def test_a_run_of_broken_pages_costs_only_those(latency):
     glitch = failing(Fault.GLITCH)
     scheduler = make(numbered("a", 110))
-    pages, log = simulate(scheduler, lambda u, _: glitch(u) if int(u[1:]) < 100 else ok(u), latency)
+    pages, log = simulate(
+        scheduler, lambda u, _: glitch(u) if 0 <= int(u[1:]) < 100 else ok(u), latency
+    )
     assert sum(page.status == 200 for page in pages) == 10
-    assert len(log) == 100 * 3 + 10
+    assert len([url for _, url, _ in log if 0 <= int(url[1:]) < 100]) == 100 * 3
+    assert len(log) < 100 * 3 + 60  # A few probes ask whether the host is up.
 
 
 @pytest.mark.parametrize("fault", Fault)
@@ -158,3 +164,50 @@ def test_a_page_that_kills_its_worker_is_at_last_tried_alone():
     assert len(pages) == 60
     last = max(time for time, url, _ in log if url == "a3")
     assert [url for time, url, _ in log if time == last] == ["a3"]
+
+
+def outage(fault, start, end, spares=()):
+    def answer(url, at):
+        return failing(fault)(url) if start <= at < end and url not in spares else ok(url)
+
+    return answer
+
+
+@pytest.mark.parametrize("fault", Fault)
+@pytest.mark.parametrize("seconds", [0.5, 2, 20, 110])
+@pytest.mark.parametrize(("count", "spares"), [(7, ()), (8, ()), (500, ()), (500, ["a-1"])])
+def test_an_outage_within_the_patience_costs_no_url(fault, seconds, count, spares, caplog):
+    """Also when one URL is left, or when robots.txt comes from a cache that stays up."""
+    pages, log = simulate(make(numbered("a", count)), outage(fault, 0.05, seconds, spares))
+    assert [page.status for page in pages] == [200] * count
+    assert sum(0.05 <= at < seconds for at, _, _ in log) < 160
+    assert seconds < 20 or "waiting up to 120 s" in caplog.text
+
+
+@pytest.mark.parametrize("fault", Fault)
+def test_a_host_that_stays_down_is_given_up_on_when_the_patience_ends(fault):
+    pages, log = simulate(make(numbered("a", 500), patience=40), outage(fault, 0.05, 9999))
+    assert 40 <= log[-1][0] < 45
+    assert [page.outcome.unanswered for page in pages] == [False] * 6 + [True] * 494
+
+
+def test_a_host_that_asks_for_too_long_a_wait_is_given_up_on_at_once():
+    busy = failing(Fault.BUSY, retry_after=3600)
+    pages, log = simulate(make(numbered("a", 500)), lambda u, at: busy(u) if at > 1 else ok(u))
+    assert (len(pages), log[-1][0] < 3) == (500, True)
+
+
+@pytest.mark.parametrize("fault", Fault)
+def test_a_failing_section_is_not_taken_for_a_failing_host(fault):
+    def answer(url, at):
+        return failing(fault)(url) if 10 <= int(url[1:]) < 18 else ok(url)
+
+    pages, log = simulate(make(numbered("a", 1018)), answer, latency=0.01)
+    assert sorted(page.url for page in pages if page.error) == [f"a{n}" for n in range(10, 18)]
+    assert log[-1][0] < 20
+
+
+def test_after_a_pause_one_request_goes_out_and_not_a_batch():
+    busy = failing(Fault.BUSY, retry_after=2)
+    _, log = simulate(make(numbered("a", 400), 32), lambda u, at: busy(u) if at == 0 else ok(u))
+    assert len([at for at, _, _ in log if at == 2.1]) == 1

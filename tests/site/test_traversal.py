@@ -1,20 +1,27 @@
 """One suite for both frontiers: in memory, and in SQLite with restarts along the way."""
 
 import random
+import re
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from webcrawler.families import may_vary
+from webcrawler.options import Needs, Options
 from webcrawler.page import Page
-from webcrawler.records import Kind, Outcome
+from webcrawler.records import Kind, Outcome, Sketch
+from webcrawler.site import stages as stages_module
+from webcrawler.site import traps
+from webcrawler.site.stages import CrawlStages
 from webcrawler.site.traversal import LinkRules, SiteTraversal
 from webcrawler.state import containers
-from webcrawler.state.memory import Backlog, Containers, WaitingPages
+from webcrawler.state.memory import Backlog, Containers, Store, WaitingPages
 from webcrawler.state.store import open_store
-from webcrawler.task import AGAIN, MAX_REDIRECTS
+from webcrawler.task import AGAIN, MAX_REDIRECTS, Attempt
 
 BARRED = "barred"
 
@@ -181,3 +188,56 @@ def test_loops_and_endless_chains_end_with_an_error(run):
 def test_each_skip_is_listed_once_with_its_first_parent(run):
     _, _, skips = run({"a": "bcz", "b": "zd", "c": BARRED}, "a", max_depth=1)
     assert skips == [("z", "scope", "a"), ("c", "robots", "a"), ("d", "depth", "b")]
+
+
+ORIGIN = "http://x.test"
+endless_pages = st.tuples(
+    st.sampled_from([1, 1, 1, 2, 3]),  # What it says.
+    st.lists(st.sampled_from(["/cal/{next}", "/cal/{last}", "/s?a={next}", "/s?a=x&b=y", "/end"])),
+)
+
+
+def endless_answer(kinds, url):
+    """Each URL answers as one of a few kinds, and leads on for ever."""
+    number = int((re.findall(r"\d+", url) or [0])[0])
+    says, links = kinds[number % len(kinds)]
+    steps = {"next": number + 1, "last": max(0, number - 2)}
+    links = list(dict.fromkeys(ORIGIN + link.format(**steps) for link in links))
+    return Page(url, 200, links=links, sketch=Sketch([says], says) if may_vary(url) else Sketch())
+
+
+@settings(max_examples=60)
+@given(kinds=st.lists(endless_pages, min_size=1, max_size=4), order=st.integers(0, 1000))
+def test_traps_are_cut_alike_in_any_order_and_with_restarts(kinds, order, tmp_path_factory):
+    def crawl(open_store, chance, width):
+        rows, fetched = [], []
+        while True:
+            with open_store() as store:
+                options = Options(ignore_robots=True, per_host=width)
+                stages = CrawlStages([f"{ORIGIN}/cal/0"], options, Needs(), store, 1)
+                scheduler, in_flight = stages.scheduler, []
+                assert [page.url for page in stages.replay()] == [row[0] for row in rows]
+                while not stages.is_complete and (width == 1 or chance.random() > 0.1):
+                    rows += [(page.url, page.depth, page.parent) for page in stages.advance()]
+                    stages.run_ahead()
+                    in_flight += iter(partial(scheduler.take, 0), None)
+                    if in_flight:
+                        batch = in_flight.pop(chance.randrange(len(in_flight)))
+                        fetched.append(url := batch.tickets[0].task.url)
+                        scheduler.settle(batch, [Attempt(endless_answer(kinds, url))], 0)
+                        task, attempt = scheduler.results.popleft()
+                        stages.finish(task, attempt.page)
+                if stages.is_complete:
+                    return rows, fetched
+                store.progress.stage = stages.stage
+                store.progress.unfinished = scheduler.unfinished()
+                store.commit(stages.bookmarks())
+
+    path = str(tmp_path_factory.mktemp("state") / "db")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(traps, "BARREN_RUN", 3)
+        patch.setattr(stages_module, "GUESS_AFTER", float("inf"))
+        expected, _ = crawl(lambda: closing(Store()), random.Random(0), 1)
+        rows, fetched = crawl(lambda: open_store(path, {}, False), random.Random(order), 4)
+    assert rows == expected
+    assert sorted(fetched) == sorted(url for url, _, _ in expected)

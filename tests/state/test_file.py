@@ -30,7 +30,7 @@ def state(serve, tmp_path):
     [
         (["http://127.0.0.1:1/"], "seeds"),
         (["--scope", "path"], "scope was 'host' and is now 'path'"),
-        (["--exclude", "x"], "exclude"),
+        (["--include", "x"], "include"),
         (["--dedupe", "loose"], "dedupe"),
         (["--field", "a=h1"], "fields"),
         (["--extra", "markdown"], "markdown"),

@@ -27,6 +27,8 @@ _ENDINGS = {
     "max_time": "Reached --max-time after",
     "interrupted": "Interrupted after",
     "closed": "Output closed after",
+    "gave_up": "Incomplete after",
+    "login": "Lost the session after",
     "error": "Stopped by an error after",
 }
 

@@ -75,6 +75,8 @@ class Session:
             raise self._error
         if not self._coordinator.has_page and not self.pipe_closed:
             raise CrawlError(self._coordinator.why_no_page())
+        if self._coordinator.summary.stopped == "gave_up":
+            raise CrawlError(self._coordinator.why_incomplete())
         return None
 
     def _refresh(self) -> None:

@@ -9,7 +9,7 @@ from ..net.exchange import Exchange
 from ..page import Headers, Page
 from ..parse.encoding import parse_content_type
 from ..records import Kind, Outcome
-from ..task import MAX_RETRY_AFTER, REDIRECT_STATUSES, Attempt, Fault
+from ..task import LONGEST_BACKOFF, REDIRECT_STATUSES, Attempt, Fault
 from ..urls import WEB_SCHEMES, clean, from_header, resolve
 
 STATUS_FAULTS = {
@@ -76,6 +76,6 @@ def _read_failure(attempt: Attempt, status: int, exchange: Exchange) -> None:
     attempt.may_be_from_proxy = exchange.is_forwarded and 500 <= status < 600
     if attempt.fault is Fault.BUSY:
         attempt.retry_after = retry_after(exchange.headers)
-    if attempt.asks_too_long:
-        error += f", with a Retry-After past the limit of {MAX_RETRY_AFTER} s"
+    if attempt.retry_after and attempt.retry_after > LONGEST_BACKOFF:
+        error += f", with a Retry-After of {attempt.retry_after:,.0f} s"
     attempt.page.error = error

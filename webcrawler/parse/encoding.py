@@ -91,3 +91,12 @@ def _in_meta(body: bytes) -> str | None:
             if start.encoding_confidence == "certain":
                 return _lookup(start.encoding)
     return None
+
+
+def python_codec(encoding: str) -> str:
+    """Return the codec that writes a form for a page in this encoding."""
+    return (
+        "utf-8"
+        if encoding.startswith("utf")
+        else str(webencodings.lookup(encoding).codec_info.name)
+    )

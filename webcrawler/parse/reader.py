@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 from turbohtml import Namespace
 
+from ..families import may_vary
 from ..options import Needs, Options
 from ..page import Page
 from ..records import Content, Leads
-from . import references
+from . import references, signals
 from .directives import NOFOLLOW, NOINDEX, meta_directives
 from .document import Document, expand_empty_elements
 from .encoding import XHTML
 from .links import Resolver
+from .sketch import sketch_of
 
 MAX_TITLE_LENGTH = 4096
 APP_SHELL_TEXT = 200  # Bytes of visible text: room for "You need to enable JavaScript".
@@ -46,11 +48,20 @@ class Reader:
         may_be_shell = links in ([], [page.url]) and document.tree.find("script") is not None
         text = _visible_text(document) if needs.digest or may_be_shell else b""
         directives = meta_directives(document, self._agent)
+        if is_row and not options.follow_traps and may_vary(page.url):
+            page.sketch = sketch_of(document, page.url)
+        leads = Leads(page.leads.nofollow or bool(directives & NOFOLLOW), invalid_links)
+        if needs.logged_in:
+            acting, signs_out = signals.acting_links(document, resolver)
+            asks = not signs_out and signals.asks_to_log_in(document, page.title)
+            leads = leads._replace(
+                acting_links=acting, offers_sign_out=signs_out, asks_to_log_in=asks
+            )
         markdown, anchors = self._select(page, document) if is_row else (None, ())
 
         page.html, page.links = kept_html, links
         page.references = found
-        page.leads = Leads(page.leads.nofollow or bool(directives & NOFOLLOW), invalid_links)
+        page.leads = leads
         page.content = Content(
             parsed=True,
             noindex=page.content.noindex or bool(directives & NOINDEX),

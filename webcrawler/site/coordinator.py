@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import CrawlError
+from ..errors import CrawlError, LoginError
 from ..net.cookies import Cookies, read_cookie_file
 from ..options import Needs, Options
 from ..outputs import Output, outputs_for
@@ -18,11 +18,13 @@ from ..page import Page, Skip, Summary, is_row
 from ..records import Kind
 from ..state.memory import Store
 from ..task import Attempt, Body, Request, Task
-from ..urls import clean, referrer_for
+from ..urls import clean, referrer_for, split_userinfo
 from ..workers import workers_for
 from ..workers.protocol import Job
+from .notes import MAX_NOTES, closing_notes
 from .scheduler import Batch
 from .seeds import gather_seeds
+from .session import SessionKeeper
 from .stages import CrawlStages
 
 if TYPE_CHECKING:
@@ -30,7 +32,6 @@ if TYPE_CHECKING:
 
 COMMIT_SECONDS = 0.5
 TICK_SECONDS = 0.05
-MAX_NOTES = 20
 
 
 class Coordinator:
@@ -40,7 +41,9 @@ class Coordinator:
         # With a state file, whatever is exported later must be there.
         if options.state or options.indexable or options.llms_txt or "seo" in options.extras:
             needs = replace(needs, references=True, digest=True, seo=True)
-        given = gather_seeds(seeds, options.seeds_file)
+        given = self._given = gather_seeds(seeds, options.seeds_file)
+        if options.has_credentials or any(split_userinfo(seed)[1] for seed in given):
+            needs = replace(needs, logged_in=True)
         self.seeds = list(dict.fromkeys(clean(seed, options.ignore_params) for seed in given))
         self.options = options
         self.summary = Summary()
@@ -55,6 +58,7 @@ class Coordinator:
         self._job_numbers = count()
         self._stack = ExitStack()
         self._archive: Archive | None = None
+        self._session: SessionKeeper | None = None
         self._has_news = True  # A new state is committed at once, so that it can be read.
         self._committed_at = float("-inf")
         self._seed_failure: str | None = None
@@ -65,6 +69,13 @@ class Coordinator:
         with ExitStack() as stack:
             stack.callback(self._workers.close)
             store = self._store = self._open_store(stack)
+            if self._needs.logged_in:
+                self._session = SessionKeeper(
+                    self._given, self.options, self._cookies, store.once_open
+                )
+                stack.callback(self._session.close)
+            if not store.is_finished:  # Before any output is overwritten.
+                self._log_in_once()
             self.outputs += outputs_for(self.options)
             if self._needs.archive:
                 from ..outputs.warc import Archive
@@ -92,6 +103,10 @@ class Coordinator:
         cause = self._seed_failure or f"the crawl ended first ({self.summary.stopped})"
         return f"no seed gave a page: {cause}"
 
+    def why_incomplete(self) -> str:
+        unrequested = f"{self.summary.unrequested:,} URLs of the site"
+        return f"a host was given up on, and {unrequested} were not fetched or checked"
+
     def stop(self, reason: str) -> None:
         """End the crawl soon, with its state saved. Safe in other threads and signal handlers."""
         self.summary.stopped = self.summary.stopped or reason
@@ -106,7 +121,12 @@ class Coordinator:
         from ..state.store import open_store
 
         settings = settings_of(self.options, self.seeds, self._needs)
-        return stack.enter_context(open_store(self.options.state, settings, self.options.refresh))
+        again = self.options.refresh, self.options.retry_failed
+        return stack.enter_context(open_store(self.options.state, settings, *again))
+
+    def _log_in_once(self) -> None:
+        if self._session and self.options.login and self._session.logged_in_at == float("-inf"):
+            self._session.log_in()
 
     def _run(self) -> Generator[Page, None, None]:
         self._started = time.monotonic()
@@ -120,7 +140,13 @@ class Coordinator:
                     yield from self._crawl()
             except GeneratorExit:
                 self.stop("closed")
+            except LoginError:
+                self.stop("login")
+                self._finish()
+                raise
             self._finish()
+        except LoginError:
+            raise
         except (sqlite3.Error, OSError) as error:
             self.summary.stopped = "error"
             raise CrawlError(f"can't write or read the crawl's files: {error}") from error
@@ -136,7 +162,8 @@ class Coordinator:
         deadline = self._started + (self.options.max_time or float("inf"))
         while True:
             while scheduler.results:
-                self._accept(*scheduler.results.popleft())
+                self._accept(*scheduler.results[0])
+                scheduler.results.popleft()  # Only now, so that after an error it is unfinished.
             for page in stages.advance():
                 self._has_news = True
                 yield self._report(page)
@@ -156,6 +183,7 @@ class Coordinator:
 
     def _send_batches(self) -> None:
         while batch := self._stages.scheduler.take(time.monotonic()):
+            self._log_in_once()
             requests = [self._request_for(ticket.task) for ticket in batch.tickets]
             job = Job(next(self._job_numbers), requests, self._cookies.of_site(requests[0].url))
             self._batches[job.number] = batch
@@ -165,13 +193,16 @@ class Coordinator:
     def _collect_batches(self, seconds: float) -> None:
         scheduler = self._stages.scheduler
         for number, attempts in self._workers.collect(seconds):
+            batch = self._batches.pop(number)
             if attempts is None:
-                scheduler.lose(self._batches.pop(number), time.monotonic())
+                scheduler.lose(batch, time.monotonic())
                 continue
-            for attempt in attempts:
+            # A cookie from before the last login would undo it.
+            is_stale = self._session and batch.started < self._session.logged_in_at
+            for attempt in () if is_stale else attempts:
                 for url, lines in attempt.set_cookies:
                     self._cookies.accept(url, lines)
-            scheduler.settle(self._batches.pop(number), attempts, time.monotonic())
+            scheduler.settle(batch, attempts, time.monotonic())
 
     def _request_for(self, task: Task) -> Request:
         resources, body = self._needs.resources, Body.PARSE
@@ -191,6 +222,13 @@ class Coordinator:
 
     def _accept(self, task: Task, attempt: Attempt) -> None:
         page = attempt.page
+        is_seed = task.depth == 0
+        if self._session and task.kind is Kind.PAGE and not self._session.accepts(attempt, is_seed):
+            self._stages.scheduler.add(task, urgent=True)
+            return
+        if attempt.is_abandoned and self._stages.is_of_site(task):
+            self.summary.unrequested += 1
+            self._store.progress.has_gaps = True
         if page.status == 304 and self._store.validators(task):
             page = self._store.earlier_page(task) or page
             page.outcome = page.outcome._replace(seconds=attempt.page.outcome.seconds)
@@ -240,21 +278,19 @@ class Coordinator:
 
     def _finish(self) -> None:
         stages, summary = self._stages, self.summary
-        for host, pace in stages.scheduler.troubled.items():
-            if pace.given_up:
-                stages.note(f"Gave up on {host}, which kept failing: {pace.given_up.page.error}.")
-        summary.notes = list(stages.notes)
-        if len(summary.notes) > MAX_NOTES:
-            summary.notes[MAX_NOTES:] = ["More notes like these were left out."]
-        if self._shells and self._shells == self._documents and not self.options.render:
-            summary.notes.append("The site looks like an empty JavaScript app: try --render.")
-
+        progress = self._store.progress
         summary.seconds = time.monotonic() - self._started
         summary.skipped = stages.pages.skip_counts(is_final=stages.is_complete)
+        summary.notes = closing_notes(stages, summary, has_state=bool(self.options.state))
+        if self._shells and self._shells == self._documents and not self.options.render:
+            summary.notes.append("The site looks like an empty JavaScript app: try --render.")
         if stages.is_complete:
             summary.stopped = "max_pages" if stages.is_cut_by_max_pages else None
+            summary.stopped = "gave_up" if summary.unrequested else summary.stopped
+            # A crawl that found nothing must not displace one that did.
+            progress.has_gaps |= self._store.has_history and not self.has_page
         was_finished = self._store.is_finished
-        self._commit(summary if stages.is_complete else None)
+        self._commit(summary if stages.is_complete and not progress.has_gaps else None)
         if was_finished and stages.is_complete and not self.has_fetched:
             summary.notes.append(
                 f"The crawl in {self.options.state} is already finished, so nothing was "

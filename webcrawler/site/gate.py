@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..fetch.robots import RobotParser, RobotsBook, Unreadable
 from ..page import Page
 from ..records import Kind, Leads
-from ..task import AGAIN, ALREADY_FETCHED, Attempt, Task
+from ..task import AGAIN, Attempt, Task
 from ..urls import WEB_SCHEMES, clean, origin_of, path_of, resolve
 from .policy import LinkPolicy
 
@@ -15,20 +15,20 @@ class Gate:
         self,
         policy: LinkPolicy,
         user_agent: str,
-        is_known_resource: Callable[[str], bool],
+        known_answer: Callable[[Task], Page | None],
         note: Callable[[str], None],
     ) -> None:
         self._policy = policy
-        self._is_known_resource = is_known_resource
+        self._known_answer = known_answer
         self._note = note
         self._robots = RobotsBook(user_agent)
 
     def screen(self, task: Task) -> float | Page | Task:
         url = task.url.removesuffix(AGAIN)
-        if task.kind is Kind.RESOURCE and self._is_known_resource(url):
-            return task.unrequested(skip=ALREADY_FETCHED)
         # The search for an origin's sitemaps starts at its robots.txt.
         lists_sitemaps = task.kind is Kind.SITEMAP and path_of(url) == "/robots.txt"
+        if not lists_sitemaps and (known := self._known_answer(task)):
+            return known
         if not lists_sitemaps and not self._policy.obeys_robots(url):
             return 0
         rules = self._robots.look_up(url)
@@ -41,6 +41,9 @@ class Gate:
         if isinstance(rules, Unreadable):
             return self._bar(task, rules)
         return (rules.crawl_delay or 0) if rules.allows(url) else task.unrequested(skip="robots")
+
+    def rules_url(self, task: Task) -> str:
+        return f"{origin_of(task.url)}/robots.txt"
 
     def learn(self, attempt: Attempt) -> None:
         self._robots.learn(attempt)

@@ -2,12 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
+from ..actions import acts
+from ..families import may_vary
 from ..options import Needs, Options
-from ..page import Page
-from ..urls import host_of, key_function, origin_of, path_of
+from ..page import Page, respell_links
+from ..records import Kind
+from ..urls import clean, host_of, key_function, origin_of, path_of
+from .session_ids import SessionIds, without_known_ids
+from .traps import TrapWatch
 
 MAX_URL_LENGTH = 2048
 MAX_PATH_SEGMENTS = 32
@@ -50,10 +55,17 @@ def self_feeding(url: str, links: Sequence[str]) -> list[str]:
 
 
 class LinkPolicy:
-    """Its verdicts don't depend on the order of crawling, and only ever grow more lenient."""
+    """`refusal` depends on the URL alone, and only ever grows more lenient.
 
-    def __init__(self, options: Options, needs: Needs) -> None:
+    The rules that depend on order run once for each page, at the cursor, in `refusals_on`.
+    """
+
+    def __init__(self, options: Options, needs: Needs, note: Callable[[str], None]) -> None:
         self._options = options
+        self._note = note
+        self._guards_actions = needs.logged_in and not options.follow_actions
+        self._traps = TrapWatch(lambda url: self.refusal(url) is None)
+        self._session_ids = SessionIds()
         self._resources = needs.resources
         self._served_origin = needs.served.origin if needs.served else ""
         self._ignores_www = options.dedupe == "loose" or options.scope == "subdomains"
@@ -66,9 +78,48 @@ class LinkPolicy:
         self._directories[self._host(url)].add(path[: path.rindex("/") + 1])
         self.refusal.cache_clear()
 
+    def prepare(self, page: Page) -> None:
+        """Take known session ids out of a page that has just finished."""
+        if page.stored and self._options.ignore_params:  # They may be more than it was read with.
+            respell = partial(clean, ignore_params=self._options.ignore_params)
+            respell_links(page, respell)
+            page.redirect = (
+                respell(page.redirect) if page.redirect and not page.error else page.redirect
+            )
+        if self._options.follow_traps:
+            return
+        if "=" in "".join(page.links):
+            respell_links(page, without_known_ids)
+        if page.redirect and not page.error:
+            target = without_known_ids(page.redirect)
+            if target != page.url or page.outcome.set_cookie:  # Or the site insists on its id.
+                page.redirect = target
+
     def refusals_on(self, page: Page) -> dict[str, str]:
-        """Return the links that are not followed from this page, though they may be from others."""
-        return dict.fromkeys(self_feeding(page.url, page.links), "trap")
+        """Take the next page in order, and return the links that are not followed from it."""
+        if self._options.follow_traps or page.outcome.kind is not Kind.PAGE:
+            return self._refused_anyhow(page)
+        if names := self._session_ids.learn(page):
+            page.leads = page.leads._replace(session_ids=names)
+            for name in names:
+                self._note(
+                    f"The parameter {name!r} on {host_of(page.url)} behaves like a session id, so "
+                    "it was dropped from links. --follow-traps keeps it."
+                )
+        if self._session_ids.dropped:
+            respell_links(page, self._session_ids.strip)
+        return dict.fromkeys(self._traps.cut(page), "trap") | self._refused_anyhow(page)
+
+    def links_ahead(self, page: Page) -> tuple[list[str], list[str]]:
+        """Return the links that no earlier page can rule out, and those that one hardly will."""
+        refused = self._refused_anyhow(page)
+        links = [url for url in page.links if url not in refused] if refused else page.links
+        if self._options.follow_traps or not (page.sketch.blocks or "?" in "".join(links)):
+            return links, []
+        is_doubtful = may_vary if page.sketch.blocks else lambda url: "?" in url
+        doubtful = set(filter(is_doubtful, links))
+        likely = [] if self._traps.suspects(page) else [u for u in links if u in doubtful]
+        return [url for url in links if url not in doubtful], [u for u in likely if "?" not in u]
 
     def is_nofollow(self, page: Page) -> bool:
         return page.leads.nofollow and self.obeys_robots(page.url)
@@ -88,7 +139,14 @@ class LinkPolicy:
     def resource_refusal(self, url: str) -> str | None:
         if not (self._resources and self._resources.any_host) and not self._has_host(url):
             return "scope"
+        if self._guards_actions and self._has_host(url) and acts(url):
+            return "action"
         return "excluded" if self._matches(self._options.exclude, url) else None
+
+    def _refused_anyhow(self, page: Page) -> dict[str, str]:
+        traps = () if self._options.follow_traps else self_feeding(page.url, page.links)
+        actions = page.leads.acting_links if self._guards_actions else ()
+        return dict.fromkeys(traps, "trap") | dict.fromkeys(actions, "action")
 
     def _refusal(self, url: str) -> str | None:
         """Return why a link is not followed, or None if it is."""
@@ -99,7 +157,9 @@ class LinkPolicy:
             include and not self._matches(include, url)
         ):
             return "excluded"
-        return "trap" if is_trap(url) else None
+        if self._guards_actions and acts(url):
+            return "action"
+        return "trap" if not self._options.follow_traps and is_trap(url) else None
 
     def _contains(self, url: str) -> bool:
         if self._options.scope == "path":

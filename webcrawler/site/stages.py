@@ -11,7 +11,7 @@ from ..options import Needs, Options
 from ..page import Page, Skip, ends_chain
 from ..records import Kind
 from ..state.memory import Bookmark, Store
-from ..task import Task
+from ..task import AGAIN, ALREADY_FETCHED, Task
 from ..urls import host_of, origin_of
 from .gate import Gate
 from .policy import LinkPolicy
@@ -19,6 +19,7 @@ from .scheduler import Scheduler
 from .traversal import LinkRules, PrefetchLinks, SiteTraversal
 
 RUN_AHEAD_AFTER = 0.5
+GUESS_AFTER = 1  # Seconds behind a stuck page, after which likely links are followed too.
 MAX_SITEMAPS = 50_000
 MAX_SITEMAP_NESTING = 5
 
@@ -37,8 +38,10 @@ class CrawlStages:
         self._pages_are_no_resources = needs.images
         self._origins: dict[str, None] = {}  # Of the seeds' pages, in order.
         self._prefetches: dict[tuple[Kind, str], tuple[float, PrefetchLinks]] = {}  # Oldest first.
-        policy = self._policy = LinkPolicy(options, needs)
-        gate = Gate(policy, options.agent, self._is_known_resource, self.note)
+        self._guesses: dict[str, PrefetchLinks] = {}
+        self._moved_at = monotonic()  # When the cursor last did.
+        policy = self._policy = LinkPolicy(options, needs, self.note)
+        gate = Gate(policy, options.agent, self._known_answer, self.note)
         self.scheduler = Scheduler(options, gate, host_of, store.backlog, batch_size)
 
         def traversal(kind: Kind, rules: LinkRules, *limits: int | None) -> SiteTraversal:
@@ -48,6 +51,7 @@ class CrawlStages:
             lambda page: page.links,
             policy.refusal,
             policy.refusals_on,
+            policy.links_ahead,
             policy.is_nofollow,
             policy.key,
         )
@@ -60,6 +64,8 @@ class CrawlStages:
 
         for seed in seeds:
             policy.add_seed(seed)
+            if store.has_history:
+                self.scheduler.vouch_for(seed)
         self.pages.holds_links = self.stage != "pages"
         self.pages.place(seeds, depth=0, parent=None)
         for task in store.progress.unfinished:
@@ -81,9 +87,15 @@ class CrawlStages:
     def note(self, sentence: str) -> None:
         self.notes[sentence] = None
 
+    def is_of_site(self, task: Task) -> bool:
+        return task.kind is not Kind.RESOURCE or self._policy.refusal(task.url) != "scope"
+
     def replay(self) -> Iterator[Page]:
         """Yield what an earlier run has passed."""
         for page in self._store.stored(Kind.PAGE):
+            self._policy.refusals_on(page)
+            if page.status is not None and page.error is None:
+                self.scheduler.vouch_for(page.url)
             self._after_page(page)
             yield page
         yield from self._store.stored(Kind.RESOURCE)
@@ -92,11 +104,15 @@ class CrawlStages:
         """Take a result, in whatever order they come."""
         if task.kind is Kind.PAGE and task.depth == 0 and ends_chain(page):
             self._policy.add_seed(page.url)  # Ahead of the cursor, so that its links run ahead.
+        if task.kind is Kind.PAGE:
+            self._policy.prepare(page)
         self._store.keep(task, page)
         traversal = self._traversals[task.kind]
         if (ahead := traversal.keep(task, page)) is None:
             return
-        if ahead.hops or ahead.depth <= 1:
+        if ahead.likely:
+            self._guesses[task.url] = PrefetchLinks(ahead.likely, ahead.depth, 0)
+        if ahead.hops:
             self._add(traversal.run_ahead(ahead))
         else:
             self._prefetches[task.kind, task.url] = monotonic(), ahead
@@ -114,6 +130,8 @@ class CrawlStages:
                 break
             del self._prefetches[kind, url]
             self._add(self._traversals[kind].run_ahead(ahead))
+        while self._guesses and self._moved_at < monotonic() - GUESS_AFTER:
+            self._add(self.pages.run_ahead(self._guesses.pop(next(iter(self._guesses)))))
 
     def advance(self) -> Iterator[Page]:
         """Yield what is now in order, and queue what that makes certain."""
@@ -164,8 +182,11 @@ class CrawlStages:
         if (passed := traversal.advance()) is None:
             return None
         task_url, page = passed
-        self._prefetches.pop((traversal.kind, task_url), None)
+        if not traversal.holds_links:
+            self._prefetches.pop((traversal.kind, task_url), None)
         if traversal is self.pages:
+            self._guesses.pop(task_url, None)
+            self._moved_at = monotonic()
             self._after_page(page)
         elif traversal is self._sitemaps:
             self._after_sitemap(page)
@@ -197,6 +218,7 @@ class CrawlStages:
 
     def _end_seeds(self) -> None:
         self.pages.place_held_links(depth=1)
+        self._add(self.pages.tasks())
         self.stage = "sitemaps" if self._options.sitemaps else "pages"
         self.pages.holds_links = self._options.sitemaps  # What sitemaps list has to come first.
         if self._options.sitemaps:
@@ -208,8 +230,11 @@ class CrawlStages:
         self.pages.place_held_links(depth=2)
         self.stage, self.pages.holds_links = "pages", False
 
-    def _is_known_resource(self, url: str) -> bool:
-        return not self._pages_are_no_resources and self.pages.has_claimed(url)
+    def _known_answer(self, task: Task) -> Page | None:
+        may_be_page = task.kind is Kind.RESOURCE and not self._pages_are_no_resources
+        if may_be_page and self.pages.has_claimed(task.url.removesuffix(AGAIN)):
+            return task.unrequested(skip=ALREADY_FETCHED)
+        return self._store.recall(task)
 
 
 def _loaded_by(resource: Page) -> list[str]:

@@ -17,14 +17,16 @@ from ..state.memory import Bookmark, Containers
 from ..task import AGAIN, MAX_REDIRECTS, Task
 
 RELEASE_AT_ONCE = 10_000
+_OF_ONE_PAGE = {"nofollow", "trap", "action"}  # Such a link may be followed from another page.
 
 
 class PrefetchLinks(NamedTuple):
     """Where a finished page leads, for running ahead of the cursor."""
 
-    links: Sequence[str]
+    links: Sequence[str]  # Certain to be in the result.
     depth: int
     hops: int
+    likely: Sequence[str] = ()  # In it too, unless a page before this one shows them to be a trap.
 
 
 class SiteFrontier(Frontier[Page]):
@@ -51,11 +53,12 @@ class SiteFrontier(Frontier[Page]):
 
 @dataclass(frozen=True)
 class LinkRules:
-    """What the traversal must be told about URLs. All of it depends on the URL or page alone."""
+    """What the traversal must be told about URLs. Only `refusals_on` may depend on order."""
 
     links: Callable[[Page], Sequence[str]]
     refusal: Callable[[str], str | None] = lambda url: None  # May only ever grow more lenient.
     refusals_on: Callable[[Page], Mapping[str, str]] = lambda page: {}
+    links_ahead: Callable[[Page], tuple[Sequence[str], Sequence[str]]] | None = None
     nofollow: Callable[[Page], bool] = lambda page: False
     key: Callable[[str], str] = str
 
@@ -156,8 +159,11 @@ class SiteTraversal(Traversal[Page]):
         if not self.runs_ahead or page.error is not None:
             return None
         if page.redirect is None:
-            links = () if self._rules.nofollow(page) else self._links(page)[0]
-            return PrefetchLinks(links, task.depth + 1, hops=0) if links else None
+            if self._rules.nofollow(page):
+                return None
+            split = self._rules.links_ahead or (lambda page: (self._rules.links(page), ()))
+            links, likely = split(page)
+            return PrefetchLinks(links, task.depth + 1, 0, likely) if links or likely else None
         return (
             PrefetchLinks([page.redirect], task.depth, task.hops + 1)
             if task.hops < MAX_REDIRECTS
@@ -167,7 +173,7 @@ class SiteTraversal(Traversal[Page]):
     def run_ahead(self, ahead: PrefetchLinks) -> list[Task]:
         """Claim what is certain to be in the result. It is optional: the cursor would, later."""
         new = self.frontier.visited.unclaimed(ahead.links)
-        allowed = [url for url in new if ahead.depth == 0 or self._rules.refusal(url) is None]
+        allowed = [url for url in new if self._refusal(url, ahead.depth) is None]
         places = self.claim_ahead(allowed, ahead.depth) if allowed else ()
         return [Task(place.url, self.kind, ahead.depth, ahead.hops) for place in places]
 
@@ -187,9 +193,15 @@ class SiteTraversal(Traversal[Page]):
             self.skip([Skip(page.url, page.outcome.skip, page.parent)])
         if page.leads.invalid_links:
             self.skip(Skip(link, "invalid", page.url) for link in page.leads.invalid_links)
-        links, refused = self._links(page)
+        refused = self._rules.refusals_on(page)
+        links = self._rules.links(page)
         if refused:
-            self.skip(Skip(u, refused[u], page.url) for u in refused if not self._has_place(u))
+            links = [url for url in links if url not in refused]
+            self.skip(
+                Skip(url, self._rules.refusal(url) or reason, page.url)
+                for url, reason in refused.items()
+                if not self._has_place(url)
+            )
         nofollow = self._rules.nofollow(page)
         if links and self.holds_links:
             # The seeds' links can't be judged yet, because a redirect can add to the scope.
@@ -220,8 +232,7 @@ class SiteTraversal(Traversal[Page]):
     def all_skips(self) -> Iterator[Skip]:
         for number in range(len(self.frontier.skips)):
             skip = self.frontier.skips[number]
-            # A link on a nofollow page may have been followed from another page since.
-            if skip.reason != "nofollow" or not self._has_place(skip.url):
+            if skip.reason not in _OF_ONE_PAGE or not self._has_place(skip.url):
                 yield skip
         for place in self.remaining():
             if place.depth > self.max_depth:
@@ -229,17 +240,12 @@ class SiteTraversal(Traversal[Page]):
 
     def skip_counts(self, is_final: bool) -> Counter[str]:
         counts = self.frontier.skip_counts
-        if is_final and (self.max_depth < sys.maxsize or "nofollow" in counts):
+        if is_final and (self.max_depth < sys.maxsize or counts.keys() & _OF_ONE_PAGE):
             return Counter(skip.reason for skip in self.all_skips())
         return counts.copy()
 
     def _referrer(self, place: Place) -> str | None:
         return place.parent if self.kind is Kind.RESOURCE else None
-
-    def _links(self, page: Page) -> tuple[Sequence[str], Mapping[str, str]]:
-        """Return the links that may be followed from this page, and the others with the reason."""
-        links, refused = self._rules.links(page), self._rules.refusals_on(page)
-        return [url for url in links if url not in refused] if refused else links, refused
 
     def _admit(self, links: Sequence[str], parent: str, nofollow: bool) -> list[str]:
         allowed, refused = [], []
@@ -267,7 +273,7 @@ class SiteTraversal(Traversal[Page]):
         elif len(chain) > MAX_REDIRECTS:
             page.error = f"too many redirects: more than {MAX_REDIRECTS} in a row"
             return None
-        elif self.key(target) not in map(self.key, chain) or self._refusal(target, page):
+        elif self.key(target) not in map(self.key, chain) or self._refusal(target, page.depth):
             target = self._move_up(target, page)
         return None if target is None else Place(target, page.depth, page.url)
 
@@ -275,7 +281,7 @@ class SiteTraversal(Traversal[Page]):
         """Take a URL for the chain, unless it is refused or already comes as early."""
         frontier, key = self.frontier, self.key(target)
         number = frontier.placed.number(key)
-        if reason := self._refusal(target, source):
+        if reason := self._refusal(target, source.depth):
             if not self._has_place(target):
                 self.skip([Skip(target, reason, source.url)])
             return None
@@ -285,8 +291,9 @@ class SiteTraversal(Traversal[Page]):
             target = frontier.order[number].url  # That spelling may be under way already.
         return target if frontier.redirected.claim([key]) else None
 
-    def _refusal(self, target: str, source: Page) -> str | None:
-        return self._rules.refusal(target) if source.depth else None  # Seeds go where they like.
+    def _refusal(self, target: str, depth: int) -> str | None:
+        reason = self._rules.refusal(target)
+        return reason if depth or reason == "action" else None  # Seeds go where they like.
 
     def _is_redirected(self, url: str) -> bool:
         return self.frontier.redirected.number(self.key(url)) is not None

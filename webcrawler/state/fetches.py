@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from ..page import ROW_FIELDS, Headers, Page
-from ..records import EXTRACTION_VERSION, Content, Kind, Leads, Outcome, References
+from ..records import EXTRACTION_VERSION, Content, Kind, Leads, Outcome, References, Sketch
 from ..seo import Seo
 from .database import to_json
 
@@ -28,13 +28,23 @@ _SELECT = f"SELECT position, {', '.join(_COLUMNS)} FROM fetches WHERE crawl = ? 
 _INSERT = f"INSERT OR REPLACE INTO fetches (crawl, task, position, {', '.join(_COLUMNS)})"
 # The keys of the JSON column `facts`, for the fields of each record in their order.
 _OUTCOME = ("unanswered", "set_cookie", "redirect_fragment", "file", "size")
-_LEADS = ("nofollow", "invalid_links", "sitemaps")
+_LEADS = (
+    "nofollow",
+    "invalid_links",
+    "sitemaps",
+    "session_ids",
+    "acting_links",
+    "offers_sign_out",
+    "asks_to_log_in",
+)
+_SKETCH = ("blocks", "text", "wording")
 _REFERENCES = ("references", "anchors", "assets", "invalid_assets", "places", "declared")
 _CONTENT = ("parsed", "noindex", "app_shell", "canonical", "digest", "markdown", "markdown_anchors")
 # A server may echo credentials in its headers, as well as set cookies.
 _is_secret = lru_cache(maxsize=256)(re.compile("cookie|auth|token|secret|api-key|session").search)
 _USERINFO = re.compile(r"(?<=//)[^/\s]*@")
 _ROWS_AT_ONCE = 50
+SET_ASIDE = 0  # In place of a crawl's id.
 
 Record = tuple[object, ...]
 
@@ -46,12 +56,13 @@ def encode(crawl: int, task_url: str, position: int | None, page: Page) -> Recor
         for name, value in page.headers.values_by_name.items()
         if not _is_secret(name)
     }
-    names = (*_OUTCOME, *_LEADS, *_REFERENCES, *_CONTENT)
+    names = (*_OUTCOME, *_LEADS, *_REFERENCES, *_CONTENT, *_SKETCH)
     values = (
         *(getattr(outcome, name) for name in _OUTCOME),
         *page.leads,
         *page.references,
         *page.content,
+        *page.sketch,
     )
     facts = {name: value for name, value in zip(names, values, strict=True) if value or value == ""}
     facts["seo"] = {name: x for name, x in zip(Seo._fields, page.seo, strict=True) if x or x == 0}
@@ -101,6 +112,30 @@ def in_order(connection: sqlite3.Connection, crawl: int, kind: Kind) -> Iterator
         yield from map(_decode, rows)
 
 
+def open_pages(connection: sqlite3.Connection, other_than: str) -> list[Page]:
+    """Return a few pages that were read without an error, from the end of the oldest crawl."""
+    rows = connection.execute(
+        f"SELECT position, {', '.join(_COLUMNS)} FROM fetches WHERE kind = 'page' AND url != ?"
+        " AND status = 200 AND error IS NULL AND json_extract(facts, '$.parsed')"
+        " AND json_extract(facts, '$.asks_to_log_in') IS NULL"
+        " ORDER BY crawl, kind, position DESC LIMIT 3",
+        (other_than,),
+    )
+    return list(map(_decode, rows))
+
+
+def set_aside(connection: sqlite3.Connection, crawl: int, *, with_failures: bool) -> None:
+    """Copy what a crawl has fetched to `SET_ASIDE`, where it stands in for requests."""
+    columns = f"task, {', '.join(_COLUMNS)}"
+    connection.execute(
+        f"INSERT OR REPLACE INTO fetches (crawl, {columns})"
+        f" SELECT ?, {columns} FROM fetches WHERE crawl = ? AND skip IS NULL",
+        (SET_ASIDE, crawl),
+    )
+    if not with_failures:
+        connection.execute("DELETE FROM fetches WHERE crawl = ? AND error NOT NULL", (SET_ASIDE,))
+
+
 def _decode(row: tuple[Any, ...]) -> Page:
     _, *row_fields, kind, skip, seconds, extraction, headers, page_fields, links, facts_json = row
     facts = orjson.loads(facts_json)
@@ -116,5 +151,6 @@ def _decode(row: tuple[Any, ...]) -> Page:
     page.leads = Leads(**values(Leads._fields, _LEADS))
     page.references = References(**values(References._fields, _REFERENCES))
     page.content = Content(**values(Content._fields, _CONTENT))
+    page.sketch = Sketch(**values(Sketch._fields, _SKETCH))
     page.seo = Seo(**facts.get("seo", {}))
     return page

@@ -27,6 +27,7 @@ class WaitingPages:
 
     def __setitem__(self, url: str, page: Page) -> None:
         items = len(page.links) + len(page.references.links) + len(page.references.anchors)
+        items += len(page.sketch.blocks) // 4
         size = (
             3000
             + 150 * items
@@ -127,6 +128,9 @@ class Progress:
     notes: list[str] = field(default_factory=list)
     archive_size: int = 0
     archive_mark: str = ""
+    has_gaps: bool = False  # Some rows stand for URLs that must still be asked for.
+    has_set_aside: bool = False  # The crawl has begun again, and pages of its last try are at hand.
+    replaces: int | None = None  # The complete crawl that this one mends.
 
 
 class Store:
@@ -134,6 +138,7 @@ class Store:
 
     def __init__(self) -> None:
         self.is_finished = False
+        self.has_history = False  # An earlier run has fetched pages.
         self.progress = Progress()
         self.backlog = Backlog()
         self.containers = {kind: Containers() for kind in (Kind.PAGE, Kind.SITEMAP, Kind.RESOURCE)}
@@ -148,6 +153,14 @@ class Store:
 
     def earlier_page(self, task: Task) -> Page | None:
         return None
+
+    def recall(self, task: Task) -> Page | None:
+        """Return the page, if this crawl fetched it before it began again."""
+        return None
+
+    def once_open(self, other_than: str) -> list[Page]:
+        """Return a few pages that an earlier run could read."""
+        return []
 
     def keep(self, task: Task, page: Page) -> None:
         """Take a page that has finished."""

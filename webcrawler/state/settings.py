@@ -4,6 +4,7 @@ from typing import Any
 
 from ..errors import StateRefusedError
 from ..options import Needs, Options
+from ..urls import clean
 
 Settings = dict[str, Any]
 
@@ -28,6 +29,7 @@ def settings_of(options: Options, seeds: list[str], needs: Needs) -> Settings:
         "exclude": sorted(rule.pattern for rule in options.exclude),
         "dedupe": options.dedupe,
         "ignore_params": sorted(options.ignore_params),
+        "follow_traps": options.follow_traps,
         "sitemaps": options.sitemaps,
         "fields": {rule.name: rule.spelt_out() for rule in options.fields},
         "markdown": options.wants_markdown,
@@ -43,13 +45,20 @@ def settings_of(options: Options, seeds: list[str], needs: Needs) -> Settings:
     }
 
 
-def refuse_changes(path: str, old: Settings, new: Settings, starts_anew: bool) -> None:
+def compare(path: str, old: Settings, new: Settings, starts_anew: bool, was_stopped: bool) -> bool:
+    """Refuse settings that would make it another crawl. Return whether they only leave more out."""
     differences = []
+    is_narrowed = False
+    if was_stopped and "seeds" in old:
+        seeds = [clean(seed, new["ignore_params"]) for seed in old["seeds"]]
+        old = old | {"seeds": list(dict.fromkeys(seeds))}
     for name in new.keys() & old.keys() - {"extras"}:
         was, now = old[name], new[name]
         if was == now:
             continue
-        if name in _LIMITS:
+        if name in ("exclude", "ignore_params") and was_stopped and set(was) < set(now):
+            is_narrowed = True
+        elif name in _LIMITS:
             if starts_anew or now is None or (was is not None and now > was):
                 continue
             differences.append(f"{name} can only be raised (it was {was or 'unlimited'})")
@@ -65,6 +74,7 @@ def refuse_changes(path: str, old: Settings, new: Settings, starts_anew: bool) -
             f"{path} belongs to another crawl: {'; '.join(sorted(differences))}. "
             "Use the same options, or a new state file"
         )
+    return is_narrowed
 
 
 def _shown(value: object) -> str:

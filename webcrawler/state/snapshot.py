@@ -31,7 +31,11 @@ class Snapshot:
         query = "SELECT summary FROM crawls WHERE id = ? AND finished IS NOT NULL"
         row = self._connection.execute(query, (self.current,)).fetchone()
         if row is None:
-            return Summary(stopped="interrupted", notes=["This crawl is not finished."])
+            progress = database.get_meta(self._connection, "progress", {})
+            notes = [*progress.get("notes", ()), "This crawl is not finished."]
+            return Summary(
+                stopped="gave_up" if progress.get("has_gaps") else "interrupted", notes=notes
+            )
         kept = json.loads(row[0])
         return Summary(**{**kept, "skipped": Counter(kept["skipped"])})
 

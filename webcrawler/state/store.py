@@ -13,7 +13,7 @@ from . import database, fetches
 from .containers import StoredBacklog, StoredList, StoredSet, make_task
 from .database import get_meta, set_meta, to_json
 from .memory import Bookmark, Containers, Progress, Store, WaitingPages
-from .settings import Settings, refuse_changes
+from .settings import Settings, compare
 
 # Part of the file format: a container's id is the sum of its kind's number and its own.
 _KIND_IDS = {Kind.PAGE: 10, Kind.SITEMAP: 20, Kind.RESOURCE: 30}
@@ -21,21 +21,41 @@ _NOW = "strftime('%Y-%m-%dT%H:%M:%SZ')"
 
 
 @contextmanager
-def open_store(path: str, settings: Settings, refresh: bool) -> Iterator[Store]:
+def open_store(
+    path: str, settings: Settings, refresh: bool, retry_failed: bool = False
+) -> Iterator[Store]:
     """Refuse, leaving the file as it is, or give a store that is ready to go on."""
     with ExitStack() as stack:
         stack.enter_context(database.locked(path))
-        starts_anew = True
+        starts_anew, is_narrowed = True, False
         if not database.is_new(path):
             with database.read_only(path) as connection:
                 under_way = connection.execute("SELECT 1 FROM crawls WHERE finished IS NULL")
                 starts_anew = not under_way.fetchall() and (refresh or not _has_pages(connection))
-                refuse_changes(path, get_meta(connection, "settings", {}), settings, starts_anew)
+                old = get_meta(connection, "settings", {})
+                is_narrowed = compare(path, old, settings, starts_anew, _was_stopped(connection))
         connection = stack.enter_context(database.writable(path))
         if starts_anew:
             _start_crawl(connection)
+        elif (retries := retry_failed or _progress(connection).has_gaps) or is_narrowed:
+            _begin_again(connection, with_failures=not retries)
         set_meta(connection, "settings", settings)
         yield stack.enter_context(closing(FileStore(connection)))
+
+
+def _progress(connection: sqlite3.Connection) -> Progress:
+    progress = Progress(**get_meta(connection, "progress", {}))
+    progress.unfinished = list(map(make_task, progress.unfinished))
+    return progress
+
+
+def _was_stopped(connection: sqlite3.Connection) -> bool:
+    """Whether the newest crawl was cut short, by a limit or otherwise."""
+    query = (
+        "SELECT finished IS NULL OR json_extract(summary, '$.stopped') NOT NULL"
+        " OR json_extract(summary, '$.skipped.depth') NOT NULL FROM crawls ORDER BY id DESC"
+    )
+    return bool((connection.execute(query).fetchone() or [False])[0])
 
 
 def _has_pages(connection: sqlite3.Connection) -> bool:
@@ -46,12 +66,35 @@ def _has_pages(connection: sqlite3.Connection) -> bool:
 def _start_crawl(connection: sqlite3.Connection) -> None:
     if not _has_pages(connection):  # A crawl of a site that was down is not worth comparing with.
         _delete_crawls(connection, "id = (SELECT id FROM current_crawl)")
+    connection.execute(f"INSERT INTO crawls (started) VALUES ({_NOW})")
+    _clear_frontier(connection, Progress(pauses=_progress(connection).pauses))
+
+
+def _begin_again(connection: sqlite3.Connection, *, with_failures: bool) -> None:
+    """Walk the site again from its seeds, with what has been fetched standing in for requests.
+
+    A page that now answers, or a link that is now left out, changes the depth and the order of
+    others. So the rows can't be mended where they are.
+    """
+    old = _progress(connection)
+    newest = "SELECT id, finished FROM crawls ORDER BY id DESC"
+    crawl, finished = connection.execute(newest).fetchone()
+    fetches.set_aside(connection, crawl, with_failures=with_failures)
+    if finished:  # It stands until the mended one is complete.
+        connection.execute(f"INSERT INTO crawls (started) VALUES ({_NOW})")
+    else:
+        connection.execute("DELETE FROM fetches WHERE crawl = ?", (crawl,))
+    progress = Progress(pauses=old.pauses, has_set_aside=True)
+    progress.archive_size, progress.archive_mark = old.archive_size, old.archive_mark
+    progress.replaces = crawl if finished else old.replaces
+    _clear_frontier(connection, progress)
+
+
+def _clear_frontier(connection: sqlite3.Connection, progress: Progress) -> None:
     for table in ("sets", "lists", "backlog"):
         connection.execute(f"DELETE FROM {table}")
     connection.execute("DELETE FROM meta WHERE name = 'frontier'")
-    connection.execute(f"INSERT INTO crawls (started) VALUES ({_NOW})")
-    pauses = get_meta(connection, "progress", {}).get("pauses", {})
-    set_meta(connection, "progress", vars(Progress(pauses=pauses)))
+    set_meta(connection, "progress", vars(progress))
 
 
 def _delete_crawls(connection: sqlite3.Connection, condition: str) -> None:
@@ -66,10 +109,12 @@ class FileStore(Store):
         self._connection = connection
         crawls = connection.execute("SELECT id, finished FROM crawls ORDER BY id DESC").fetchall()
         self._crawl: int = crawls[0][0]
-        self._earlier: int | None = crawls[1][0] if len(crawls) > 1 else None
         self.is_finished = crawls[0][1] is not None
-        self.progress = Progress(**get_meta(connection, "progress"))
-        self.progress.unfinished = list(map(make_task, self.progress.unfinished))
+        self.progress = _progress(connection)
+        earlier = (id for id, _ in crawls[1:] if id != self.progress.replaces)
+        self._earlier: int | None = next(earlier, None)
+        answered = "SELECT 1 FROM fetches WHERE status < 400 AND kind = 'page' LIMIT 1"
+        self.has_history = connection.execute(answered).fetchone() is not None
         self._saved: dict[str, Any] = get_meta(connection, "frontier", {})
         self.backlog: StoredBacklog = StoredBacklog(connection, self._saved.get("backlog", 0))
         self._position: int = self._saved.get("position", 0)
@@ -117,6 +162,14 @@ class FileStore(Store):
             return None
         return fetches.find(self._connection, self._earlier, task.kind, task.url)
 
+    def recall(self, task: Task) -> Page | None:
+        if not self.progress.has_set_aside:
+            return None
+        return fetches.find(self._connection, fetches.SET_ASIDE, task.kind, task.url)
+
+    def once_open(self, other_than: str) -> list[Page]:
+        return fetches.open_pages(self._connection, other_than) if self.has_history else []
+
     def keep(self, task: Task, page: Page) -> None:
         self._waiting[task.kind, task.url] = page  # Mostly the cursor passes it before a commit.
 
@@ -159,6 +212,9 @@ class FileStore(Store):
             (to_json(kept), self._crawl),
         )
         _delete_crawls(self._connection, f"id < {self._earlier or 0}")
+        _delete_crawls(self._connection, f"id = {self.progress.replaces or -1}")
+        self._connection.execute("DELETE FROM fetches WHERE crawl = ?", (fetches.SET_ASIDE,))
+        self.progress.replaces, self.progress.has_set_aside = None, False
         self.is_finished = True
 
 

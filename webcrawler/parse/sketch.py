@@ -1,0 +1,65 @@
+"""A page in brief, for telling whether it says anything that earlier pages did not."""
+
+import re
+from zlib import crc32
+
+from turbohtml import XPath
+
+from ..families import MONTHS, query_of, variables, without_tokens
+from ..records import Sketch
+from .document import Document
+
+MAX_BLOCKS = 5000
+LONGEST_LABEL = 300  # Longer text is prose, which echoes neither the URL nor the clock.
+
+_TEXTS = XPath("//text()[not(ancestor::a or parent::script or parent::style or parent::option)]")
+_LINK_TEXTS = XPath("//a//text()")
+_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_NAMES = {name: "§" for full in f"{MONTHS} {_DAYS}".split() for name in (full, full[:3])}
+_WORDS = re.compile(r"(\d+|[^\W\d_]+)")
+_DIGITS = re.compile(r"\d+")
+# Dates, times, durations and a pager's position.
+_PASSING = re.compile(
+    r"(?:\d{1,4}[ ,.]{0,2})?§(?:[ ,.]{0,2}[\d§]+)*"
+    r"|\b(?:\d+[-/:]\d+[-/:]\d+(?:\.\d+)?|\d{4}-\d\d\b|\d+:\d\d"
+    r"|\d+ ?(?:[-–]|to) ?\d+(?= of)|(?:page|week) \d+|\d+(?:\.\d+)? ?(?:ms|s|sec|seconds)\b)"
+)
+_PUNCTUATION = re.compile(r"[^\w\n]+")
+
+
+def sketch_of(document: Document, url: str) -> Sketch:
+    texts = _distinct(_TEXTS(document.tree), document)
+    link_texts = _distinct(_LINK_TEXTS(document.tree), document)
+    images = {
+        crc32((x.attr("data-src") or x.attr("src") or "").encode()) for x in document.tags("img")
+    }
+
+    own = variables(url) | {name.lower() for name, _ in query_of(url)}
+    masks = {word.zfill(width): "" for word in own for width in (0, 2)}
+    labels = _masked([text for text in texts if len(text) <= LONGEST_LABEL], masks)
+    # A pager's numbers change from page to page, and say nothing.
+    links = _DIGITS.sub("", _masked([text[:LONGEST_LABEL] for text in link_texts], masks))
+    prose = [text for text in texts if len(text) > LONGEST_LABEL]
+    blocks = {*labels.split("\n"), *links.split("\n"), *prose}
+    return Sketch(
+        blocks=sorted({*map(crc32, map(str.encode, blocks)), *images})[:MAX_BLOCKS],
+        text=crc32("\n".join(texts).encode()),
+        wording=crc32(f"{_DIGITS.sub('', labels)}{links}{prose}{sorted(images)}".encode()),
+    )
+
+
+def _distinct(texts: object, document: Document) -> list[str]:
+    assert isinstance(texts, list)
+    return list(filter(None, dict.fromkeys(map(str.strip, document.budget.each(texts)))))[:50_000]
+
+
+def _masked(labels: list[str], masks: dict[str, str]) -> str:
+    """Return a line for each label, less what only repeats the URL, the date or the time."""
+    text = without_tokens("\n".join(labels)[:200_000].lower())
+    text = _PASSING.sub("", _replace_words(text, _NAMES))
+    return _PUNCTUATION.sub(" ", _replace_words(text, masks))
+
+
+def _replace_words(text: str, replacements: dict[str, str]) -> str:
+    parts = _WORDS.split(text)
+    return "".join(map(replacements.get, parts, parts))

@@ -1,0 +1,185 @@
+"""Ending the endless parts of a site, by what their pages hold.
+
+It is shown the pages in the crawl's order and nothing else, so its verdicts are the same at any
+number of workers, and a resumed crawl gets them back by showing it the stored pages again.
+
+A page is *barren* if every piece of its text, every image and every link out of its family has
+been seen in that family before. Links are cut only where their kind has stopped giving
+anything else: from a barren page, or to one more view of the same subject.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+from zlib import crc32
+
+from ..families import Kinship, kinship, may_vary, query_of, variables, without_tokens
+from ..page import Page
+
+BARREN_RUN = 60  # Pages of a shape in a row, and one more for each that was not barren.
+BARREN_FILTERS = 8  # Barren pages in a family, from which they lead to no further mix of filters.
+# Pages that show nothing but their own number may be real ones. They are cut only in a chain,
+CHAIN = 20  # of this many clicks if the shape had more to show before,
+BARE_CHAIN = 1000  # or else of this many,
+BARE_RUN = 20_000  # or when there are this many.
+NUMBERS_CHAIN = 5000  # Clicks through pages that differ in other numbers, and in nothing else.
+MEMORY = 60_000  # Twice this many pieces are remembered at most.
+MAX_SHAPES = 10_000
+MAX_SETTINGS = 500
+
+Record = TypeVar("Record")
+
+
+@dataclass(slots=True)
+class _Shape:
+    fruitful: int = 0  # Its pages that were not barren.
+    run: int = 0  # Its barren pages since the last of those,
+    run_depth: int = 0  # and the depth at which they began.
+    wording_depth: int = 0  # Where a page last differed in more than numbers.
+    pages: int = 0
+    echoes: Counter[int] = field(default_factory=Counter)  # Links that echo a page's URL, by shape.
+    has_copies: bool = False
+    is_closed: bool = False
+
+
+@dataclass(slots=True)
+class _Family:
+    barren: int = 0
+    settings: set[int] = field(default_factory=set)  # Hashes of its URLs' names with their values.
+
+
+class TrapWatch:
+    def __init__(self, is_followed: Callable[[str], bool]) -> None:
+        self._is_followed = is_followed
+        self._recent: set[int] = set()
+        self._older: set[int] = set()
+        self._shapes: dict[str, _Shape] = {}
+        self._families: dict[str, _Family] = {}
+
+    def cut(self, page: Page) -> list[str]:
+        """Take the next page in order, and return the links not to follow from it."""
+        if not page.sketch.blocks:
+            return []
+        kin = kinship(page.url)
+        shape = _recall(self._shapes, kin.shape, _Shape)
+        family = _recall(self._families, kin.family, _Family)
+        if len(family.settings) < MAX_SETTINGS:
+            family.settings.update(map(hash, query_of(page.url)))
+        if self._judge(page, kin, shape):
+            own = variables(page.url)
+            return [url for url in page.links if self._is_spent_view(url, kin, own)]
+        family.barren += 1
+        return [url for url in page.links if self._leads_nowhere(url, page.url, shape, family)]
+
+    def suspects(self, page: Page) -> bool:
+        """Return whether a page is of a kind that gets cut soon, or near being cut. No verdict."""
+        kin = kinship(page.url)
+        shape = self._shapes.get(kin.shape, _Shape())
+        if not _is_numbered(page.url, kin) or shape.is_closed:
+            return True
+        return page.depth - shape.run_depth >= CHAIN or shape.has_copies
+
+    def _judge(self, page: Page, kin: Kinship, shape: _Shape) -> bool:
+        """Bring the shape up to date, and return whether the page is new to its family."""
+        sketch = page.sketch
+        exits = list(self._exits(page, kin, shape))
+        has_new_exit = self._is_news(kin.family, exits)
+        is_news = self._is_news(kin.family, sketch.blocks) | has_new_exit
+        # A plain listing must be read to its end, though other orders have shown its items.
+        is_news_here = len(kin.names) <= 2 and self._is_news(kin.shape, exits)
+        has_own_text = self._is_news(kin.shape, [sketch.text]) or not sketch.text
+        if self._is_news(kin.shape, [sketch.wording]) or has_new_exit:
+            shape.wording_depth = page.depth
+        if page.depth - shape.wording_depth >= NUMBERS_CHAIN:
+            shape.is_closed = True
+            return False
+
+        if is_news or is_news_here:
+            shape.fruitful += 1
+            shape.run, shape.run_depth, shape.is_closed = 0, page.depth, False
+            return is_news
+        shape.run += 1
+        shape.is_closed = shape.run >= BARREN_RUN + shape.fruitful
+        shape.has_copies |= not has_own_text
+        if has_own_text and _is_numbered(page.url, kin):
+            chain = CHAIN if shape.fruitful > 2 else BARE_CHAIN
+            shape.is_closed &= page.depth - shape.run_depth >= chain or shape.run >= BARE_RUN
+        return False
+
+    def _exits(self, page: Page, kin: Kinship, shape: _Shape) -> Iterable[int]:
+        """Yield the links out of the family.
+
+        Where most pages have one that echoes their own URL, as "log in and come back" does, only
+        its shape counts. So it is with a link from one date to another.
+        """
+        shape.pages += 1
+        own = variables(page.url)
+        for url in filter(self._is_followed, page.links):
+            if not may_vary(url):
+                yield crc32(url.encode())
+            elif not _is_view_of(other := kinship(url), kin):
+                is_echo = kin.is_dated and other.is_dated
+                if not is_echo and own and own <= variables(url):
+                    kind = crc32(other.shape.encode()) % 256  # So that the counter stays small.
+                    shape.echoes[kind] += 1
+                    is_echo = 2 * shape.echoes[kind] > shape.pages
+                yield crc32((other.shape if is_echo else without_tokens(url)).encode())
+
+    def _leads_nowhere(self, url: str, source: str, shape: _Shape, family: _Family) -> bool:
+        """`shape` and `family` are those of `source`, which is barren."""
+        if not may_vary(url):
+            return False
+        if self._is_spent_view(url, kinship(source), variables(source)):
+            return True
+        if family.barren >= BARREN_FILTERS and _only_recombines(source, url, family.settings):
+            return True
+        target = self._shapes.get(kinship(url).shape)
+        return shape.is_closed and target is not None and target.is_closed
+
+    def _is_spent_view(self, url: str, kin: Kinship, own: set[str]) -> bool:
+        """Whether a link is to another view of the same subject, of a kind that has shown nothing."""
+        target = self._shapes.get(kinship(url).shape) if may_vary(url) else None
+        is_spent = target is not None and target.is_closed and kinship(url).shape != kin.shape
+        return is_spent and not kinship(url).is_dated and bool(own) and own == variables(url)
+
+    def _is_news(self, among: str, pieces: Iterable[int]) -> bool:
+        salt = crc32(among.encode()) << 32
+        salted = set(map(salt.__or__, pieces)) - self._recent
+        self._recent |= salted
+        is_news = not salted <= self._older
+        if len(self._recent) > MEMORY:
+            self._recent, self._older = set(), self._recent
+        return is_news
+
+
+def _is_view_of(other: Kinship, kin: Kinship) -> bool:
+    """`?event=7` beside `?month=5` has one path, as on any site with a single script, but is not."""
+    return other.family == kin.family and (other.names <= kin.names or other.names >= kin.names)
+
+
+def _only_recombines(source: str, url: str, settings: set[int]) -> bool:
+    """Whether a link only mixes filters or sort orders that have each been tried."""
+    kin, other = kinship(source), kinship(url)
+    is_mix = (kin.names and other.names > kin.names) or len(other.names) > 2
+    if not is_mix or not _is_view_of(other, kin):
+        return False
+    changed = set(query_of(url)) - set(query_of(source))
+    is_step = len(changed) == 1 and (other.names == kin.names or len(kin.names) == 1)
+    if changed and (is_step or other.is_dated) and all(value.isdigit() for _, value in changed):
+        return False  # It turns a page, or goes to another date.
+    return settings.issuperset(map(hash, changed))
+
+
+def _is_numbered(url: str, kin: Kinship) -> bool:
+    """Whether a URL is told from its kin by plain numbers, as an item or a page of a listing is."""
+    is_plain = len(kin.names) <= 1 and not kin.is_dated and not kin.family.endswith("**")
+    return is_plain and all(value.isdigit() for _, value in query_of(url))
+
+
+def _recall(records: dict[str, Record], key: str, make: Callable[[], Record]) -> Record:
+    """Return the record for a key. Past the limit, the one that was used longest ago goes."""
+    record = records[key] = records.pop(key, None) or make()
+    if len(records) > MAX_SHAPES:
+        del records[next(iter(records))]
+    return record

@@ -16,7 +16,7 @@ VERBS = (
     "|publish|unpublish|clear|flush|uninstall|impersonate|add ?to ?cart|mark ?(all ?)?(as ?)?\\w+"
 )
 # These also name ordinary pages, as in /watch?v=1, /block/7 and /markets.
-_AMBIGUOUS = re.compile("watch|block|follow|subscribe|like|lock|vote|clear|mark\\w*")
+_AMBIGUOUS = re.compile("watch|block|follow|subscribe|like|lock|vote|mark\\w*")
 _VERB = re.compile(VERBS)
 _SIGNS_OUT = re.compile(rf"(\w+ ){{0,2}}({SIGN_OUT})( \w+)?")
 _TOKEN = re.compile(r".*(csrf|xsrf|nonce|token).*|sesskey|sectok|form ?key")
@@ -29,6 +29,7 @@ _READING_MATTER = re.compile(
 )
 _WORD = re.compile(r"[A-Z]+(?![a-zé])|[A-Z]?[a-zé]+|\d+")
 _SCRIPT_ENDING = re.compile(r"\.(php|aspx?|jsp|do|action|cgi|pl|cfm|html?)$", re.IGNORECASE)
+_ARTICLE = re.compile(r"\.html?$|\.php/[A-Z][^/]*$")  # A static page, or a wiki's title.
 _ID = re.compile(r"/\d+(/|$)|/[0-9a-f-]{16,}(/|$)|\?.")
 
 
@@ -73,8 +74,7 @@ def _path_acts(url: str) -> bool:
         if _SIGNS_OUT.fullmatch(words) and (not is_about or segment.count(":") == 1):
             return bool(re.search(rf"({SIGN_OUT})$", words)) or names_one_thing(url)
         if _VERB.fullmatch(words) and not _AMBIGUOUS.fullmatch(words):
-            is_static = path.endswith((".html", ".htm"))
-            if names_one_thing(url) or not (is_about or is_static):
+            if names_one_thing(url) or not (is_about or _ARTICLE.search(path)):
                 return True
         elif _commands(words) and names_one_thing(url) and not is_about:
             return True

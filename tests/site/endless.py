@@ -134,6 +134,12 @@ def anything_goes(path):
     return page("Welcome", *((f"/x/a1{name}", "On") for name in names))
 
 
+@site([], most=2000)
+def families_that_feed_each_other(path):
+    number = int((re.findall(r"\d+", path) or [0])[0])
+    return page("Nothing yet", (f"/{'list' if 'grid' in path else 'grid'}/{number + 1}", "Next"))
+
+
 SECTIONS = ["/", *(f"/{word(n)}" for n in range(12))]
 _counter = itertools.count()
 

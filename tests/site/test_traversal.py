@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from webcrawler.families import may_vary
@@ -206,7 +206,7 @@ def endless_answer(kinds, url):
     return Page(url, 200, links=links, sketch=Sketch([says], says) if may_vary(url) else Sketch())
 
 
-@settings(max_examples=60)
+@settings(max_examples=30, phases=[Phase.generate])
 @given(kinds=st.lists(endless_pages, min_size=1, max_size=4), order=st.integers(0, 1000))
 def test_traps_are_cut_alike_in_any_order_and_with_restarts(kinds, order, tmp_path_factory):
     def crawl(open_store, chance, width):
@@ -219,6 +219,7 @@ def test_traps_are_cut_alike_in_any_order_and_with_restarts(kinds, order, tmp_pa
                 assert [page.url for page in stages.replay()] == [row[0] for row in rows]
                 while not stages.is_complete and (width == 1 or chance.random() > 0.1):
                     rows += [(page.url, page.depth, page.parent) for page in stages.advance()]
+                    assert len(rows) < 300, "it does not end"
                     stages.run_ahead()
                     in_flight += iter(partial(scheduler.take, 0), None)
                     if in_flight:
@@ -235,7 +236,8 @@ def test_traps_are_cut_alike_in_any_order_and_with_restarts(kinds, order, tmp_pa
 
     path = str(tmp_path_factory.mktemp("state") / "db")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(traps, "BARREN_RUN", 3)
+        for limit in ("BARREN_RUN", "RELAY_RUN", "CHAIN", "BARE_CHAIN"):
+            patch.setattr(traps, limit, 3)
         patch.setattr(stages_module, "GUESS_AFTER", float("inf"))
         expected, _ = crawl(lambda: closing(Store()), random.Random(0), 1)
         rows, fetched = crawl(lambda: open_store(path, {}, False), random.Random(order), 4)

@@ -24,6 +24,7 @@ CHAIN = 20  # of this many clicks if the shape had more to show before,
 BARE_CHAIN = 1000  # or else of this many,
 BARE_RUN = 20_000  # or when there are this many.
 NUMBERS_CHAIN = 5000  # Clicks through pages that differ in other numbers, and in nothing else.
+RELAY_RUN = 300  # Pages of a shape with new links and no new text, from which links to it are old.
 MEMORY = 60_000  # Twice this many pieces are remembered at most.
 MAX_SHAPES = 10_000
 MAX_SETTINGS = 500
@@ -37,6 +38,7 @@ class _Shape:
     run: int = 0  # Its barren pages since the last of those,
     run_depth: int = 0  # and the depth at which they began.
     wording_depth: int = 0  # Where a page last differed in more than numbers.
+    relays: int = 0  # Its pages with a new link out, since the last one that said something new.
     pages: int = 0
     echoes: Counter[int] = field(default_factory=Counter)  # Links that echo a page's URL, by shape.
     has_copies: bool = False
@@ -85,7 +87,9 @@ class TrapWatch:
         sketch = page.sketch
         exits = list(self._exits(page, kin, shape))
         has_new_exit = self._is_news(kin.family, exits)
-        is_news = self._is_news(kin.family, sketch.blocks) | has_new_exit
+        says_more = self._is_news(kin.family, sketch.blocks)
+        shape.relays = 0 if says_more else shape.relays + has_new_exit
+        is_news = says_more or has_new_exit
         # A plain listing must be read to its end, though other orders have shown its items.
         is_news_here = len(kin.names) <= 2 and self._is_news(kin.shape, exits)
         has_own_text = self._is_news(kin.shape, [sketch.text]) or not sketch.text
@@ -111,7 +115,8 @@ class TrapWatch:
         """Yield the links out of the family.
 
         Where most pages have one that echoes their own URL, as "log in and come back" does, only
-        its shape counts. So it is with a link from one date to another.
+        its shape counts. So it is with a link from one date to another, and with a link to pages
+        that only lead on, since two such families can feed each other for ever.
         """
         shape.pages += 1
         own = variables(page.url)
@@ -119,7 +124,11 @@ class TrapWatch:
             if not may_vary(url):
                 yield crc32(url.encode())
             elif not _is_view_of(other := kinship(url), kin):
-                is_echo = kin.is_dated and other.is_dated
+                target = self._shapes.get(other.shape)
+                only_leads_on = target is not None and target.relays >= RELAY_RUN
+                if only_leads_on:  # It is no news, but it makes this page one that leads on too.
+                    shape.relays += self._is_news(f"{kin.shape} on", [crc32(url.encode())])
+                is_echo = only_leads_on or (kin.is_dated and other.is_dated)
                 if not is_echo and own and own <= variables(url):
                     kind = crc32(other.shape.encode()) % 256  # So that the counter stays small.
                     shape.echoes[kind] += 1

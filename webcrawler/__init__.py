@@ -18,6 +18,7 @@ __all__ = [
     "crawl_images",
     "crawl_site",
     "extract_links",
+    "mirror_site",
     "normalize_url",
     "same_domain",
 ]
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from .jobs.fixtures import crawl_fixture
     from .jobs.http_links import HttpLinks
     from .jobs.images import crawl_images
+    from .jobs.mirror import mirror_site
     from .page import Finding, Page, Summary
     from .parse.links import extract_links
     from .site import crawl_site
@@ -49,6 +51,7 @@ else:
         "crawl_images": ".jobs.images",
         "crawl_site": ".site",
         "extract_links": ".parse.links",
+        "mirror_site": ".jobs.mirror",
         "normalize_url": ".urls",
         "same_domain": ".urls",
     }

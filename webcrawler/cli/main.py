@@ -153,6 +153,25 @@ def images(**arguments: Any) -> int:
 
 
 @webcrawler.command()
+@click.argument("urls", nargs=-1, metavar="URL...")
+@click.option("--dir", "directory", required=True, metavar="DIR", help="Where the copy goes.")
+@click.option("--external", is_flag=True, help="Also copy the assets on other hosts.")
+@skipped_option
+@crawl_options(_FLAGS.keys() - {"cluster", "render", "wait_for"})
+def mirror(**arguments: Any) -> int:
+    """Copy a site to a directory that opens without a server.
+
+    \b
+    Examples:
+      webcrawler mirror example.com --dir copy
+      webcrawler mirror example.com --dir copy --external --state copy.db --refresh
+    """
+    from .mirror import mirror
+
+    return mirror(**arguments)
+
+
+@webcrawler.command()
 @click.argument("state")
 def changes(state: str) -> int:
     """List the pages added, changed and removed between the last two crawls.

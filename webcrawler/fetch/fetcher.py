@@ -15,6 +15,7 @@ from ..net.errors import TooLargeError
 from ..net.exchange import Exchange, Intake
 from ..options import Needs, Options
 from ..page import Page
+from ..parse.asset_files import Syntax, syntax_of
 from ..parse.directives import NOFOLLOW, NOINDEX, header_directives
 from ..parse.encoding import (
     HTML,
@@ -25,7 +26,7 @@ from ..parse.encoding import (
     parse_content_type,
 )
 from ..parse.reader import Reader
-from ..parse.references import shown
+from ..parse.references import read_file_references, shown
 from ..records import Content, Kind, Leads
 from ..task import AGAIN, REDIRECT_STATUSES, Attempt, Body, Request
 from ..urls import WEB_SCHEMES, clean, resolve
@@ -44,6 +45,7 @@ class Fetcher:
 
     def __init__(self, options: Options, seeds: Iterable[str], needs: Needs) -> None:
         self._options = options
+        self._needs = needs
         self._save_to = needs.save_to
         self._keeps_bodies = needs.html
         self._agent = product_token(options.agent)
@@ -103,6 +105,8 @@ class Fetcher:
                 attempt.body = exchange.body
             elif request.kind is Kind.SITEMAP:
                 self._read_sitemap(page, exchange.body)
+            elif syntax := self._syntax_of(exchange):
+                self._read_asset(page, syntax, exchange.body)
             elif self._is_kept_text(request, exchange):
                 page.body = exchange.body
             else:
@@ -137,9 +141,19 @@ class Fetcher:
             from ..parse.sitemaps import MAX_SITEMAP_BYTES
 
             return Intake(MAX_SITEMAP_BYTES, wants_start=True)
+        if self._syntax_of(exchange):
+            return Intake(limit)
         if media_type is None:
             return Intake(limit, is_wanted=looks_like_html)
         return Intake(limit) if is_html or self._is_kept_text(request, exchange) else None
+
+    def _syntax_of(self, exchange: Exchange) -> Syntax | None:
+        """A stylesheet is read even as a page: once linked to, it is not fetched as an asset."""
+        resources = self._needs.resources
+        if resources is None or self._needs.images:
+            return None
+        media_type = parse_content_type(exchange.headers.get("content-type", ""))[0]
+        return syntax_of(media_type, exchange.url, resources.modules)
 
     def _is_kept_text(self, request: Request, exchange: Exchange) -> bool:
         """Whether this is a page's JSON, XML or other text, which a Python caller is given."""
@@ -164,6 +178,13 @@ class Fetcher:
             html = self._browser.render(attempt, html, cookies)
         with self._parsing:
             self._reader.read(page, html, encoding, is_row)
+
+    def _read_asset(self, page: Page, syntax: Syntax, body: bytes) -> None:
+        charset = parse_content_type(page.headers.get("content-type", ""))[1]
+        with self._parsing:
+            page.references = read_file_references(
+                page.url, syntax, body, charset, self._needs, self._options.ignore_params
+            )
 
     def _read_sitemap(self, page: Page, body: bytes) -> None:
         from ..parse.sitemaps import read_sitemap

@@ -1,6 +1,7 @@
 """The links of a page, found and resolved as a browser would."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from itertools import repeat
@@ -64,6 +65,13 @@ def written_links(document: Document) -> list[str]:
         return list(link_elements(document))
     hrefs = dict.fromkeys(map(Element.attr, document.tags("a"), repeat("href")))
     return [href for href in hrefs if href is not None]
+
+
+def count_links(document: Document) -> Counter[str | None]:
+    """Return how often each key of `link_elements` is written."""
+    if _has_other_links(document):
+        return Counter(map(_target_of, document.select(_LINK_ELEMENTS)))
+    return Counter(map(Element.attr, document.tags("a"), repeat("href")))
 
 
 def _has_other_links(document: Document) -> bool:

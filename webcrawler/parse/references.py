@@ -1,6 +1,9 @@
-"""What a page refers to, and what can be referred to in it: link texts, assets and anchors."""
+"""What a page refers to and where, and what can be referred to in it."""
 
-import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
 
 from turbohtml import Element
 
@@ -8,25 +11,38 @@ from ..options import Needs
 from ..page import Page
 from ..records import References
 from ..urls import hide_password
+from .asset_files import Syntax, decode_file, urls_in_text
+from .assets import images_of, source_url, sources_in
+from .budget import Budget
+from .css import Span
 from .document import Document
-from .links import INVALID, Resolver, header_link, link_elements, path_part, written_links
+from .links import (
+    INVALID,
+    Resolver,
+    count_links,
+    header_link,
+    link_elements,
+    path_part,
+    written_links,
+)
 
 MAX_TEXT_LENGTH = 200
 
-_ASSET_ATTRIBUTES = {
-    "img": ("src", "srcset"),
-    "source": ("src", "srcset"),
-    "script": ("src",),
-    "link": ("href",),
-    "video": ("src", "poster"),
-    "audio": ("src",),
-    "track": ("src",),
-    "embed": ("src",),
-    "object": ("data",),
-    "input": ("src",),
-}
-_ASSET_RELATIONS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
-_SRCSET_CANDIDATE = re.compile(r"([^\s,](?:,*+[^\s,]++)*+)(?:,++|[^,]*+)")
+
+class Places(dict[str, tuple[int, int]]):
+    """For each reference, its first line and its count."""
+
+    def add(self, key: str, line: int | None, count: int = 1) -> None:
+        if line is not None:  # The tree has no lines, or the reference is a header's.
+            first, earlier = self.get(key, (line, 0))
+            self[key] = min(first, line), earlier + count
+
+
+class _Asset(NamedTuple):
+    written: str
+    label: str
+    line: int | None
+    is_declared: bool = False
 
 
 def collapse(text: str, limit: int) -> str:
@@ -49,17 +65,50 @@ def read_references(
     page: Page, document: Document, resolver: Resolver, needs: Needs
 ) -> tuple[list[str], dict[str, str], References]:
     """Return a page's links, those that are no URL, and whatever else this crawl needs."""
-    links, invalid, mentions = _links(page, document, resolver, needs)
+    places = Places()
+    links, invalid, mentions = _links(page, document, resolver, needs, places)
     found = References()
     if needs.images:
         found = References(assets=images_of(document, resolver))
     elif needs.references:
-        found = References(mentions, anchors_of(document), *assets_of(document, resolver))
+        found = _resolved(_assets_in_tree(document, needs), resolver, places)
+        found = found._replace(links=mentions, anchors=anchors_of(document))
     return links, invalid, found
 
 
+def read_file_references(
+    url: str,
+    syntax: Syntax,
+    body: bytes,
+    charset: str | None,
+    needs: Needs,
+    ignore_params: tuple[str, ...],
+) -> References:
+    """Return what a stylesheet, an SVG file or a module loads. Raises `TooComplexError`."""
+    text = decode_file(syntax, body, charset)[0]
+    budget = Budget(text)
+    document = Document(text if syntax is Syntax.SVG else "", budget, has_lines=needs.lines)
+    label = "import" if syntax is Syntax.SCRIPT else "url()"
+    spans = urls_in_text(syntax, text, budget)
+    in_text = (_Asset(written, label, line) for written, line in _with_lines(text, spans, needs))
+    resolver = Resolver(document, url, ignore_params=ignore_params)
+    return _resolved(chain(in_text, _assets_in_tree(document, needs)), resolver, Places())
+
+
+def anchors_of(document: Document) -> list[str]:
+    anchors = {element.attr("id"): None for element in document.select("[id]")}
+    anchors |= {element.attr("name"): None for element in document.select("a[name]")}
+    return list(filter(None, anchors))
+
+
+def canonical_of(document: Document, resolver: Resolver) -> str | None:
+    links = document.select("link[rel~=canonical i]")
+    urls = (source_url(link.attr("href") or "", resolver) for link in links)
+    return next((url for url in urls if url not in ("", INVALID)), None)
+
+
 def _links(
-    page: Page, document: Document, resolver: Resolver, needs: Needs
+    page: Page, document: Document, resolver: Resolver, needs: Needs, places: Places
 ) -> tuple[list[str], dict[str, str], list[tuple[int, str, str]]]:
     """Return the links, those that are no URL, and each mention of a link if that is needed."""
     from_header = {target: Element("meta")} if (target := header_link(page.headers)) else {}
@@ -72,60 +121,52 @@ def _links(
     if elements is not None or INVALID in distinct:
         numbers = {url: number for number, url in enumerate(links)} if needs.references else {}
         elements = link_elements(document) if elements is None else elements
+        counts = count_links(document) if needs.lines else Counter()
         for href, element in document.budget.each((elements | from_header).items()):
             if (url := urls[path_part(href)]) in numbers:
                 fragment = href.partition("#")[2]
                 mentions.append((numbers[url], fragment, link_text(element)))
+                key = f"{url}#{fragment}" if fragment else url
             elif url == INVALID:
-                invalid[shown(href)] = link_text(element)
+                invalid[key := shown(href)] = link_text(element)
+            else:
+                continue
+            if counts:
+                places.add(key, element.source_line, counts[href])
     return links, invalid, mentions
 
 
-def anchors_of(document: Document) -> list[str]:
-    anchors = {element.attr("id"): None for element in document.select("[id]")}
-    anchors |= {element.attr("name"): None for element in document.select("a[name]")}
-    return list(filter(None, anchors))
+def _assets_in_tree(document: Document, needs: Needs) -> Iterator[_Asset]:
+    holder, text, counted, line = None, "", 0, None  # Of the `<style>` or `<script>` being read.
+    for source in sources_in(document, bool(needs.resources and needs.resources.modules)):
+        element = source.element
+        if source.attribute:
+            holder, line = None, element.source_line
+        elif element != holder:
+            holder, text, counted, line = element, element.text, 0, element.source_line
+        if holder is not None and line is not None:
+            line, counted = line + text.count("\n", counted, source.start), source.start
+        alt = collapse(element.attr("alt") or "", MAX_TEXT_LENGTH)
+        label = source.declared_as or alt or f"<{element.tag[:MAX_TEXT_LENGTH]}>"
+        yield _Asset(source.written, label, line, source.declared_as is not None)
 
 
-def assets_of(document: Document, resolver: Resolver) -> tuple[dict[str, str], dict[str, str]]:
-    """Return what a browser would load for the page, and the sources that are no URL."""
-    assets, invalid = {}, {}
-    for element in document.budget.each(document.tree.iter_elements(_ASSET_ATTRIBUTES)):
-        tag, get = element.tag, element.attr
-        if tag == "link" and not _ASSET_RELATIONS.search(get("rel") or ""):
-            continue
-        for name in _ASSET_ATTRIBUTES[tag]:
-            for source in _srcset(get(name)) if name == "srcset" else (get(name),):
-                if (url := _source_url(source, resolver)) and url not in assets:
-                    assets[url] = collapse(get("alt") or "", MAX_TEXT_LENGTH) or f"<{tag}>"
-                elif source and not url and resolver.absolute(source) == INVALID:
-                    invalid[shown(source)] = f"<{tag}>"
-    return assets, invalid
+def _with_lines(text: str, spans: Iterable[Span], needs: Needs) -> Iterator[tuple[str, int | None]]:
+    line, counted = 1, 0
+    for start, _, written in spans:
+        line, counted = line + text.count("\n", counted, start), start
+        yield written, line if needs.lines else None
 
 
-def canonical_of(document: Document, resolver: Resolver) -> str | None:
-    links = document.select("link[rel~=canonical i]")
-    return next(filter(None, (_source_url(link.attr("href"), resolver) for link in links)), None)
-
-
-def images_of(document: Document, resolver: Resolver) -> dict[str, str]:
-    """Return one URL for each `<img>`: its `src`, or failing that what lazy loading would use."""
-    images = {}
-    for element in document.tags("img"):
-        get = element.attr
-        sources = [get("src"), get("data-src"), *_srcset(get("srcset"))]
-        urls = (_source_url(source, resolver) for source in sources + _srcset(get("data-srcset")))
-        if url := next(filter(None, urls), None):
-            images[url] = "<img>"
-    return images
-
-
-def _srcset(value: str | None) -> list[str | None]:
-    return _SRCSET_CANDIDATE.findall(value) if value else []
-
-
-def _source_url(source: str | None, resolver: Resolver) -> str | None:
-    if not source or source.lstrip()[:1] in ("", "#"):
-        return None
-    url = resolver.crawlable(source)
-    return None if url in ("", INVALID) else url
+def _resolved(found: Iterable[_Asset], resolver: Resolver, places: Places) -> References:
+    assets: dict[str, str] = {}
+    declared: dict[str, str] = {}
+    invalid: dict[str, str] = {}
+    for written, label, line, is_declared in found:
+        if url := source_url(written, resolver):
+            key = shown(written) if url == INVALID else url
+            (invalid if url == INVALID else declared if is_declared else assets).setdefault(
+                key, label
+            )
+            places.add(key, line)
+    return References(assets=assets, invalid_assets=invalid, places=dict(places), declared=declared)

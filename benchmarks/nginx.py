@@ -22,7 +22,7 @@ ROOTS = {
 CONFIGURATION = """
 daemon off; user {user}; pid pid; error_log error.log; events {{ }}
 http {{
-    types {{ text/html html; }}
+    types {{ text/html html; text/css css; text/javascript js; image/svg+xml svg; }}
     default_type application/octet-stream;
     log_format brief '$status $connections_active $request_uri';
     access_log access.log brief;

@@ -418,3 +418,8 @@ class Needs:
     archive: str | None = None  # The WARC file to write.
     counts_idle_connections: bool = False  # `max_workers` limits all open connections.
     served: Served | None = None
+
+    @property
+    def keeps_site(self) -> bool:
+        """Whether this is a mirror or an archive, for which a frame is one of a page's assets."""
+        return self.saves_pages or self.archive is not None

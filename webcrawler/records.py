@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
     unanswered: bool = False  # The error says nothing about the URL: it was never asked for.
     set_cookie: bool = False
     redirect_fragment: str | None = None
-    file: str | None = None  # Where the body was saved.
+    file: str | None = None  # The name of the saved body, in `Needs.save_to`.
     size: int | None = None  # Of the body, in bytes: as read, or else as declared.
     extraction: int = EXTRACTION_VERSION
 

@@ -38,7 +38,7 @@ def crawl(
 
 def _crawl(urls: Names, options: Options, plan: Plan, resources: Resources | None = None) -> int:
     archive = next(map(str, plan.paths("warc.gz")), None)
-    resources = Resources("archive") if archive else resources
+    resources = Resources("archive", modules=True) if archive else resources
     needs = Needs(
         html=False,
         references=plan.has("html", "xml") or resources is not None,

@@ -44,6 +44,10 @@ class Session:
     def pipe_closed(self) -> bool:
         return self.writers.stdout.is_unread
 
+    @property
+    def has_failed(self) -> bool:
+        return self._error is not None
+
     def run(
         self, consume: Callable[[Page], None] | None, respell: Callable[[Skip], Skip] = Skip._make
     ) -> None:

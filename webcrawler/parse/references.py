@@ -138,7 +138,8 @@ def _links(
 
 def _assets_in_tree(document: Document, needs: Needs) -> Iterator[_Asset]:
     holder, text, counted, line = None, "", 0, None  # Of the `<style>` or `<script>` being read.
-    for source in sources_in(document, bool(needs.resources and needs.resources.modules)):
+    with_modules = bool(needs.resources and needs.resources.modules)
+    for source in sources_in(document, with_modules, with_frames=needs.keeps_site):
         element = source.element
         if source.attribute:
             holder, line = None, element.source_line

@@ -114,6 +114,9 @@ class Coordinator:
     def skips(self) -> Iterator[Skip]:
         return self._stages.pages.all_skips()
 
+    def asset_refusal(self, url: str) -> str | None:
+        return self._stages.asset_refusal(url)
+
     def _open_store(self, stack: ExitStack) -> Store:
         if not self.options.state:
             return stack.enter_context(closing(Store()))
@@ -185,7 +188,11 @@ class Coordinator:
         while batch := self._stages.scheduler.take(time.monotonic()):
             self._log_in_once()
             requests = [self._request_for(ticket.task) for ticket in batch.tickets]
-            job = Job(next(self._job_numbers), requests, self._cookies.of_site(requests[0].url))
+            # Cookies ignore ports, and a browser's file holds those of other sites too.
+            task = batch.tickets[0].task
+            is_stranger = self._needs.saves_pages and self._stages.is_on_other_host(task)
+            cookies = [] if is_stranger else self._cookies.of_site(requests[0].url)
+            job = Job(next(self._job_numbers), requests, cookies)
             self._batches[job.number] = batch
             self._workers.submit(job)
             self.has_fetched = True
@@ -214,6 +221,10 @@ class Coordinator:
             body = Body.SAVE
         # An archive needs the bodies, and a rendered page can change while its HTML does not.
         asks_if_changed = not self._archive and not self.options.render
+        if body is Body.SAVE and self._needs.save_to:  # A 304 is of no use without the old body.
+            earlier = self._store.earlier_page(task)
+            name = earlier.outcome.file if earlier else None
+            asks_if_changed = bool(name and Path(self._needs.save_to, name).is_file())
         headers = (asks_if_changed and self._store.validators(task)) or {}
         if task.referrer and not self._needs.served:
             headers["Referer"] = referrer_for(task.url, task.referrer)

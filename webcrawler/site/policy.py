@@ -137,9 +137,9 @@ class LinkPolicy:
         return urls
 
     def resource_refusal(self, url: str) -> str | None:
-        if not (self._resources and self._resources.any_host) and not self._has_host(url):
+        if not (self._resources and self._resources.any_host) and not self.has_host(url):
             return "scope"
-        if self._guards_actions and self._has_host(url) and acts(url):
+        if self._guards_actions and self.has_host(url) and acts(url):
             return "action"
         return "excluded" if self._matches(self._options.exclude, url) else None
 
@@ -164,9 +164,9 @@ class LinkPolicy:
     def _contains(self, url: str) -> bool:
         if self._options.scope == "path":
             return path_of(url).startswith(tuple(self._directories.get(self._host(url), ())))
-        return self._has_host(url)
+        return self.has_host(url)
 
-    def _has_host(self, url: str) -> bool:
+    def has_host(self, url: str) -> bool:
         host = self._host(url)
         if self._options.scope == "subdomains":
             while host and host not in self._directories:

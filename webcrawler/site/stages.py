@@ -5,6 +5,7 @@ Pages, sitemaps and resources each have a traversal, and all three feed one sche
 
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from time import monotonic
 
 from ..options import Needs, Options
@@ -14,7 +15,7 @@ from ..state.memory import Bookmark, Store
 from ..task import AGAIN, ALREADY_FETCHED, Task
 from ..urls import host_of, origin_of
 from .gate import Gate
-from .policy import LinkPolicy
+from .policy import LinkPolicy, is_trap
 from .scheduler import Scheduler
 from .traversal import LinkRules, PrefetchLinks, SiteTraversal
 
@@ -22,6 +23,7 @@ RUN_AHEAD_AFTER = 0.5
 GUESS_AFTER = 1  # Seconds behind a stuck page, after which likely links are followed too.
 MAX_SITEMAPS = 50_000
 MAX_SITEMAP_NESTING = 5
+MAX_ASSET_NESTING = 30
 
 
 class CrawlStages:
@@ -56,7 +58,7 @@ class CrawlStages:
             policy.key,
         )
         sitemap_rules = LinkRules(lambda page: page.leads.sitemaps)
-        resource_rules = LinkRules(_loaded_by, policy.resource_refusal)
+        resource_rules = LinkRules(partial(_loaded_by, needs), policy.resource_refusal)
         self.pages = traversal(Kind.PAGE, page_rules, options.max_depth, options.max_pages)
         self._sitemaps = traversal(Kind.SITEMAP, sitemap_rules, MAX_SITEMAP_NESTING, MAX_SITEMAPS)
         self._resources = traversal(Kind.RESOURCE, resource_rules)
@@ -89,6 +91,12 @@ class CrawlStages:
 
     def is_of_site(self, task: Task) -> bool:
         return task.kind is not Kind.RESOURCE or self._policy.refusal(task.url) != "scope"
+
+    def asset_refusal(self, url: str) -> str | None:
+        return self._policy.resource_refusal(url)
+
+    def is_on_other_host(self, task: Task) -> bool:
+        return task.kind in (Kind.RESOURCE, Kind.ROBOTS) and not self._policy.has_host(task.url)
 
     def replay(self) -> Iterator[Page]:
         """Yield what an earlier run has passed."""
@@ -237,6 +245,11 @@ class CrawlStages:
         return self._store.recall(task)
 
 
-def _loaded_by(resource: Page) -> list[str]:
-    """Return what a stylesheet, an SVG or a module loads. An off-site page is not looked into."""
-    return [] if resource.content.parsed else list(resource.references.assets)
+def _loaded_by(needs: Needs, resource: Page) -> list[str]:
+    """Return what a stylesheet, an SVG, a module or a copy's frame loads.
+
+    A server that answers every path alike would make these nest for ever.
+    """
+    deepest = int(needs.keeps_site) if resource.content.parsed else MAX_ASSET_NESTING
+    assets = resource.references.assets if resource.depth <= deepest else ()
+    return [url for url in assets if not is_trap(url.partition("?")[0])]

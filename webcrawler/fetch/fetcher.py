@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
-from ..errors import CrawlError
+from ..errors import CrawlError, TooComplexError
 from ..log import log
 from ..net.client import Client
 from ..net.cookies import Cookies
 from ..net.errors import TooLargeError
-from ..net.exchange import Exchange, Intake
+from ..net.exchange import SNIFF_BYTES, Exchange, Intake
 from ..options import Needs, Options
 from ..page import Page
 from ..parse.asset_files import Syntax, syntax_of
@@ -33,6 +33,7 @@ from ..urls import WEB_SCHEMES, clean, resolve
 from .heads import STATUS_FAULTS, attempt_from
 from .robots import MAX_ROBOTS_BYTES, product_token
 
+LARGEST_READ_FILE = 64 * 2**20  # Of those that are saved, however high the size limit is.
 _TEXT = re.compile(r"text/(?!event-stream).*|.*[/+](json|xml|yaml)|.*/(x-ndjson|javascript)")
 
 
@@ -46,7 +47,6 @@ class Fetcher:
     def __init__(self, options: Options, seeds: Iterable[str], needs: Needs) -> None:
         self._options = options
         self._needs = needs
-        self._save_to = needs.save_to
         self._keeps_bodies = needs.html
         self._agent = product_token(options.agent)
         self._reader = Reader(options, needs, self._agent)
@@ -98,7 +98,7 @@ class Fetcher:
             if "x-robots-tag" in exchange.headers:
                 self._obey_header(page, exchange.each("x-robots-tag"))
             if request.body is Body.SAVE:
-                _keep_file(page, exchange)
+                self._keep_file(attempt, exchange, cookies)
             elif exchange.intake is None or exchange.error:
                 pass
             elif request.body is Body.KEEP:
@@ -110,7 +110,7 @@ class Fetcher:
             elif self._is_kept_text(request, exchange):
                 page.body = exchange.body
             else:
-                self._read_html(attempt, exchange, cookies)
+                self._read_html(attempt, exchange.body, cookies)
         except Exception as error:
             log.debug("%s failed", url, exc_info=True)
             page.error = page.error or _describe(error)
@@ -129,12 +129,9 @@ class Fetcher:
             is_page = request.body is Body.PARSE and request.kind is not Kind.SITEMAP and is_html
             says_all = status in (*REDIRECT_STATUSES, 101, 304) or status in STATUS_FAULTS
             return Intake(limit) if is_page and not says_all else None
-        if request.body is Body.SAVE and self._save_to:
-            return (
-                None
-                if is_html
-                else Intake(limit, os.path.join(self._save_to, os.urandom(16).hex()))
-            )
+        if request.body is Body.SAVE and self._needs.save_to:
+            file = os.path.join(self._needs.save_to, os.urandom(16).hex())
+            return None if is_html and self._needs.images else Intake(limit, file)
         if request.body is Body.KEEP:
             return Intake(MAX_ROBOTS_BYTES, wants_start=True)
         if request.kind is Kind.SITEMAP:
@@ -166,13 +163,44 @@ class Fetcher:
         page.leads = Leads(nofollow=bool(directives & NOFOLLOW))
         page.content = Content(noindex=bool(directives & NOINDEX))
 
-    def _read_html(self, attempt: Attempt, exchange: Exchange, cookies: Cookies) -> None:
+    def _keep_file(self, attempt: Attempt, exchange: Exchange, cookies: Cookies) -> None:
+        page, file = attempt.page, exchange.intake and exchange.intake.file
+        if self._needs.images and not (page.error or page.redirect or page.outcome.skip):
+            if not file:
+                page.error = "the answer is a web page, not an image"
+            elif not exchange.size:
+                page.error = "the answer is empty"
+        if file and page.error:
+            with suppress(OSError):
+                os.unlink(file)
+        elif file:
+            page.outcome = page.outcome._replace(file=os.path.basename(file))
+            if not self._needs.images:
+                self._read_file(attempt, exchange, file, cookies)
+
+    def _read_file(self, attempt: Attempt, exchange: Exchange, path: str, cookies: Cookies) -> None:
+        """Only a file that may hold references comes back into memory, and only one at a time."""
+        page, syntax = attempt.page, self._syntax_of(exchange)
+        with open(path, "rb") as file:
+            if not syntax and not page.content_type and looks_like_html(file.peek(SNIFF_BYTES)):
+                page.content_type = HTML
+            if not syntax and page.content_type not in (HTML, XHTML):
+                return
+            if exchange.size > LARGEST_READ_FILE:
+                raise TooComplexError("the file is too large to look for references in")
+            body = file.read()
+        if syntax:
+            self._read_asset(page, syntax, body)
+        else:
+            self._read_html(attempt, body, cookies)
+
+    def _read_html(self, attempt: Attempt, body: bytes, cookies: Cookies) -> None:
         page = attempt.page
         page.content_type = page.content_type or HTML
         charset = parse_content_type(page.headers.get("content-type", ""))[1]
-        encoding = choose_encoding(exchange.body, charset, is_xml=page.content_type == XHTML)
-        html = decode(exchange.body, encoding)
-        page.body = exchange.body if self._keeps_bodies else None
+        encoding = choose_encoding(body, charset, is_xml=page.content_type == XHTML)
+        html = decode(body, encoding)
+        page.body = body if self._keeps_bodies else None
         is_row = page.outcome.kind is Kind.PAGE
         if self._browser is not None and is_row and page.error is None:
             html = self._browser.render(attempt, html, cookies)
@@ -205,18 +233,6 @@ class Fetcher:
         page.error, page.links = sitemap.problem, requested(sitemap.pages)
         page.leads = Leads(invalid_links=invalid, sitemaps=requested(sitemap.sitemaps))
         page.content = Content(parsed=True)
-
-
-def _keep_file(page: Page, exchange: Exchange) -> None:
-    file = exchange.intake and exchange.intake.file
-    if file and page.error is None and os.path.getsize(file):
-        page.outcome = page.outcome._replace(file=file)
-    elif file:
-        with suppress(OSError):
-            os.unlink(file)
-        raise CrawlError("the answer is empty")
-    elif page.error is None and page.redirect is None and page.outcome.skip is None:
-        raise CrawlError("the answer is a web page, not an image")
 
 
 def _describe(error: Exception) -> str:

@@ -125,7 +125,8 @@ class ImageJob:
                     self._pages[page.url] = page
                 else:
                     self._images[page.url] = page
-                    if staged := page.outcome.file:
+                    if page.outcome.file:
+                        staged = os.path.join(staging, page.outcome.file)
                         page.outcome = page.outcome._replace(file=self._move(page, staged))
 
     def _move(self, image: Page, staged: str) -> str | None:

@@ -18,7 +18,7 @@ _MAX_DIRECTORIES = 120  # Bytes of all directories. Windows allows a whole path 
 _URL = re.compile(r"(https?)://(?:[^/?#]*@)?([^/?#]*)([^?#]*)", re.IGNORECASE)
 _PLAIN = re.compile(r"[a-z0-9_./-]+")
 _EXTENSION = re.compile(r"\.\d*[^\W\d]\w*$")
-_RESERVED = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\.|$)", re.IGNORECASE)
+RESERVED_NAME = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\.|$)", re.IGNORECASE)
 
 
 def safe_path(url: str, suffix: str) -> PurePosixPath:
@@ -69,4 +69,4 @@ def _clean(segment: str) -> str:
     """A readable name that is legal on every file system."""
     name = re.sub(r"[^\w.-]", "_", unquote(segment[: 3 * _MAX_NAME]))
     name = name.encode()[:_MAX_NAME].decode(errors="ignore").strip(".")
-    return f"_{name}" if not name or _RESERVED.match(name) else name
+    return f"_{name}" if not name or RESERVED_NAME.match(name) else name

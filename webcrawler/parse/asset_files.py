@@ -1,6 +1,7 @@
 """The files that load other files: stylesheets, SVG images and JavaScript modules."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from enum import Enum, auto
 
@@ -18,24 +19,30 @@ class Syntax(Enum):
 
 
 _BY_TYPE = {"text/css": Syntax.CSS, "image/svg+xml": Syntax.SVG}
+_TYPE_BY_ENDING = {"css": "text/css", "js": "text/javascript", "mjs": "text/javascript"}
 _SCRIPT_TYPE = re.compile(r"(text|application)/(x-)?(java|ecma)script")
 _XML_STYLESHEET = re.compile(r"""<\?xml-stylesheet\s[^<>]{0,500}?\bhref\s*=\s*["']([^"'<>]*)""")
 
 
 def syntax_of(media_type: str | None, url: str, with_modules: bool) -> Syntax | None:
     """Return how a response names other files, if it can."""
-    if media_type is None:  # Of the three, browsers take only a stylesheet without a type.
-        return Syntax.CSS if path_of(url).endswith(".css") else None
+    if media_type is None or media_type in ("text/plain", "application/octet-stream"):
+        media_type = _TYPE_BY_ENDING.get(path_of(url).rpartition(".")[2], "")
     if with_modules and _SCRIPT_TYPE.fullmatch(media_type):
         return Syntax.SCRIPT
     return _BY_TYPE.get(media_type)
+
+
+def bom_of(body: bytes) -> bytes:
+    return next(filter(body.startswith, (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)), b"")
 
 
 def decode_file(syntax: Syntax, body: bytes, charset: str | None) -> tuple[str, str]:
     """Return the text and its encoding."""
     if syntax is Syntax.CSS:
         return decode_css(body, charset)
-    encoding = choose_encoding(body, charset, is_xml=True) if syntax is Syntax.SVG else "utf-8"
+    # A script has nothing in it to declare its encoding, so only its BOM is looked at.
+    encoding = choose_encoding(body if syntax is Syntax.SVG else bom_of(body), charset, True)
     return decode(body, encoding), encoding
 
 

@@ -67,8 +67,13 @@ _HAVE_BACKGROUND = {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th"
 _SCRIPT_TYPES: dict[str, Scanner] = {"module": imported_urls, "importmap": mapped_urls}
 
 
-def sources_in(document: Document, with_modules: bool = False) -> Iterator[Source]:
-    """Yield what a browser would load for a page or an SVG file, and what the page declares."""
+def sources_in(
+    document: Document, with_modules: bool = False, with_frames: bool = False
+) -> Iterator[Source]:
+    """Yield what a browser would load for a page or an SVG file, and what the page declares.
+
+    A frame is a link too, so only a copy, which needs it whatever the limits, asks for it here.
+    """
     budget = document.budget
     for element in budget.each(document.tree.iter_elements(_ATTRIBUTES)):
         tag, get, declared_as = element.tag, element.attr, None
@@ -88,6 +93,8 @@ def sources_in(document: Document, with_modules: bool = False) -> Iterator[Sourc
             yield Source(element, "style", *span)
         if element.tag in _HAVE_BACKGROUND and (value := element.attr("background")):
             yield Source(element, "background", 0, len(value), value)
+    for element in document.select("iframe[src], frame[src]") if with_frames else ():
+        yield Source(element, "src", 0, len(value := element.attr("src") or ""), value)
 
 
 def images_of(document: Document, resolver: Resolver) -> dict[str, str]:

@@ -81,10 +81,10 @@ def _has_other_links(document: Document) -> bool:
 
 def header_link(headers: Mapping[str, str]) -> str | None:
     """Return where a `Refresh` header leads, as written."""
-    return _refresh_target(from_header(value)) if (value := headers.get("refresh")) else None
+    return refresh_target(from_header(value)) if (value := headers.get("refresh")) else None
 
 
-def _refresh_target(content: str) -> str | None:
+def refresh_target(content: str) -> str | None:
     refresh = _REFRESH.match(content)
     if refresh is None or not (target := refresh[1]):
         return None
@@ -95,7 +95,7 @@ def _target_of(element: Element) -> str | None:
     if element.tag in ("a", "area"):
         return element.attr("href")
     if element.tag == "meta":
-        return _refresh_target(element.attr("content") or "")
+        return refresh_target(element.attr("content") or "")
     return element.attr("src") or None
 
 

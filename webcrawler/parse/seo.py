@@ -1,10 +1,143 @@
-"""Reading the `Seo` record from a page."""
+"""Reading the `Seo` record from a page. Every page of a crawl with a state file pays for this."""
+
+import string
+from collections.abc import Iterable
+
+from turbohtml import Comment, Element, Node
 
 from ..seo import Seo
+from ..similarity import sample_of
 from .document import Document
-from .links import Resolver
+from .links import INVALID, Resolver
+from .references import collapse
+
+MAX_TEXT_LENGTH = 1000
+MAX_LANG_LENGTH = 35
+MAX_ALTERNATES = 500
+MAX_EXAMPLES = 20  # Of one kind of fault in one page.
+MAX_URL_LENGTH = 4096
+
+# Words are counted in UTF-8 without splitting the text, which would cost more than parsing it.
+# Each character becomes a space, a letter (x), or a Chinese or Japanese character (c).
+_SPACES = b" \t\n\r\f\xc2"  # C2 leads the no-break space, and signs such as © and ».
+_CLASSES = bytes(
+    ord(" " if byte in _SPACES else "c" if 0xE3 <= byte <= 0xE9 else "x") for byte in range(256)
+)
+# Continuation bytes, and punctuation: E2 leads dashes, curly quotes and arrows.
+_NOT_LETTERS = bytes(range(0x80, 0xC0)) + string.punctuation.encode() + b"\xe2"
+_WIDE_PUNCTUATION = (b"\xe3\x80", b"\xef\xbc")  # How that of Chinese and Japanese begins.
 
 
-def seo_of(document: Document, resolver: Resolver) -> Seo:
+def seo_of(document: Document, resolver: Resolver, text: bytes | None = None) -> Seo:
+    """`text` is the page's `spaced_text`, if the caller has it already."""
+    text = spaced_text(document) if text is None else text
+    description, headings = None, []
+    alternates, images, frames = [], [], []
+    elements = document.tree.iter_elements(("meta", "link", "h1", "img", "iframe"))
+    for element in document.budget.each(elements):
+        tag, get = element.tag, element.attr
+        if tag == "meta":
+            if not description and (get("name") or "").strip().lower() == "description":
+                description = collapse(get("content") or "", MAX_TEXT_LENGTH)
+        elif tag == "link":
+            if get("hreflang") and "alternate" in (get("rel") or "").lower().split():
+                alternates.append(element)
+        elif tag == "h1":
+            headings.append(element)
+        elif tag == "img":
+            if get("alt") is None and not _needs_no_alt(element):
+                images.append(element)
+        elif (get("src") or "").lstrip()[:5].lower() == "http:":
+            frames.append(element)
     root = document.tree.root
-    return Seo(lang=root.attr("lang") if root else None)
+    return Seo(
+        description=description or None,
+        h1=_heading_text(headings[0]) if headings else None,
+        lang=collapse((root and root.attr("lang")) or "", MAX_LANG_LENGTH) or None,
+        words=_count_words(text),
+        h1_count=len(headings),
+        alternates=_urls(alternates[:MAX_ALTERNATES], ("href",), resolver),
+        images_without_alt=_urls(images[:MAX_EXAMPLES], ("src", "data-src", "srcset"), resolver)
+        or (["<img>"] if images else []),
+        http_frames=_urls(frames[:MAX_EXAMPLES], ("src",), resolver),
+        sample=sample_of(text),
+    )
+
+
+def spaced_text(document: Document) -> bytes:
+    """Return the visible text as UTF-8, with a space for each tag: `<li>a<li>b` is two words."""
+    body = document.tree.find("body")
+    if body is None:  # A frameset.
+        return b""
+    left_out = set(body.select("script, style, [hidden]"))
+    holders: set[Node] = set()
+    for element in document.budget.each(left_out):
+        for ancestor in element.ancestors:
+            if ancestor in holders:
+                break
+            holders.add(ancestor)
+    parts = []
+    stack: list[Node] = [body]
+    while stack:
+        node = stack.pop()
+        if node in holders and node not in left_out:
+            stack += reversed(list(node))
+        elif isinstance(node, Element):
+            parts.append("" if node in left_out else " ".join(node.strings))
+        elif not isinstance(node, Comment):
+            parts.append(node.text)
+    return " ".join(parts).encode()
+
+
+def _count_words(text: bytes) -> int:
+    for lead in _WIDE_PUNCTUATION:
+        if lead[0] in text:  # One byte is much faster to look for.
+            text = text.replace(lead, b" ")
+    classes = (b" " + text).translate(_CLASSES, _NOT_LETTERS)
+    words = classes.count(b" x")
+    return words + classes.count(b"c") + classes.count(b"cx") if b"c" in classes else words
+
+
+def _heading_text(heading: Element) -> str | None:
+    """A heading that is only a logo says what the logo's `alt` says."""
+    text = heading.text
+    if heading.select_one("br, p, div"):
+        text = " ".join(heading.strings)
+    text = collapse(text, MAX_TEXT_LENGTH)
+    for permalink in heading.select("a[href*='#']")[:2]:  # Its sign is no part of the heading.
+        if (sign := permalink.text.strip()) and len(sign) <= 2 and not sign.isalnum():
+            text = (
+                text.removesuffix(sign) if text.endswith(sign) else text.removeprefix(sign)
+            ).strip()
+    if not text and (logo := heading.select_one("img[alt]")):
+        text = collapse(logo.attr("alt") or "", MAX_TEXT_LENGTH)
+    return text or None
+
+
+def _needs_no_alt(image: Element) -> bool:
+    """It is named in another way, marked as decoration, or a tracking pixel."""
+    get = image.attr
+    return bool(
+        get("aria-label")
+        or get("aria-labelledby")
+        or get("aria-hidden") == "true"
+        or get("role") in ("none", "presentation")
+        or (get("width") in ("0", "1") and get("height") in ("0", "1"))
+    )
+
+
+def _urls(elements: Iterable[Element], names: tuple[str, ...], resolver: Resolver) -> list[str]:
+    """Return for each element the first of these attributes that holds an http(s) URL."""
+    urls: dict[str, None] = {}
+    for element in elements:
+        for name in names:
+            written = element.attr(name)
+            if written is None or len(written) > MAX_URL_LENGTH:
+                continue
+            if name == "srcset":
+                written = written.strip().partition(" ")[0]
+            url = resolver.crawlable(written)
+            if url not in ("", INVALID) and len(url) <= MAX_URL_LENGTH:
+                urls[url] = None
+                break
+    return list(urls)

@@ -18,6 +18,7 @@ class Seo(NamedTuple):
     images_without_alt: Sequence[str] = ()
     http_frames: Sequence[str] = ()  # Other resources are in `References.assets`.
     sample: str | None = None  # Of the text, for finding near-duplicates: see `similarity.py`.
+    refreshes: bool = False  # A meta refresh sends the visitor to another URL.
 
 
 def has_seo(outcome: Outcome) -> bool:

@@ -30,7 +30,7 @@ def test_what_a_page_says_of_itself():
 
 @pytest.mark.parametrize("html", ["", "<frameset><frame src=a></frameset>"])
 def test_a_page_that_says_nothing(html):
-    assert seo(html) == (None, None, None, 0, 0, [], [], [], None)
+    assert seo(html) == (None, None, None, 0, 0, [], [], [], None, False)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,20 @@ def test_the_heading_is_what_a_reader_sees(heading, text):
 )
 def test_words(body, words):
     assert seo(f"<title>Not counted</title><body>{body}").words == words
+
+
+@pytest.mark.parametrize(
+    ("content", "refreshes"),
+    [
+        ("0; url=/new", True),
+        ("5,/new", True),
+        ("5", False),
+        ("0; ", False),
+        ("900;url=/out", False),
+    ],
+)
+def test_a_refresh_that_stands_for_a_redirect(content, refreshes):
+    assert seo(f"<meta http-equiv=Refresh content='{content}'>").refreshes is refreshes
 
 
 def test_only_images_that_need_an_alt_lack_one():

@@ -1,5 +1,6 @@
 """Reading the `Seo` record from a page. Every page of a crawl with a state file pays for this."""
 
+import re
 import string
 from collections.abc import Iterable
 
@@ -16,6 +17,8 @@ MAX_LANG_LENGTH = 35
 MAX_ALTERNATES = 500
 MAX_EXAMPLES = 20  # Of one kind of fault in one page.
 MAX_URL_LENGTH = 4096
+# A longer wait is a page that is meant to be read, such as one whose session runs out.
+_SOON_TO_A_URL = re.compile(r"\s*+(?:10|\d)(?:\.\d*+)?[\s;,]++\S")
 
 # Words are counted in UTF-8 without splitting the text, which would cost more than parsing it.
 # Each character becomes a space, a letter (x), or a Chinese or Japanese character (c).
@@ -31,7 +34,7 @@ _WIDE_PUNCTUATION = (b"\xe3\x80", b"\xef\xbc")  # How that of Chinese and Japane
 def seo_of(document: Document, resolver: Resolver, text: bytes | None = None) -> Seo:
     """`text` is the page's `spaced_text`, if the caller has it already."""
     text = spaced_text(document) if text is None else text
-    description, headings = None, []
+    description, refreshes, headings = None, False, []
     alternates, images, frames = [], [], []
     elements = document.tree.iter_elements(("meta", "link", "h1", "img", "iframe"))
     for element in document.budget.each(elements):
@@ -39,6 +42,8 @@ def seo_of(document: Document, resolver: Resolver, text: bytes | None = None) ->
         if tag == "meta":
             if not description and (get("name") or "").strip().lower() == "description":
                 description = collapse(get("content") or "", MAX_TEXT_LENGTH)
+            elif (get("http-equiv") or "").lower() == "refresh":
+                refreshes = refreshes or bool(_SOON_TO_A_URL.match(get("content") or ""))
         elif tag == "link":
             if get("hreflang") and "alternate" in (get("rel") or "").lower().split():
                 alternates.append(element)
@@ -61,6 +66,7 @@ def seo_of(document: Document, resolver: Resolver, text: bytes | None = None) ->
         or (["<img>"] if images else []),
         http_frames=_urls(frames[:MAX_EXAMPLES], ("src",), resolver),
         sample=sample_of(text),
+        refreshes=refreshes,
     )
 
 

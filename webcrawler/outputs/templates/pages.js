@@ -1,0 +1,100 @@
+// The table of pages, and the folders that narrow it.
+
+const statusName = (row) => String(pages.status[row] ?? "No answer");
+const headers = $$("[data-column]");
+
+const preparePages = once(() => {
+  const isBroken = ([finding]) => finding.verdict === "broken";
+  pages.broken = allRows.map((row) => findingsOn().get(row)?.filter(isBroken).length ?? 0);
+  const choices = { status: allRows.map(statusName), type: pages.content_type };
+  for (const [name, values] of Object.entries(choices)) {
+    const options = [...new Set(values)].filter(Boolean).sort();
+    $(`[name=${name}]`).append(...options.map((value) => new Option(value)));
+  }
+  return true;
+});
+
+function drawTableRow(row) {
+  const redirect = pages.redirect[row] && `→ ${shorten(pages.redirect[row])}`;
+  const trouble = pages.error[row] ?? redirect;
+  const cells = [
+    placeLink(row),
+    muted(trouble ? readable(trouble) : pages.title[row]),
+    statusBadge(row),
+    number(pages.depth[row]),
+    number(pages.referrers[row]),
+    pages.broken[row] ? badge("bad", number(pages.broken[row])) : "0",
+    duration(pages.milliseconds[row]),
+  ].map((content) => element("td", {}, content));
+  cells.slice(2).forEach((cell, n) => (cell.dataset.label = headers[n + 2].textContent));
+  return element("tr", {}, ...cells);
+}
+
+/** `sort` is a column, with "-" before it for descending order. Blanks go last. */
+function sorted(rows, sort = "") {
+  const [column, sign] = sort.startsWith("-") ? [sort.slice(1), -1] : [sort, 1];
+  const chosen = headers.find((header) => header.dataset.column === column);
+  for (const header of headers) {
+    header.ariaSort = header !== chosen ? null : sign > 0 ? "ascending" : "descending";
+  }
+  if (!chosen) return rows;
+  const keys = pages[column].map((key) => (typeof key === "string" ? folded(key) : key));
+  const compare = (a, b) => (a === null) - (b === null) || sign * ((a > b) - (a < b));
+  return rows.toSorted((a, b) => compare(keys[a], keys[b]));
+}
+
+/** Steps a column through ascending, descending and the crawl's own order. */
+function sortBy({ ariaSort, dataset: { column } }) {
+  const sort = { ascending: `-${column}`, descending: "" }[ariaSort] ?? column;
+  go(addressWith({ sort, screen: null }));
+}
+
+const FOLDER_NAME = /\w+:\/\/[^/]*\/|[^/?]*\//gy;
+
+/** The folders in `folder` with their rows, largest first. One with a single page is that page. */
+function subfolders(rows, folder) {
+  const nameOf = (row) => pages.url[row].slice(folder.length).match(FOLDER_NAME)?.[0];
+  const groups = [...Map.groupBy(rows, nameOf)];
+  // A folder that holds everything is no choice, so look inside it.
+  if (groups.length === 1 && groups[0][0] && rows.length > 1) {
+    return subfolders(rows, folder + groups[0][0]);
+  }
+  return groups
+    .filter(([name, members]) => name && members.length > 1)
+    .sort((a, b) => b[1].length - a[1].length)
+    .map(([name, members]) => [folder + name, members]);
+}
+
+function showFolders(rows, folder) {
+  const folderLink = (path, ...text) =>
+    link(addressWith({ folder: path, screen: null, page: null }), ...text);
+  function drawFolder([path, members]) {
+    const failed = members.filter((row) => pages.error[row]).length;
+    const failures = failed && element("span", { className: "failures" }, ` ${number(failed)} failed`);
+    const name = readable(path.slice(folder.length));
+    return [folderLink(path, `${name} `, muted(number(members.length)), failures)];
+  }
+  let path = "";
+  const steps = (folder.match(FOLDER_NAME) ?? []).map((name) =>
+    folderLink((path += name), readable(name)),
+  );
+  const trail = [folderLink("", "All folders"), muted("›"), ...steps.slice(folder[0] === "/")];
+  const parts = [
+    folder && element("p", { className: "trail" }, ...trail),
+    growingList(subfolders(rows, folder), drawFolder, 8, "chips"),
+  ];
+  $("#folders").replaceChildren(...parts.filter(Boolean));
+}
+
+function showPages(section, { q = "", status, type, depth, folder = "", sort }) {
+  const wanted = allRows.filter(
+    (row) =>
+      pages.url[row].startsWith(folder) &&
+      (!status || (status === "failed" ? pages.error[row] : statusName(row) === status)) &&
+      (!type || pages.content_type[row] === type) &&
+      (!depth || pages.depth[row] === Number(depth)),
+  );
+  const rows = search(wanted, q, placeText);
+  showFolders(rows, folder);
+  paginate($("tbody", section), sorted(rows, sort), drawTableRow, 25, "No pages match.");
+}

@@ -53,13 +53,25 @@ def _crawl(urls: Names, options: Options, plan: Plan, resources: Resources | Non
         coordinator.outputs += [
             *session.writers.rows(options.extras, [rule.name for rule in options.fields]),
             *session.writers.site_files(
-                options.dedupe, audit.findings, assets=bool(resources), sitemaps=options.sitemaps
+                options.dedupe,
+                audit.findings,
+                assets=bool(resources),
+                sitemaps=options.sitemaps,
+                **_for_report(coordinator, audit),
             ),
         ]
         session.run(audit.add if plan.has("html") else None)
     if not session.pipe_closed:
         display.show_summary(coordinator.summary)
     return session.status() or OK
+
+
+def _for_report(coordinator: Coordinator, audit: LinkAudit) -> dict[str, Any]:
+    return {
+        "listed": coordinator.listed,
+        "checked": audit.target,
+        "why_no_page": lambda: None if coordinator.has_page else coordinator.why_no_page(),
+    }
 
 
 def check(
@@ -93,7 +105,11 @@ def check(
         Session(coordinator, plan) as session,
     ):
         files = session.writers.site_files(
-            options.dedupe, findings, assets=True, sitemaps=options.sitemaps
+            options.dedupe,
+            findings,
+            assets=True,
+            sitemaps=options.sitemaps,
+            **_for_report(coordinator, audit),
         )
         coordinator.outputs += map(WithPaths, files)
         session.run(audit.add, skip_with_paths)
@@ -169,6 +185,9 @@ def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
             partial(findings_of, audit),
             assets=settings["resources"] is not None,
             sitemaps=settings["sitemaps"],
+            listed=snapshot.listed,
+            checked=audit.target,
+            crawled_at=snapshot.started(),
         )
         files = [*outputs_for(options), *map(WithPaths, files)]
         for kind in (Kind.PAGE, Kind.RESOURCE):

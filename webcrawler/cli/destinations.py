@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..errors import OptionError
 from ..outputs import Output
@@ -115,6 +116,7 @@ class Writers:
         *,
         assets: bool,
         sitemaps: bool,
+        **for_report: Any,
     ) -> list[Output]:
         """Return the outputs that describe the whole site."""
         key = key_function(dedupe)
@@ -131,7 +133,9 @@ class Writers:
             from ..outputs.report import Report
 
             outputs.append(
-                Report(path, findings, key, checked_assets=assets, read_sitemaps=sitemaps)
+                Report(
+                    path, findings, key, checked_assets=assets, read_sitemaps=sitemaps, **for_report
+                )
             )
         return outputs
 

@@ -58,6 +58,10 @@ class LinkAudit:
         self._refer_invalid("link", page.leads.invalid_links, page.url)
         self._refer_invalid("asset", page.references.invalid_assets, page.url)
 
+    def target(self, url: str) -> Target | None:
+        """Return what became of a URL, if it was asked for."""
+        return self._targets.get(url)
+
     def findings(self) -> list[Finding]:
         found: dict[tuple[FindingKind, str], tuple[Target, dict[str | None, str]]] = {}
         for (kind, target, fragment), sources in self._open.items():

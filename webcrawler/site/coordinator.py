@@ -116,6 +116,9 @@ class Coordinator:
 
     def asset_refusal(self, url: str) -> str | None:
         return self._stages.asset_refusal(url)
+    def listed(self) -> Iterator[str]:
+        """Yield the URLs that sitemaps list, also those that a link led to first."""
+        return self._store.listed()
 
     def _open_store(self, stack: ExitStack) -> Store:
         if not self.options.state:

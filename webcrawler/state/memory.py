@@ -141,6 +141,7 @@ class Store:
         self.has_history = False  # An earlier run has fetched pages.
         self.progress = Progress()
         self.backlog = Backlog()
+        self._listed: list[str] = []
         self.containers = {kind: Containers() for kind in (Kind.PAGE, Kind.SITEMAP, Kind.RESOURCE)}
 
     def stored(self, kind: Kind) -> Iterator[Page]:
@@ -167,6 +168,12 @@ class Store:
 
     def report(self, task_url: str, page: Page) -> None:
         """Take a page that the cursor has passed."""
+        if page.outcome.kind is Kind.SITEMAP:
+            self._listed += page.links
+
+    def listed(self) -> Iterator[str]:
+        """Yield the URLs that the crawl's sitemaps list."""
+        return iter(self._listed)
 
     def commit(self, bookmarks: Mapping[Kind, Bookmark], summary: Summary | None = None) -> None:
         """Save all, `progress` included. With a summary, the crawl is complete."""

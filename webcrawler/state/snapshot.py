@@ -5,6 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from ..errors import StateRefusedError
 from ..page import Page, Summary
@@ -25,6 +26,14 @@ class Snapshot:
     def pages(self, crawl: int, kind: Kind) -> Iterator[Page]:
         """Yield in order, skipped URLs included."""
         return fetches.in_order(self._connection, crawl, kind)
+
+    def listed(self) -> Iterator[str]:
+        """Yield the URLs that the current crawl's sitemaps list."""
+        return (url for sitemap in self.pages(self.current, Kind.SITEMAP) for url in sitemap.links)
+
+    def started(self) -> datetime:
+        query = "SELECT started FROM current_crawl"
+        return datetime.fromisoformat(self._connection.execute(query).fetchone()[0])
 
     def summary(self) -> Summary:
         """Return the current crawl's summary, without the counts that its rows give."""

@@ -1,87 +1,203 @@
-"""What was added, changed and removed between the last two complete crawls of a state file."""
+"""What was added, changed and removed between two crawls, of one state file or of two."""
 
 import hashlib
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from ..errors import StateRefusedError
-from ..page import Page
+from ..page import Page, is_row
 from ..parse.links import header_link
 from ..records import Kind
+from ..seo import has_seo
 from ..state.snapshot import Snapshot, open_snapshot
-from ..urls import clean, key_function, resolve
+from ..urls import WEB_SCHEMES, clean, host_of, key_function, origin_of, resolve
 
 _GONE = (404, 410)  # The only failures that say for certain what is no longer there.
 
 
+class Change(NamedTuple):
+    change: str  # "added", "changed" or "removed"
+    url: str
+    differences: dict[str, tuple[object, object]]  # For "changed": the old and the new value.
+
+
+class _Crawl(NamedTuple):
+    """One side of a comparison."""
+
+    snapshot: Snapshot
+    id: int
+    spell: Callable[[str], str]  # How a URL in a page is written, to be compared.
+    key: Callable[[str], str]  # What a page is called on both sides.
+
+    def pages(self, kind: Kind = Kind.PAGE) -> Iterator[Page]:
+        return self.snapshot.pages(self.id, kind)
+
+
+class _Entry(NamedTuple):
+    position: int
+    url: str
+    redirects: bool
+    fingerprint: bytes
+
+
 def changes(path: str) -> Iterator[tuple[str, str]]:
     """Yield the kind of each change with its URL."""
+    return ((change.change, change.url) for change in compare(path))
+
+
+def compare(path: str, other: str | None = None) -> Iterator[Change]:
+    """Compare the last two complete crawls of `path`, or its last one with that of `other`."""
     with open_snapshot(path) as snapshot:
-        if len(snapshot.complete_crawls) < 2:
-            raise StateRefusedError(
-                f"{path} does not hold two complete crawls yet; crawl it again with --refresh"
-            )
-        old_crawl, new_crawl = snapshot.complete_crawls[-2:]
-        key = key_function(snapshot.settings["dedupe"])
-        old, new = _fingerprints(snapshot, old_crawl), _fingerprints(snapshot, new_crawl)
-        for name, (url, fingerprint) in new.items():
-            if name not in old:
-                yield "added", url
-            elif old[name][1] != fingerprint:
-                yield "changed", url
-        missing = {name: url for name, (url, _) in old.items() if name not in new}
-        unseen = _unseen(snapshot, old_crawl, new_crawl) if missing else set()
-        yield from (("removed", url) for url in missing.values() if key(url) not in unseen)
+        if other is None:
+            yield from _compare(*_last_two(snapshot, path))
+            return
+        with open_snapshot(other) as other_snapshot:
+            hosts = _hosts(snapshot, path) | _hosts(other_snapshot, other)
+            yield from _compare(*_without_hosts(snapshot, other_snapshot, hosts))
 
 
-def _fingerprints(snapshot: Snapshot, crawl: int) -> dict[str, tuple[str, bytes]]:
-    """By dedupe key. Of two rows with one key, the later ends the chain and has the content."""
+def _last_two(snapshot: Snapshot, path: str) -> list[_Crawl]:
+    if len(snapshot.complete_crawls) < 2:
+        raise StateRefusedError(
+            f"{path} does not hold two complete crawls yet; crawl it again with --refresh"
+        )
     key = key_function(snapshot.settings["dedupe"])
-    fingerprints = {}
-    for page in snapshot.pages(crawl, Kind.PAGE):
+    return [_Crawl(snapshot, id, str, key) for id in snapshot.complete_crawls[-2:]]
+
+
+def _hosts(snapshot: Snapshot, path: str) -> set[str]:
+    """Return the hosts of the last complete crawl, or refuse one that can't be compared."""
+    if not snapshot.complete_crawls:
+        raise StateRefusedError(f"{path} does not hold a complete crawl yet; let its crawl finish")
+    hosts, has_page = set(), False
+    for page in filter(is_row, snapshot.pages(snapshot.complete_crawls[-1], Kind.PAGE)):
+        hosts.add(host_of(page.url))
+        has_page = has_page or not (page.error or page.redirect)
+    if not has_page:
+        raise StateRefusedError(f"{path} holds no page to compare: no seed gave one")
+    return hosts
+
+
+def _without_hosts(old: Snapshot, new: Snapshot, hosts: set[str]) -> list[_Crawl]:
+    """Either site's hosts are dropped on both sides: staging often names production's URLs."""
+    old_key, new_key = (key_function(snapshot.settings["dedupe"]) for snapshot in (old, new))
+    ignore_params = [*old.settings["ignore_params"], *new.settings["ignore_params"]]
+
+    def spell(url: str) -> str:
+        is_own = url.startswith(WEB_SCHEMES) and host_of(url) in hosts
+        return clean(url, ignore_params).removeprefix(origin_of(url)) if is_own else url
+
+    def key(url: str) -> str:
+        spelt = spell(url)
+        # The dedupe rules want a whole URL.
+        return old_key(new_key(f"http://site{spelt}" if spelt.startswith("/") else spelt))
+
+    return [_Crawl(snapshot, snapshot.complete_crawls[-1], spell, key) for snapshot in (old, new)]
+
+
+def _compare(old: _Crawl, new: _Crawl) -> Iterator[Change]:
+    before, after = _entries(old), _entries(new)
+    # Only the pages whose fingerprints differ are read again, and held in memory.
+    suspects = {
+        entry.position: before[name].position
+        for name, entry in after.items()
+        if name in before and before[name].fingerprint != entry.fingerprint
+    }
+    old_facts = dict(_facts_at(old, set(suspects.values())))
+    differences = {
+        position: _differences(old_facts.pop(suspects[position]), facts)
+        for position, facts in _facts_at(new, set(suspects))
+    }
+    # Between two sites, what the first crawl could not see is not called added either.
+    hidden = _unseen(new, old) if old.snapshot is not new.snapshot else set()
+    for name, entry in after.items():
+        if name not in before and new.key(entry.url) not in hidden:
+            yield Change("added", entry.url, {})
+        elif differences.get(entry.position):
+            yield Change("changed", entry.url, differences[entry.position])
+    missing = [entry.url for name, entry in before.items() if name not in after]
+    unseen = _unseen(old, new) if missing else set()
+    yield from (Change("removed", url, {}) for url in missing if old.key(url) not in unseen)
+
+
+def _entries(crawl: _Crawl) -> dict[str, _Entry]:
+    """By key. A redirect gives way to a later row with its key, which has the content."""
+    entries: dict[str, _Entry] = {}
+    for position, page in enumerate(crawl.pages()):
         if page.outcome.skip is None:
-            content = (
-                page.status,
-                page.title,
-                page.redirect,
-                page.content.digest,
-                sorted(_links(page, snapshot.settings["ignore_params"])),
-            )
-            fingerprints[key(page.url)] = page.url, hashlib.sha256(repr(content).encode()).digest()
-    return fingerprints
+            name = crawl.key(page.url)
+            while (twin := entries.get(name)) and not twin.redirects:
+                if page.redirect or host_of(twin.url) == host_of(page.url):
+                    break
+                name += "#"  # One path on several hosts of a crawl: they pair up in order.
+            if twin and not twin.redirects and page.redirect:
+                continue
+            fingerprint = hashlib.sha256(repr(_facts(crawl, page)).encode()).digest()
+            entries[name] = _Entry(position, page.url, bool(page.redirect), fingerprint)
+    return entries
 
 
-def _links(page: Page, ignore_params: list[str]) -> set[str]:
+def _facts_at(crawl: _Crawl, positions: set[int]) -> Iterator[tuple[int, dict[str, object]]]:
+    for position, page in enumerate(crawl.pages() if positions else ()):
+        if position in positions:
+            yield position, _facts(crawl, page)
+
+
+def _facts(crawl: _Crawl, page: Page) -> dict[str, object]:
+    """Return what is compared. What the page's version of the extraction didn't read is absent."""
+    content = page.content
+    links = _links(page, crawl.snapshot.settings["ignore_params"])
+    facts: dict[str, object] = {
+        "status": page.status,
+        "redirect": page.redirect and crawl.spell(page.redirect),
+        "title": page.title,
+        "text": content.digest,
+        "links": sorted({sys.intern(crawl.spell(link)) for link in links}),
+    }
+    if has_seo(page.outcome):
+        facts |= {"description": page.seo.description, "h1": page.seo.h1}
+    return facts | {
+        "canonical": content.canonical and crawl.spell(content.canonical),
+        "noindex": content.noindex,
+    }
+
+
+def _differences(
+    old: dict[str, object], new: dict[str, object]
+) -> dict[str, tuple[object, object]]:
+    return {name: (old[name], new[name]) for name in old if name in new and old[name] != new[name]}
+
+
+def _links(page: Page, ignore_params: list[str]) -> list[str]:
     """Version 1 of the extraction took no link from a `Refresh` header, which is no change."""
     target = page.outcome.extraction == 1 and page.content.parsed and header_link(page.headers)
     url = resolve(page.url, target) if target else None
-    return (
-        {*page.links, clean(url, ignore_params)}
-        if url and url.startswith("http")
-        else set(page.links)
-    )
+    if url and url.startswith("http"):
+        return [*page.links, clean(url, ignore_params)]
+    return page.links
 
 
-def _unseen(snapshot: Snapshot, old_crawl: int, new_crawl: int) -> set[str]:
+def _unseen(old: _Crawl, new: _Crawl) -> set[str]:
     """Return the keys about which the new crawl can't say whether they are still there.
 
-    They are what it was led to and didn't read, and all that lay behind those last time.
+    They are what it was led to and didn't read, and all that lay behind those in the old one.
     """
-    key = key_function(snapshot.settings["dedupe"])
+    key = new.key
     read: set[str] = set()
-    led_to = set(map(key, snapshot.settings["seeds"]))
-    for page in _fetches(snapshot, new_crawl):
+    led_to = set(map(key, new.snapshot.settings["seeds"]))
+    for page in _fetches(new):
         led_to.update(map(key, _targets(page)))
         if page.outcome.skip or (page.error and page.status not in _GONE):
             read.discard(key(page.url))
             led_to.add(key(page.url))
         else:
             read.add(key(page.url))
-    if snapshot.settings["sitemaps"]:  # The search for them may not even have begun.
-        sitemaps = snapshot.pages(old_crawl, Kind.SITEMAP)
-        led_to.update(key(page.url) for page in sitemaps if page.parent is None)
+    # The search for sitemaps may not even have begun.
+    led_to.update(key(page.url) for page in old.pages(Kind.SITEMAP) if page.parent is None)
 
     behind: dict[str, list[str]] = {}
-    for page in _fetches(snapshot, old_crawl):
+    for page in _fetches(old):
         if key(page.url) not in read:
             behind.setdefault(key(page.url), []).extend(map(key, _targets(page)))
     unseen = led_to - read
@@ -93,9 +209,9 @@ def _unseen(snapshot: Snapshot, old_crawl: int, new_crawl: int) -> set[str]:
     return unseen
 
 
-def _fetches(snapshot: Snapshot, crawl: int) -> Iterator[Page]:
-    yield from snapshot.pages(crawl, Kind.PAGE)
-    yield from snapshot.pages(crawl, Kind.SITEMAP)
+def _fetches(crawl: _Crawl) -> Iterator[Page]:
+    yield from crawl.pages(Kind.PAGE)
+    yield from crawl.pages(Kind.SITEMAP)
 
 
 def _targets(page: Page) -> list[str]:

@@ -54,9 +54,13 @@ class Served:
 
 @contextmanager
 def serve(package: str, is_secure: bool = False) -> Iterator[Served]:
-    """With `is_secure` it speaks TLS, HTTP/2 and gzip. The CA's certificate is `ca.pem`."""
+    """`package` may also be a directory.
+
+    With `is_secure` it speaks TLS, HTTP/2 and gzip. The CA's certificate is `ca.pem`.
+    """
+    root = ROOTS.get(package, package)
     program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
-    if program is None or not Path(ROOTS[package], "index.html").exists():
+    if program is None or not Path(root, "index.html").exists():
         raise SystemExit(f"This needs Debian's nginx and {package}.")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -64,7 +68,7 @@ def serve(package: str, is_secure: bool = False) -> Iterator[Served]:
     with tempfile.TemporaryDirectory() as folder:
         listen, extra = ("ssl http2", SECURE) if is_secure else ("", "")
         text = CONFIGURATION.format(
-            user=getpass.getuser(), port=port, root=ROOTS[package], listen=listen, extra=extra
+            user=getpass.getuser(), port=port, root=root, listen=listen, extra=extra
         )
         (authority := trustme.CA()).cert_pem.write_to_path(Path(folder, "ca.pem"))
         pem = authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem

@@ -13,13 +13,14 @@ from hypothesis import strategies as st
 
 import webcrawler
 from tests.support import PATIENCE, started
-from webcrawler import Crawler
+from webcrawler import Crawler, Visit
+from webcrawler.testing import FakeWeb
 
 both = pytest.mark.parametrize("method", ["crawl", "crawl_concurrent"])
 
 
 def crawl(method, graph, seed="a", **arguments):
-    get_links = graph if callable(graph) else lambda url: graph.get(url, [])
+    get_links = graph if callable(graph) else FakeWeb(graph)
     return getattr(Crawler(get_links), method)(seed, **{"max_workers": 4, **arguments})
 
 
@@ -47,16 +48,11 @@ names = st.sampled_from("abcdefghijkl")
 def test_equals_a_plain_search_and_calls_once_for_each_url(
     method, graph, max_depth, max_pages, max_workers
 ):
-    calls = []
-
-    def get_links(url):
-        calls.append(url)
-        return graph.get(url, [])
-
+    web = FakeWeb(graph)
     limits = {"max_depth": max_depth, "max_pages": max_pages}
     expected = bfs(graph, "a", **limits)
-    assert crawl(method, get_links, max_workers=max_workers, **limits) == expected
-    assert Counter(calls) == Counter(expected)
+    assert crawl(method, web, max_workers=max_workers, **limits) == expected
+    assert Counter(web.calls) == Counter(expected)
 
 
 def test_crawl_calls_in_order_on_the_calling_thread():
@@ -64,7 +60,7 @@ def test_crawl_calls_in_order_on_the_calling_thread():
 
     def get_links(url):
         calls.append((url, threading.current_thread()))
-        return {"a": "bc", "b": "d", "c": "e"}.get(url, "")
+        return list({"a": "bc", "b": "d", "c": "e"}.get(url, ""))
 
     crawl("crawl", get_links, max_workers=8)
     assert calls == [(url, threading.current_thread()) for url in "abcde"]
@@ -137,7 +133,7 @@ def test_an_exit_does_not_wait_for_a_stuck_call():
 def test_ctrl_c_wakes_workers_that_wait_for_the_limiter():
     program = (
         "from webcrawler import Crawler\n"
-        "def links(url): print(url, flush=True); return 'bcde'\n"
+        "def links(url): print(url, flush=True); return list('bcde')\n"
         "Crawler(links).crawl_concurrent('a', max_workers=4, requests_per_second=0.001)"
     )
     with started("-c", program, command=[sys.executable]) as process:
@@ -196,7 +192,7 @@ def test_max_workers_is_reached_and_never_passed():
 @both
 def test_the_rate_holds_across_workers(method):
     before = time.monotonic()
-    crawl(method, {"a": "bcdef"}, requests_per_second=100)
+    crawl(method, {"a": list("bcdef")}, requests_per_second=100)
     assert time.monotonic() - before >= 0.05
 
 
@@ -206,7 +202,7 @@ def test_one_instance_serves_several_threads_at_once():
     def get_links(url):
         if url == "a":
             together.wait(PATIENCE)
-        return {"a": "bc", "b": "d"}.get(url, "")
+        return list({"a": "bc", "b": "d"}.get(url, ""))
 
     crawler = Crawler(get_links)
     with ThreadPoolExecutor(4) as pool:
@@ -232,9 +228,110 @@ def test_nonsense_is_refused_by_name(method, name, values):
             crawl(method, {}, **{name: value})
 
 
+@both
+@pytest.mark.parametrize("links", ["http://x.test/b", b"http://x.test/b"])
+def test_a_string_is_not_crawled_letter_by_letter(method, links):
+    with pytest.raises(ValueError, match="get_links must return a list of URLs, not the string"):
+        crawl(method, lambda url: links)
+
+
+async def coroutine(url):
+    return ["b"]
+
+
+async def async_generator(url):
+    yield "b"
+
+
+@both
+@pytest.mark.parametrize("get_links", [coroutine, async_generator, lambda url: coroutine(url)])
+def test_async_def_is_named_as_the_mistake(method, get_links):
+    with pytest.raises(ValueError, match="async def"):
+        crawl(method, get_links)
+
+
+workers = pytest.mark.parametrize("max_workers", [1, 4])
+
+
+@workers
+def test_walk_gives_depths_parents_links_and_errors(max_workers):
+    error = OSError("down")
+    web = FakeWeb({"a": ["b#1", "c"], "z": ["c", "a"], "c": ["d"]}, errors={"b": error})
+    assert list(Crawler(web).walk(iter(["a", "z", "a#top"]), max_workers=max_workers)) == [
+        Visit("a", 0, None, ["b", "c"], None),
+        Visit("z", 0, None, ["c", "a"], None),
+        Visit("b", 1, "a", [], error),
+        Visit("c", 1, "a", ["d"], None),
+        Visit("d", 2, "c", [], None),
+    ]
+
+
+@given(st.integers(1, 60), st.integers(1, 4), st.integers(0, 99), st.none() | st.integers(0, 5))
+def test_walk_is_the_same_search_at_any_number_of_workers(pages, links, seed, max_depth):
+    web = FakeWeb.random(pages, links, seed)
+    start = next(iter(web.graph))
+    alone = list(Crawler(web).walk(start, max_depth=max_depth))
+    assert [visit.url for visit in alone] == bfs(web.graph, start, max_depth, None) == web.calls
+    assert list(Crawler(web).walk(start, max_depth=max_depth, max_workers=5)) == alone
+
+
+def test_walk_stays_on_the_domains_of_all_its_seeds_and_still_lists_other_links():
+    links = ["http://a.test/1", "http://b.test/1", "http://c.test/1"]
+    web = FakeWeb({"http://a.test/": links})
+    visits = list(Crawler(web).walk(["http://a.test/", "http://b.test/"], same_domain=True))
+    assert (visits[0].links, [visit.url for visit in visits[2:]]) == (links, links[:2])
+
+
+@workers
+def test_retries_count_against_the_rate(max_workers):
+    web = FakeWeb({"a": ["b", "c"]}, errors={"b": TimeoutError})
+    before = time.monotonic()
+    visits = list(Crawler(web).walk("a", False, None, max_workers, 100, retries=3))
+    assert time.monotonic() - before >= 0.05
+    assert Counter(web.calls) == {"a": 1, "b": 4, "c": 1}
+    assert isinstance(visits[1].error, TimeoutError)
+
+
+def test_a_retry_that_succeeds_leaves_no_trace():
+    answers = iter([["half", 1j], ["b"], []])
+
+    def get_links(url):
+        for link in next(answers):
+            yield link.lower()
+
+    assert next(Crawler(get_links).walk("a", retries=1)) == Visit("a", 0, None, ["b"], None)
+
+
+def test_walk_checks_at_once_and_calls_only_on_demand():
+    web = FakeWeb.random(100)
+    with pytest.raises(ValueError, match="retries"):
+        Crawler(web).walk("a", retries=-1)
+    with pytest.raises(ValueError, match="seeds"):
+        Crawler(web).walk(None)
+    visits = Crawler(web).walk("https://fake.test/0")
+    assert web.calls == []
+    assert [next(visits).url, next(visits).url] == web.calls
+
+
+def test_leaving_the_loop_stops_the_workers():
+    threads, calls = set(), []
+
+    def endless(url):
+        threads.add(threading.current_thread())
+        calls.append(url)
+        return [f"{url}/{n}" for n in range(50)]
+
+    for _ in Crawler(endless).walk("a", max_workers=4):
+        break
+    for thread in list(threads):
+        thread.join(PATIENCE)
+        assert not thread.is_alive()
+    assert len(calls) <= 9
+
+
 def test_the_core_imports_only_the_standard_library():
     program = (
-        "import sys; before = set(sys.modules); from webcrawler import Crawler\n"
+        "import sys; before = set(sys.modules); from webcrawler import Crawler, testing\n"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before})"
     )
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
@@ -242,8 +339,8 @@ def test_the_core_imports_only_the_standard_library():
 
 
 def test_the_public_names():
-    names = """CrawlError Crawler Finding HttpLinks Page RobotParser Summary check_site
-        crawl_fixture crawl_images crawl_site extract_links normalize_url same_domain"""
+    names = """CrawlError Crawler Finding HttpLinks Page RobotParser Summary Visit check_site
+        crawl_fixture crawl_images crawl_site extract_links mirror_site normalize_url same_domain"""
     assert webcrawler.__all__ == names.split()
     assert [getattr(webcrawler, name).__name__ for name in webcrawler.__all__] == names.split()
     assert not hasattr(webcrawler, "nothing")

@@ -1,9 +1,20 @@
 import re
+from dataclasses import fields
+from typing import get_args
 
 import pytest
 
 from webcrawler import crawl_site
-from webcrawler.options import FieldRule, Options
+from webcrawler.keywords import CrawlOptions, Extra, FetchOptions, ImageOptions
+from webcrawler.options import (
+    DEDUPE_RULES,
+    EXTRAS,
+    FETCH_OPTIONS,
+    IMAGE_OPTIONS,
+    SCOPES,
+    FieldRule,
+    Options,
+)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +49,14 @@ from webcrawler.options import FieldRule, Options
         {"proxy": "ftp://127.0.0.1:1"},
         {"ca_bundle": "/no/such/file"},
         {"cookies": "/no/such/file"},
+        {"follow": "a["},
+        {"follow": 3},
+        {"item": ".card"},
+        {"items": "a.csv"},
+        {"items": "a.xlsx", "item": "p", "fields": "a=b"},
+        {"session": {}},
+        {"cookies": {"a": 1}},
+        {"cookies": {"a": "two\r\nLines: yes"}},
         {"seeds_file": "/no/such/file"},
     ],
 )
@@ -72,3 +91,12 @@ def test_field_rules():
         FieldRule("tags", ".tag", None, True),
         FieldRule("mail", 'a[href="mailto:a@b"]', None, False),
     )
+
+
+def test_the_typed_keywords_are_the_options():
+    assert CrawlOptions.__optional_keys__ == {option.name for option in fields(Options)}
+    assert FetchOptions.__optional_keys__ == set(FETCH_OPTIONS)
+    assert ImageOptions.__optional_keys__ == set(IMAGE_OPTIONS)
+    assert get_args(Extra) == EXTRAS
+    for name, choices in (("scope", SCOPES), ("dedupe", DEDUPE_RULES)):
+        assert get_args(get_args(CrawlOptions.__annotations__[name])[0]) == choices

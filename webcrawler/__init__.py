@@ -13,6 +13,7 @@ __all__ = [
     "Page",
     "RobotParser",
     "Summary",
+    "Visit",
     "check_site",
     "crawl_fixture",
     "crawl_images",
@@ -24,7 +25,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from .crawler import Crawler
+    from .crawler import Crawler, Visit
     from .errors import CrawlError
     from .fetch.robots import RobotParser
     from .jobs.check import check_site
@@ -46,6 +47,7 @@ else:
         "Page": ".page",
         "RobotParser": ".fetch.robots",
         "Summary": ".page",
+        "Visit": ".crawler",
         "check_site": ".jobs.check",
         "crawl_fixture": ".jobs.fixtures",
         "crawl_images": ".jobs.images",

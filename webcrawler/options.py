@@ -12,10 +12,12 @@ from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, fields
 from functools import partial
+from inspect import isasyncgenfunction, iscoroutinefunction
 from typing import Any, NamedTuple
 
 from . import __version__
 from .errors import OptionError
+from .lending import Cookie, Loan, borrow, cookies_in
 from .validation import amount, count
 
 SCOPES = ("host", "subdomains", "path", "any")
@@ -161,6 +163,23 @@ def _login_fields(name: str, value: object) -> dict[str, str]:
     return values
 
 
+def _follow(name: str, value: object) -> object:
+    if iscoroutinefunction(value) or isasyncgenfunction(value):
+        raise OptionError(name, "must be a plain function, not `async def`")
+    return value if callable(value) else _selector(name, value)
+
+
+def _items_file(name: str, value: object) -> str:
+    path = _path(name, value)
+    if not path.lower().endswith((".jsonl", ".csv", ".parquet")):
+        raise OptionError(name, f"{path} must end in one of .jsonl, .csv, .parquet")
+    return path
+
+
+def _cookies(name: str, value: object) -> str | tuple[Cookie, ...]:
+    return _path(name, value) if isinstance(value, str | os.PathLike) else cookies_in(name, value)
+
+
 def _auth(name: str, value: object) -> object:
     if not callable(value) and not (isinstance(value, tuple) and len(value) == 2):
         raise OptionError(name, "must be a (user, password) tuple or a requests auth object")
@@ -201,6 +220,9 @@ class Options:
     )
     exclude: tuple[re.Pattern[str], ...] = _option(
         (), partial(_each, _pattern), "REGEX", "Skip URLs that match. Repeatable."
+    )
+    follow: str | Callable[..., Any] | None = _option(
+        None, _follow, "CSS", "Follow only the links that match, or lie inside a match."
     )
     dedupe: str = _option(
         "standard",
@@ -263,7 +285,9 @@ class Options:
         flag="--header",
         fetch=True,
     )
-    cookies: str | None = _option(None, _path, "FILE", "A Netscape cookie file.", fetch=True)
+    cookies: str | tuple[Cookie, ...] | None = _option(
+        None, _cookies, "FILE", "A Netscape cookie file.", fetch=True
+    )
     login: str | None = _option(None, _url, "URL", "Fill in and send the form on this page first.")
     login_fields: Mapping[str, str] = _option(
         (),
@@ -273,6 +297,7 @@ class Options:
         flag="--login-field",
     )
     auth: Any = _option(None, _auth, fetch=True)
+    session: Loan | None = _option(None, borrow, fetch=True)
     proxy: str | None = _option(None, _text, "URL", "An HTTP, HTTPS or SOCKS proxy.", fetch=True)
     ca_bundle: str | None = _option(None, _path, "FILE", "Certificates to trust.", fetch=True)
     insecure: bool = _option(False, _switch, None, "Don't verify certificates.", fetch=True)
@@ -293,6 +318,12 @@ class Options:
         "NAME=CSS",
         "Add a field: NAME=CSS, NAME=CSS@attribute, or NAME[]=CSS for a list. Repeatable.",
         flag="--field",
+    )
+    item: str | None = _option(
+        None, _selector, "CSS", "Make a record of each match, with the fields read inside it."
+    )
+    items: str | None = _option(
+        None, _items_file, "FILE", "Write those records, as .jsonl, .csv or .parquet."
     )
     extras: tuple[str, ...] = _option(
         (),
@@ -324,6 +355,10 @@ class Options:
             if value is not None:
                 value = option.metadata["check"](option.name, value)
             object.__setattr__(self, option.name, value)
+        if self.session is not None:
+            vars(self).update(self._lent_by(self.session))
+        if self.item and not self.fields:
+            raise OptionError("item", "needs at least one field to read in each match")
         for name in ("refresh", "retry_failed"):
             if getattr(self, name) and not self.state:
                 raise OptionError(name, "needs a state file")
@@ -338,9 +373,27 @@ class Options:
         if self.cluster is not None and (self.render or self.processes > 1):
             raise OptionError("cluster", "can't be combined with rendering or local processes")
 
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Options:
+        """Take keywords in the forms that users give them, which `keywords.py` declares."""
+        return cls(**keywords)
+
+    def _lent_by(self, session: Loan) -> dict[str, object]:
+        """An option that is given outright wins over the session's."""
+        taken = {name.lower() for name in self.headers}
+        taken |= {"user-agent"} if self.user_agent != DEFAULT_USER_AGENT else set()
+        headers = {name: x for name, x in session.headers.items() if name.lower() not in taken}
+        bundle = session.verify if isinstance(session.verify, str) else None
+        return {
+            "headers": {**_headers("session", headers), **self.headers},
+            "auth": self.auth or (session.auth and _auth("session", session.auth)),
+            "ca_bundle": self.ca_bundle or bundle,
+            "insecure": self.insecure or not (session.verify or self.ca_bundle),
+        }
+
     def for_workers(self) -> Options:
         """Return a copy without the login's secrets, or what can't be pickled."""
-        return self._with(cluster=None, login_fields={})
+        return self._with(cluster=None, login_fields={}, follow=self.follow_selector)
 
     def for_one_fetch(self) -> Options:
         """Return a copy that fetches a page in the same way, and reads no more than it must."""
@@ -359,9 +412,25 @@ class Options:
     @property
     def has_credentials(self) -> bool:
         secret = re.compile("auth|cookie|token|key|session", re.IGNORECASE)
-        return bool(
-            self.login or self.cookies or self.auth or any(map(secret.search, self.headers))
-        )
+        has_header = any(map(secret.search, self.headers))
+        lent = self.session and (self.session.cookies or self.session.certificate)
+        return bool(self.login or self.cookies or self.auth or has_header or lent)
+
+    @property
+    def lent_cookies(self) -> tuple[Cookie, ...]:
+        """Those of the session, and then those of a dict or a jar."""
+        given = self.cookies if isinstance(self.cookies, tuple) else ()
+        return (*self.session.cookies, *given) if self.session else given
+
+    @property
+    def follow_selector(self) -> str | None:
+        return self.follow if isinstance(self.follow, str) else None
+
+    @property
+    def files(self) -> list[str]:
+        """Those that the options name, which no output may overwrite."""
+        named = (self.state, self.seeds_file, self.cookies, self.ca_bundle)
+        return [x for x in (*named, self.items, self.chunks, self.llms_txt) if isinstance(x, str)]
 
     @property
     def agent(self) -> str:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from .records import Content, FieldValue, Kind, Leads, Outcome, References, Sketch
 from .seo import Seo
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bs4 import BeautifulSoup
 
 ROW_FIELDS = ("url", "status", "depth", "parent", "title", "content_type", "redirect", "error")
+SEO_FIELDS = ("description", "h1", "canonical", "noindex", "lang", "words", "bytes", "seconds")
 
 
 class Headers(Mapping[str, str]):
@@ -55,6 +56,7 @@ class Page:
     html: str | None = field(default=None, repr=False, compare=False)
     stored: bool = field(default=False, repr=False, compare=False)
     body: bytes | None = field(default=None, repr=False, compare=False)
+    items: list[dict[str, FieldValue]] = field(default_factory=list, repr=False)
 
     # Internal.
     outcome: Outcome = field(default=Outcome(), repr=False, compare=False)
@@ -64,6 +66,11 @@ class Page:
     sketch: Sketch = field(default=Sketch(), repr=False, compare=False)
     seo: Seo = field(default=Seo(), repr=False, compare=False)
     _to_markdown: Callable[[str, str], str] | None = field(default=None, repr=False, compare=False)
+    _columns: Sequence[str] = field(default=ROW_FIELDS, repr=False, compare=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return what the page's line in a JSONL file holds."""
+        return values_of(self, self._columns)
 
     @cached_property
     def soup(self) -> BeautifulSoup | None:
@@ -80,12 +87,32 @@ class Page:
         return self.content.markdown
 
 
+def columns_for(extras: Sequence[str], has_fields: bool, has_items: bool) -> tuple[str, ...]:
+    """Return the keys of a row."""
+    added = [name for extra in extras for name in (SEO_FIELDS if extra == "seo" else [extra])]
+    own = ["items"] if has_items else ["fields"] if has_fields else []
+    return (*ROW_FIELDS, *dict.fromkeys(added), *own)
+
+
+def values_of(page: Page, columns: Sequence[str]) -> dict[str, Any]:
+    row = {name: getattr(page, name, None) for name in columns}
+    if page.error and "markdown" in row:  # Which only `Page.markdown` converts, on demand.
+        row["markdown"] = None
+    if "noindex" in row:
+        seo, content, outcome = page.seo, page.content, page.outcome
+        values = (seo.description, seo.h1, content.canonical, content.noindex, seo.lang, seo.words)
+        row.update(zip(SEO_FIELDS, (*values, outcome.size, outcome.seconds), strict=True))
+    return row
+
+
 def is_row(page: Page) -> bool:
     return page.outcome.kind is Kind.PAGE and page.outcome.skip is None
 
 
 def respell_links(page: Page, respell: Callable[[str], str]) -> None:
     """Change a page's links in place. Those that become the same are merged."""
+    if chosen := page.leads.chosen_links:
+        page.leads = page.leads._replace(chosen_links=list(dict.fromkeys(map(respell, chosen))))
     urls = list(map(respell, page.links))
     if urls == page.links:
         return
@@ -118,9 +145,7 @@ class Summary:
     # "max_pages", "max_time", "interrupted", "closed", "error", "gave_up" or "login"
     stopped: str | None = None
     notes: list[str] = field(default_factory=list)  # Sentences for the user, such as a barred host.
-    unrequested: int = (
-        0  # URLs of the site that were never asked for, as their host was given up on.
-    )
+    unrequested: int = 0  # URLs of the site that were left because their host was given up on.
 
     def count(self, page: Page) -> None:
         self.pages += 1

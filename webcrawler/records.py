@@ -41,6 +41,8 @@ class Leads(NamedTuple):
     invalid_links: Mapping[str, str] = {}  # As written: its text.
     sitemaps: Sequence[str] = ()  # What a sitemap index lists.
     session_ids: Sequence[str] = ()  # The parameters that this page showed to be such.
+    has_choice: bool = False  # `follow` has been applied,
+    chosen_links: Sequence[str] = ()  # and these are what it chose.
     # These three are read only in a logged-in crawl.
     acting_links: Sequence[str] = ()
     offers_sign_out: bool = False

@@ -11,6 +11,7 @@ from scrapy.crawler import CrawlerProcess
 from scrapy.http import HtmlResponse, Response
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
+from scrapy_settings import settings
 
 mode, home, output = sys.argv[1:]
 origin = urljoin(home, "/")
@@ -46,20 +47,6 @@ class Tuned(scrapy.Spider):
 
 
 seen = {home}
-process = CrawlerProcess(
-    {
-        "CONCURRENT_REQUESTS": 16,
-        "CONCURRENT_REQUESTS_PER_DOMAIN": 16,
-        "DOWNLOAD_DELAY": 0,
-        "FEEDS": {output: {"format": "jsonlines", "overwrite": True}},
-        "LOG_LEVEL": "ERROR",
-        # These would open a console, download the public suffix list, or leave the site.
-        "TELNETCONSOLE_ENABLED": False,
-        "REMOTE_CONTROL_ENABLED": False,
-        "COOKIES_ENABLED": False,
-        "METAREFRESH_ENABLED": False,
-        "REDIRECT_ENABLED": False,
-    }
-)
+process = CrawlerProcess(settings(output))
 process.crawl(Stock if mode == "stock" else Tuned, start_urls=[home])
 process.start()

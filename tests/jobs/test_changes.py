@@ -73,7 +73,6 @@ def test_a_304_is_followed_by_its_stored_links(serve, recrawl, tmp_path, headers
     [
         ({"/hub": reply("", 500)}, [], ["changed /hub"]),
         ({"/": reply("", 503)}, [], ["changed /"]),
-        ({"/robots.txt": reply("", 500)}, [], []),
         ({"/sitemap.xml": reply("", 500)}, [], []),
         ({}, ["--max-pages", 1], []),
         ({}, ["--max-depth", 1], []),
@@ -85,6 +84,14 @@ def test_what_was_not_seen_is_not_called_removed(serve, recrawl, changes, option
     site = serve({"/": html("/hub"), "/hub": html("/a"), "/a": html("/b"), "/b": "", "/listed": ""})
     site.routes["/sitemap.xml"] = f"{site.url}/listed"
     assert recrawl(site, changes, *options, before=["--sitemaps"]) == listed
+
+
+def test_a_refresh_that_robots_txt_keeps_out_leaves_the_last_crawl_standing(serve, cli):
+    site = serve({"/": html("/a"), "/a": ""})
+    first = cli("crawl", site.url, "--state", "db").out
+    site.routes["/robots.txt"] = reply("", 500)
+    assert cli("crawl", site.url, "--state", "db", "--refresh", "--patience", 0).status == 3
+    assert cli("export", "db").out == first
 
 
 def test_a_refresh_resumes_and_the_last_crawl_stays_readable(serve, cli, tmp_path):

@@ -189,7 +189,8 @@ def test_leaving_the_loop_stops_the_crawl_and_its_requests(serve):
         if page.depth == 1:
             break
     site.wait_for(lambda: site.now["connections"] == 0)
-    assert (crawl.summary.stopped, list(crawl)) == ("closed", [])
+    with pytest.warns(UserWarning, match="used up"):
+        assert (crawl.summary.stopped, list(crawl)) == ("closed", [])
 
 
 def test_it_works_again_on_any_thread_and_in_an_event_loop(serve):

@@ -12,8 +12,9 @@ from typing import Any
 from ..errors import CrawlError, OptionError
 from ..jobs.findings import LinkAudit
 from ..options import Needs, Options, Resources
-from ..outputs import outputs_for
-from ..outputs.rows import row_writer
+from ..outputs import field_shapes, outputs_for
+from ..outputs.parquet import Shape
+from ..outputs.rows import RowLayout, row_writer
 from ..page import is_row
 from ..records import Kind
 from ..site.coordinator import Coordinator
@@ -25,7 +26,7 @@ from .session import Session
 Names = Sequence[str]
 
 _NO_SITEMAP = "can't write a sitemap for a directory, which has no public URLs"
-_CRAWL_FORMATS = (*PAGE_FORMATS, "warc.gz")
+_CRAWL_FORMATS = (*PAGE_FORMATS, "parquet", "warc.gz")
 
 
 def crawl(
@@ -33,7 +34,7 @@ def crawl(
 ) -> int:
     options = Options(**given)
     format = format or (None if outputs else "txt")
-    return _crawl(urls, options, Plan(outputs, format, _CRAWL_FORMATS, skipped, _inputs(options)))
+    return _crawl(urls, options, Plan(outputs, format, _CRAWL_FORMATS, skipped, options.files))
 
 
 def _crawl(urls: Names, options: Options, plan: Plan, resources: Resources | None = None) -> int:
@@ -49,9 +50,10 @@ def _crawl(urls: Names, options: Options, plan: Plan, resources: Resources | Non
     )
     coordinator = Coordinator(urls, options, needs)
     audit = LinkAudit(options.dedupe)
+    layout = RowLayout(options.extras, field_shapes(options), bool(options.item))
     with Session(coordinator, plan) as session:
         coordinator.outputs += [
-            *session.writers.rows(options.extras, [rule.name for rule in options.fields]),
+            *session.writers.rows(layout),
             *session.writers.site_files(
                 options.dedupe,
                 audit.findings,
@@ -94,7 +96,7 @@ def check(
     )
 
     options = Options(**given)
-    plan = Plan(outputs, format, PAGE_FORMATS, skipped, _inputs(options))
+    plan = Plan(outputs, format, PAGE_FORMATS, skipped, options.files)
     if plan.has("xml") and any(map(os.path.isdir, targets)):
         raise OptionError("-o", _NO_SITEMAP)
     known = read_baseline(baseline)
@@ -168,18 +170,23 @@ def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
     from ..state.snapshot import open_snapshot
 
     options = Options(**given)
-    format = format or (
-        None if outputs or options.markdown_dir or options.chunks or options.llms_txt else "txt"
-    )
-    plan = Plan(outputs, format, PAGE_FORMATS, inputs=[state])
+    format = format or (None if outputs or options.markdown_dir or options.files else "txt")
+    plan = Plan(outputs, format, (*PAGE_FORMATS, "parquet"), inputs=[state, *options.files])
     with open_snapshot(state) as snapshot, ExitStack() as stack:
         settings, summary = snapshot.settings, snapshot.summary()
         if options.wants_markdown and not settings["markdown"]:
             raise OptionError("state", f"{state} holds no Markdown: it was crawled without")
+        if options.items and not settings.get("item"):
+            raise OptionError("state", f"{state} holds no items: it was crawled without --item")
         if settings["directory"] and plan.has("xml"):
             raise OptionError("-o", _NO_SITEMAP)
         audit, writers = LinkAudit(settings["dedupe"]), Writers(plan, stack)
-        files = writers.rows([*settings["extras"], *options.extras], list(settings["fields"]))
+        fields: dict[str, Shape] = {
+            name: [str] if rule.startswith("every ") else str
+            for name, rule in settings["fields"].items()
+        }
+        extras = [*settings["extras"], *options.extras]
+        files = writers.rows(RowLayout(extras, fields, bool(settings.get("item"))))
         files += writers.site_files(
             settings["dedupe"],
             partial(findings_of, audit),
@@ -189,7 +196,7 @@ def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
             checked=audit.target,
             crawled_at=snapshot.started(),
         )
-        files = [*outputs_for(options), *map(WithPaths, files)]
+        files = [*outputs_for(options, fields), *map(WithPaths, files)]
         for kind in (Kind.PAGE, Kind.RESOURCE):
             for page in snapshot.pages(snapshot.current, kind):
                 if plan.has("html"):
@@ -232,7 +239,3 @@ def demo(
         )
     display.say(f"Report: {plan.paths('html')[0].absolute()}")
     return status
-
-
-def _inputs(options: Options) -> list[str | None]:
-    return [options.state, options.seeds_file, options.cookies, options.ca_bundle]

@@ -4,14 +4,15 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import OptionError
 from ..outputs import Output
-from ..outputs.rows import ROW_FORMATS, Row, Rows, row_writer
+from ..outputs.parquet import ParquetFile, require_pyarrow
+from ..outputs.rows import ROW_FORMATS, Row, RowLayout, Rows, row_writer
 from ..page import Finding, Skip
 from ..urls import key_function
 
@@ -40,6 +41,8 @@ class Plan:
         self.destinations = [_check("-o", name, formats, taken) for name in outputs]
         self.destinations += [Destination(format, None)] if format else []
         self.skipped = _check("skipped", skipped, ROW_FORMATS, taken) if skipped else None
+        if self.has("parquet"):
+            require_pyarrow("-o")
         if len(self.paths("warc.gz")) > 1:
             raise OptionError("-o", "takes only one .warc.gz file")
 
@@ -104,10 +107,15 @@ class Writers:
         self.stdout = stack.enter_context(Stdout())
         self._streams: list[io.TextIOBase] = [self.stdout]
 
-    def rows(self, extras: Sequence[str], field_names: Sequence[str]) -> list[Output]:
-        return [
-            Rows(self._open(d), d.format, extras, field_names) for d in self._row_destinations()
+    def rows(self, layout: RowLayout) -> list[Output]:
+        writers = [
+            row_writer(self._open(destination), destination.format, layout.flat_columns)
+            for destination in self._row_destinations()
         ]
+        for path in self._plan.paths("parquet"):
+            table = self._stack.enter_context(closing(ParquetFile(path, layout.columns)))
+            writers.append(table.write)
+        return [Rows(write, layout) for write in writers]
 
     def site_files(
         self,

@@ -71,7 +71,7 @@ def output_options(endings: str) -> Callable[[Command], Command]:
 skipped_option = click.option(
     "--skipped", metavar="FILE", help="List the skipped URLs, as .txt, .jsonl or .csv."
 )
-_ROW_ENDINGS = ".txt, .jsonl, .csv, .xml (sitemap), .graphml, .html (report)"
+_ROW_ENDINGS = ".txt, .jsonl, .csv, .parquet, .xml (sitemap), .graphml, .html (report)"
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -100,7 +100,8 @@ def crawl(**arguments: Any) -> int:
       webcrawler crawl example.com
       webcrawler crawl example.com --max-depth 2 -o pages.jsonl -o report.html
       webcrawler crawl example.com/docs/ --scope path --markdown-dir docs
-      webcrawler crawl example.com --field name=h1 --field 'tags[]=.tag' -o items.csv
+      webcrawler crawl example.com --field name=h1 --field 'tags[]=.tag' -o pages.csv
+      webcrawler crawl example.com --follow .pager --item .card --field name=h2 --items all.csv
       webcrawler crawl example.com --state crawl.db     (run it again to resume)
     """
     from . import commands
@@ -189,7 +190,9 @@ def changes(state: str) -> int:
 @webcrawler.command()
 @click.argument("state")
 @output_options(_ROW_ENDINGS)
-@crawl_options({"extras", "markdown_dir", "indexable", "prune", "chunks", "chunk_size", "llms_txt"})
+@crawl_options(
+    {"extras", "items", "markdown_dir", "indexable", "prune", "chunks", "chunk_size", "llms_txt"}
+)
 def export(**arguments: Any) -> int:
     """Write outputs from a state file, without the network.
 

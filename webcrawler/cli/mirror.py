@@ -17,8 +17,7 @@ def mirror(
     urls: Sequence[str], directory: str, external: bool, skipped: str | None, **given: Any
 ) -> int:
     options = Options(**given)
-    inputs = options.state, options.seeds_file, options.cookies, options.ca_bundle
-    plan = Plan((), None, (), skipped, inputs)
+    plan = Plan((), None, (), skipped, options.files)
     job = MirrorJob(urls, directory, external, options)
     with job, Session(job.coordinator, plan) as session:
         session.run(job.catalog.add)

@@ -217,4 +217,4 @@ def _fetches(crawl: _Crawl) -> Iterator[Page]:
 def _targets(page: Page) -> list[str]:
     if page.redirect and page.error is None:
         return [page.redirect]
-    return [*page.links, *page.leads.sitemaps]
+    return [*page.links, *page.leads.chosen_links, *page.leads.sitemaps]

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 from urllib.parse import quote, unquote
 
 from ..errors import CrawlError, OptionError
+from ..keywords import CrawlOptions
 from ..options import Needs, Options, Resources, Served
 from ..outputs import Output
 from ..page import Finding, Page, Skip, Summary
@@ -42,7 +43,7 @@ def check_site(
     external: bool = False,
     base: str | None = None,
     baseline: str | os.PathLike[str] | None = None,
-    **options: Any,
+    **options: Unpack[CrawlOptions],
 ) -> CheckResult:
     """Find what is broken on a site, or in a directory of static files.
 
@@ -57,7 +58,7 @@ def check_site(
         CrawlError: No seed gave a page, or the crawl could not go on.
     """
     known = read_baseline(baseline)
-    with checking(seed, Options(**options), external, base) as coordinator:
+    with checking(seed, Options.of(options), external, base) as coordinator:
         audit = LinkAudit(coordinator.options.dedupe)
         with coordinator as pages:
             for page in pages:

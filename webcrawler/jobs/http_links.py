@@ -5,12 +5,13 @@ import time
 from collections import defaultdict
 from contextlib import nullcontext
 from itertools import count
-from typing import Any, Self
+from typing import Self, Unpack
 
 from ..errors import CrawlError
 from ..fetch.fetcher import Fetcher
 from ..fetch.robots import RobotsBook, Unreadable
-from ..net.cookies import Cookies, read_cookie_file
+from ..keywords import FetchOptions
+from ..net.cookies import starting_cookies
 from ..options import FETCH_OPTIONS, Needs, Options, refuse_others
 from ..records import Kind
 from ..site.seeds import gather_seeds
@@ -27,16 +28,15 @@ class HttpLinks:
     Args:
         site_url: Whose credentials these are, and which private address may be used.
         **options: Those of `crawl_site` that concern one fetch: `timeout`, `retries`,
-            `max_size`, `user_agent`, `headers`, `cookies`, `auth`, `proxy`, `ca_bundle`,
-            `insecure`, `ignore_robots` and `allow_private`.
+            `max_size`, `user_agent`, `headers`, `cookies`, `auth`, `session`, `proxy`,
+            `ca_bundle`, `insecure`, `ignore_robots` and `allow_private`.
     """
 
-    def __init__(self, site_url: str, **options: Any) -> None:
+    def __init__(self, site_url: str, **options: Unpack[FetchOptions]) -> None:
         refuse_others("HttpLinks", options, FETCH_OPTIONS)
-        self._options = Options(**options)
+        self._options = Options.of(options)
         self._fetcher = Fetcher(self._options, gather_seeds(site_url, None), Needs(html=False))
-        path = self._options.cookies
-        self._cookies = Cookies(read_cookie_file(path) if path else ())
+        self._cookies = starting_cookies(self._options)
         self._robots = RobotsBook(self._options.agent)
         self._robots_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._host_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)

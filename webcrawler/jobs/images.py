@@ -9,9 +9,10 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Unpack
 
 from ..errors import OptionError
+from ..keywords import ImageOptions
 from ..log import log
 from ..options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, Needs, Options, Resources, refuse_others
 from ..outputs.filenames import safe_path
@@ -30,7 +31,7 @@ async def crawl_images(
     urls: Iterable[str],
     directory: str | os.PathLike[str],
     concurrency: int = DEFAULT_CONCURRENCY,
-    **options: Any,
+    **options: Unpack[ImageOptions],
 ) -> list[dict[str, Any]]:
     """Fetch each page, read its title and download its images into `directory`.
 
@@ -43,7 +44,7 @@ async def crawl_images(
             `requests_per_second`, `delay` and `max_time`.
     """
     refuse_others("crawl_images", options, IMAGE_OPTIONS)
-    job = ImageJob(urls, directory, concurrency, options)
+    job = ImageJob(urls, directory, concurrency, dict(options))
     work = asyncio.ensure_future(asyncio.to_thread(job.run))
     try:
         return await asyncio.shield(work)

@@ -1,5 +1,6 @@
 """The one HTTP client: it decides what a request may carry, and gives it to the transport."""
 
+import re
 import weakref
 from base64 import b64encode
 from collections.abc import Iterable
@@ -35,6 +36,11 @@ class Client:
 
     def __init__(self, options: Options, seeds: Iterable[str], needs: Needs) -> None:
         self._own_headers = {name: _as_sent(value) for name, value in options.headers.items()}
+        # A cookie that names no domain has the scope of a header.
+        hostless = {c.name: _as_sent(c.value) for c in options.lent_cookies if not c.domain}
+        self._own_cookies = [f"{name}={value}" for name, value in hostless.items()]
+        for name in [name for name in self._own_headers if name.lower() == "cookie"]:
+            self._own_cookies += re.split(r";\s*", self._own_headers.pop(name))
         self._common_headers = {
             "User-Agent": _as_sent(options.agent),
             "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
@@ -51,7 +57,8 @@ class Client:
                 self._auth_by_site[site] = userinfo or self._auth_by_site.get(site) or options.auth
         if needs.served:
             hostnames.discard(hostname_of(f"{needs.served.origin}/"))  # It has no address.
-        routes = Routes(options, AddressGuard(hostnames, options.allow_private), needs.served)
+        guard, own_sites = AddressGuard(hostnames, options.allow_private), self._auth_by_site
+        routes = Routes(options, guard, needs.served, lambda url: _site(url) in own_sites)
         is_strict = needs.counts_idle_connections
         connections = options.max_workers + (0 if is_strict else SPARE_CONNECTIONS)
         self.transport: Transport = CurlTransport(routes, options.timeout, connections, is_strict)
@@ -99,18 +106,19 @@ class Client:
     def _add_headers(self, exchange: Exchange, cookies: Cookies, is_trusted: bool) -> Any:
         """Complete the request's headers, and return the auth object that is still to apply."""
         given = [*self._common_headers.items(), *exchange.request_headers.items()]
-        auth = None
+        auth, own_cookies = None, []
         if is_trusted and (site := _site(exchange.url)) in self._auth_by_site:
             given += self._own_headers.items()
-            auth = self._auth_by_site[site]
+            auth, own_cookies = self._auth_by_site[site], self._own_cookies
         if isinstance(auth, tuple):
             secret = b":".join(x if isinstance(x, bytes) else str(x).encode() for x in auth)
             given.append(("Authorization", f"Basic {b64encode(secret).decode()}"))
             auth = None
         headers = {name.lower(): (name, value) for name, value in given}
-        if cookie := cookies.header(exchange.url):
-            own = headers.get("cookie")
-            headers["cookie"] = ("Cookie", f"{own[1]}; {cookie}" if own else cookie)
+        if (stored := cookies.header(exchange.url)) or own_cookies:
+            # Once the site has set a cookie of the same name, that takes the place of ours.
+            ours = [x for x in own_cookies if f"; {x.partition('=')[0]}=" not in f"; {stored}"]
+            headers["cookie"] = ("Cookie", "; ".join([*ours, stored] if stored else ours))
         exchange.request_headers = dict(headers.values())
         return auth
 

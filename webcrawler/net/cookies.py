@@ -9,9 +9,11 @@ import threading
 import time
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import OptionError
+from ..lending import Cookie
+from ..options import Options
 from ..textfile import read_text
 from ..urls import hostname_of, path_of
 from .addresses import is_address
@@ -20,25 +22,6 @@ from .dates import timestamp
 MAX_COOKIE_BYTES = 4096
 MAX_COOKIES_PER_HOST = 180  # As in browsers.
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
-
-
-class Cookie(NamedTuple):
-    name: str
-    value: str
-    domain: str
-    path: str = "/"
-    for_subdomains: bool = False
-    secure: bool = False
-    expires: float = float("inf")
-
-    def goes_to(self, url: str) -> bool:
-        host, path = hostname_of(url), path_of(url)
-        return (
-            (host == self.domain or (self.for_subdomains and host.endswith(f".{self.domain}")))
-            and (path == self.path or path.startswith(f"{self.path.removesuffix('/')}/"))
-            and (url.startswith("https:") or not self.secure)
-            and self.expires > time.time()
-        )
 
 
 class Cookies:
@@ -53,7 +36,7 @@ class Cookies:
     def header(self, url: str) -> str | None:
         if not self._jars:
             return None
-        sent = [cookie for cookie in self.of_site(url) if cookie.goes_to(url)]
+        sent = [cookie for cookie in self.of_site(url) if _goes_to(cookie, url)]
         sent.sort(key=lambda cookie: -len(cookie.path))
         return "; ".join(f"{c.name}={c.value}" if c.name else c.value for c in sent) or None
 
@@ -79,6 +62,21 @@ class Cookies:
             if len(jar) > MAX_COOKIES_PER_HOST:
                 for old in [key for key in jar if key[0] == cookie.domain][:-MAX_COOKIES_PER_HOST]:
                     del jar[old]
+
+
+def starting_cookies(options: Options) -> Cookies:
+    from_file = read_cookie_file(options.cookies) if isinstance(options.cookies, str) else []
+    return Cookies(cookie for cookie in (*options.lent_cookies, *from_file) if cookie.domain)
+
+
+def _goes_to(cookie: Cookie, url: str) -> bool:
+    host, path = hostname_of(url), path_of(url)
+    return (
+        (host == cookie.domain or (cookie.for_subdomains and host.endswith(f".{cookie.domain}")))
+        and (path == cookie.path or path.startswith(f"{cookie.path.removesuffix('/')}/"))
+        and (url.startswith("https:") or not cookie.secure)
+        and cookie.expires > time.time()
+    )
 
 
 def _parse(url: str, line: str) -> Cookie | None:

@@ -8,6 +8,7 @@ import os
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from ipaddress import ip_address
 from time import monotonic
@@ -32,7 +33,7 @@ _TAKE_ADDRESSES = ("socks4:", "socks5:")  # The other proxies take a name, and l
 
 class Route(NamedTuple):
     origin: str
-    options: dict[int, object]  # For libcurl. Every route sets the same ones.
+    options: dict[int, object]  # For libcurl.
     addresses: list[str]  # Of the proxy, if there is one.
     has_proxy: bool
     is_forwarded: bool  # The proxy is given the request, rather than a tunnel being made.
@@ -44,13 +45,23 @@ class Route(NamedTuple):
 class Routes:
     """For the thread that runs the transport's loop."""
 
-    def __init__(self, options: Options, guard: AddressGuard, served: Served | None) -> None:
+    def __init__(
+        self,
+        options: Options,
+        guard: AddressGuard,
+        served: Served | None,
+        gets_credentials: Callable[[str], bool],
+    ) -> None:
+        self._gets_credentials = gets_credentials
         self._options = options
         self._guard = guard
         self._served = served
         self._known: dict[str, tuple[float, Future[Route]]] = {}
         if options.proxy and _parse_proxy(options.proxy) is None:
             raise OptionError("proxy", "must be an http://, https:// or socks5:// URL")
+        for proxy in options.session.proxies.values() if options.session else ():
+            if proxy and _parse_proxy(proxy) is None:
+                raise OptionError("session", "has a proxy that is not an http(s) or SOCKS URL")
         if options.ca_bundle and (problem := _why_unusable(options.ca_bundle)):
             raise OptionError("ca_bundle", f"is unusable: {problem}")
 
@@ -99,19 +110,25 @@ class Routes:
             pycurl.PIPEWAIT: url.startswith("https:"),  # Learn first whether it speaks HTTP/2.
         }
         if url.startswith("https:") or (proxy or "").startswith("https:"):
-            options |= self._tls_options()
+            options |= self._tls_options(url)
         is_forwarded = url.startswith("http:") and (proxy or "").startswith("http")
         return Route(origin, options, peers[proxy or url], proxy is not None, is_forwarded)
 
     def _proxy_for(self, origin: str) -> str | None:
         if self._served and origin == self._served.origin:
             return f"{self._served.server}/"
-        text = self._options.proxy or _environment_proxy(origin)
+        text, session = self._options.proxy, self._options.session
+        if not text and session and session.proxies:
+            from requests.utils import select_proxy
+
+            text = select_proxy(origin, session.proxies)
+        if text is None and (session is None or session.trusts_environment):
+            text = _environment_proxy(origin)
         if text and _parse_proxy(text) is None:
             raise TransportError("the proxy set in the environment is not an http(s) or SOCKS URL")
         return _parse_proxy(text) if text else None
 
-    def _tls_options(self) -> dict[int, object]:
+    def _tls_options(self, url: str) -> dict[int, object]:
         import certifi
 
         get = os.environ.get
@@ -121,7 +138,12 @@ class Routes:
         if not file and not folders:
             file = certifi.where()
         verifies = not self._options.insecure
+        session = self._options.session if self._gets_credentials(url) else None
         options: dict[int, object] = {}
+        if session and session.certificate:
+            certificate, key = session.certificate
+            options[pycurl.SSLCERT] = os.fsencode(certificate)
+            options[pycurl.SSLKEY] = os.fsencode(key or certificate)
         for names, value in (
             ((pycurl.CAINFO, pycurl.PROXY_CAINFO), file and os.fsencode(file)),
             ((pycurl.CAPATH, pycurl.PROXY_CAPATH), folders and os.fsencode(folders)),

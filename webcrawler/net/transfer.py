@@ -28,20 +28,26 @@ class Transfer:
     def __init__(self, timeout: float, says_goodbye: bool) -> None:
         self.timeout = timeout
         self.is_added = False  # To the multi handle.
-        self._route: Route | None = None
+        self._says_goodbye = says_goodbye
         self._is_connected = False
+        self.handle = pycurl.Curl()
+        self._reset()
+
+    def _reset(self) -> None:
+        self._route: Route | None = None
         self._form: tuple[str, bool] | None = None
-        handle = self.handle = pycurl.Curl()
+        handle = self.handle
+        handle.reset()
         handle.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         handle.setopt(pycurl.NOSIGNAL, True)
-        handle.setopt(pycurl.CONNECTTIMEOUT, min(int(timeout) + 1, 2_000_000))
+        handle.setopt(pycurl.CONNECTTIMEOUT, min(int(self.timeout) + 1, 2_000_000))
         handle.setopt(pycurl.BUFFERSIZE, BUFFER_BYTES)
         handle.setopt(pycurl.HTTP_CONTENT_DECODING, False)  # It can't tell a cut stream.
         handle.setopt(pycurl.OPENSOCKETFUNCTION, self._open_socket)
         handle.setopt(pycurl.PREREQFUNCTION, self._on_connected)
         handle.setopt(pycurl.HEADERFUNCTION, self._on_header)
         handle.setopt(pycurl.WRITEFUNCTION, self._on_body)
-        if says_goodbye:
+        if self._says_goodbye:
             handle.setopt(pycurl.CLOSESOCKETFUNCTION, _say_goodbye)
 
     @property
@@ -65,6 +71,8 @@ class Transfer:
     def prepare(self, route: Route) -> None:
         exchange, set_option = self.exchange, self.handle.setopt
         if route is not self._route:
+            if self._route and pycurl.SSLCERT in self._route.options:
+                self._reset()  # Nothing else unsets a client certificate.
             self._route = route
             for option, value in route.options.items():
                 set_option(option, value)

@@ -1,10 +1,12 @@
 """One module for each output format."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
 from ..options import Options
 from ..page import Page, Summary
+from .parquet import Shape, require_pyarrow
 
 
 class Output(Protocol):
@@ -15,10 +17,21 @@ class Output(Protocol):
         """Complete the file, also after a crawl that was cut short."""
 
 
-def outputs_for(options: Options) -> list[Output]:
-    """Return the outputs that options name. The command adds those of `-o`."""
-    if not options.markdown_dir:
-        return []
-    from .markdown_dir import MarkdownDir
+def field_shapes(options: Options) -> dict[str, Shape]:
+    return {rule.name: [str] if rule.many else str for rule in options.fields}
 
-    return [MarkdownDir(Path(options.markdown_dir))]
+
+def outputs_for(options: Options, fields: Mapping[str, Shape]) -> list[Output]:
+    """Return the outputs that options name. The command adds those of `-o`."""
+    outputs: list[Output] = []
+    if options.items and options.items.lower().endswith(".parquet"):
+        require_pyarrow("items")
+    if options.markdown_dir:
+        from .markdown_dir import MarkdownDir
+
+        outputs.append(MarkdownDir(Path(options.markdown_dir)))
+    if options.items:
+        from .items import Items
+
+        outputs.append(Items(Path(options.items), fields))
+    return outputs

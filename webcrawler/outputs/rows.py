@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from io import TextIOBase
 
-from ..page import ROW_FIELDS, Page, Summary
+from ..page import Page, Summary, columns_for, values_of
+from .parquet import Shape
 
 ROW_FORMATS = ("txt", "jsonl", "csv")
 
@@ -15,6 +16,9 @@ Row = Mapping[str, object]
 # What a terminal would act on, or a reader would take for the end of a line.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
+_NUMBER = re.compile(r" *[-+](\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?%? *", re.ASCII)
+_TYPES: dict[str, Shape] = {"links": [str], "noindex": bool, "seconds": float}
+_TYPES |= dict.fromkeys(("status", "depth", "words", "bytes"), int)
 _encode_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -23,23 +27,29 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text).replace("\n", " ").replace("\t", " ")
 
 
-class Rows:
-    """Writes each page as a row."""
+class RowLayout:
+    """The columns of a crawl's rows. `fields` has the type of each of the user's own."""
 
-    def __init__(
-        self, stream: TextIOBase, format: str, extras: Sequence[str], field_names: Sequence[str]
-    ) -> None:
-        self._names = (*ROW_FIELDS, *dict.fromkeys(extras))
-        self._has_fields = bool(field_names)
-        columns = [*self._names, *(f"field.{name}" for name in field_names)]
-        self._write = row_writer(stream, format, columns)
+    def __init__(self, extras: Sequence[str], fields: Mapping[str, Shape], has_items: bool) -> None:
+        types: dict[str, Shape] = {**_TYPES, "fields": fields, "items": [fields]}
+        names = columns_for(extras, bool(fields), has_items)
+        self.columns: dict[str, Shape] = {name: types.get(name, str) for name in names}
+        self.flat_columns = [name for name in names if name != "fields"]
+        self.flat_columns += [f"field.{name}" for name in fields if not has_items]
+
+
+class Rows:
+    """Writes each page as a row. The file is closed by its owner."""
+
+    def __init__(self, write: Callable[[Row], object], layout: RowLayout) -> None:
+        self._write = write
+        self._columns = tuple(layout.columns)
 
     def add(self, page: Page) -> None:
-        row = {name: getattr(page, name) for name in self._names}
-        self._write({**row, "fields": page.fields} if self._has_fields else row)
+        self._write(values_of(page, self._columns))
 
     def finish(self, summary: Summary) -> None:
-        """The stream is closed by its owner."""
+        pass
 
 
 def row_writer(
@@ -78,4 +88,5 @@ def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
     # A leading apostrophe keeps a spreadsheet from running the text as a formula.
-    return "'" * bool(_FORMULA.match(value)) + _CONTROLS.sub("\ufffd", value)
+    is_formula = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return "'" * bool(is_formula) + _CONTROLS.sub("\ufffd", value)

@@ -13,7 +13,7 @@ from . import references, signals
 from .directives import NOFOLLOW, NOINDEX, meta_directives
 from .document import Document, expand_empty_elements
 from .encoding import XHTML
-from .links import Resolver
+from .links import INVALID, Resolver
 from .sketch import sketch_of
 
 MAX_TITLE_LENGTH = 4096
@@ -57,7 +57,10 @@ class Reader:
             leads = leads._replace(
                 acting_links=acting, offers_sign_out=signs_out, asks_to_log_in=asks
             )
-        markdown, anchors = self._select(page, document) if is_row else (None, ())
+        if is_row:
+            leads, document = self._select(page, document, resolver, leads)
+        wants_markdown = is_row and options.wants_markdown
+        markdown, anchors = self._markdown(document, page.url) if wants_markdown else (None, ())
 
         page.html, page.links = kept_html, links
         page.references = found
@@ -73,23 +76,35 @@ class Reader:
         )
 
     def _select(
-        self, page: Page, document: Document
-    ) -> tuple[str | None, Sequence[tuple[int, str]]]:
-        """Fill in the user's fields, and return the Markdown, which uses the tree up."""
-        options = self._options
-        has_selectors = options.wants_markdown and bool(options.main or options.drop)
-        if options.fields or has_selectors:
-            from .soup import BudgetedSoup, select_fields
+        self, page: Page, document: Document, resolver: Resolver, leads: Leads
+    ) -> tuple[Leads, Document]:
+        """Apply the user's selectors. Return the leads, and the tree to make Markdown of."""
+        options, follow = self._options, self._options.follow_selector
+        marks_content = options.wants_markdown and bool(options.main or options.drop)
+        if not (options.fields or follow or marks_content):
+            return leads, document
+        from .soup import BudgetedSoup, select_fields, select_items, select_links
 
-            soup = BudgetedSoup(document.html, document.budget)
+        soup = BudgetedSoup(document.html, document.budget)
+        if options.item:
+            page.items = select_items(soup, options.item, options.fields)
+        else:
             page.fields = select_fields(soup, options.fields)
-        if not options.wants_markdown:
-            return None, ()
-        from .markdown import convert_document, marked
+        if follow:
+            urls = dict.fromkeys(map(resolver.crawlable, select_links(soup, follow)))
+            chosen = [url for url in urls if url not in ("", INVALID)]
+            leads = leads._replace(has_choice=True, chosen_links=chosen)
+        if marks_content:
+            from .markdown import marked
 
-        if has_selectors:
             document = marked(soup, document, options.main, options.drop)
-        return convert_document(document, page.url, options.plain_links)
+        return leads, document
+
+    def _markdown(self, document: Document, url: str) -> tuple[str, Sequence[tuple[int, str]]]:
+        """This uses the tree up."""
+        from .markdown import convert_document
+
+        return convert_document(document, url, self._options.plain_links)
 
 
 def _title(document: Document) -> str | None:

@@ -1,17 +1,23 @@
 """BeautifulSoup, for all that users select, so that a selector means the same everywhere."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
-from bs4 import BeautifulSoup
+import soupsieve
+from bs4 import BeautifulSoup, Tag
 from bs4.builder import LXMLTreeBuilder  # type: ignore[attr-defined]
 from bs4.element import PageElement
 
 from ..options import FieldRule
 from ..records import FieldValue
 from .budget import Budget
+from .elements import BLOCKS
 
 _FEED_CHARACTERS = 8 * 1024
+_LINK_ATTRIBUTES = {"a": "href", "area": "href", "link": "href", "frame": "src", "iframe": "src"}
+_SET_APART = BLOCKS | {"br", "option"}
 
 
 def make_soup(html: str) -> BeautifulSoup:
@@ -50,16 +56,67 @@ def _with_doctype(html: str) -> str:
     return html if html[:9].lower() == "<!doctype" else f"<!DOCTYPE html>{html}"
 
 
-def select_fields(soup: BeautifulSoup, rules: Iterable[FieldRule]) -> dict[str, FieldValue]:
+def select_fields(within: Tag, rules: Iterable[FieldRule]) -> dict[str, FieldValue]:
     fields: dict[str, FieldValue] = {}
     for rule in rules:
         values = []
-        for element in soup.css.iselect(rule.selector):
+        is_itself = rule.selector == ":scope" and within.parent is not None
+        for element in [within] if is_itself else _compiled(rule.selector).iselect(within):
             if rule.attribute is None:
-                values.append(element.get_text().strip())
+                values.append(_text_of(element))
             elif element.has_attr(rule.attribute):
                 values.append(" ".join(element.get_attribute_list(rule.attribute)).strip())
             if values and not rule.many:
                 break
         fields[rule.name] = values if rule.many else next(iter(values), None)
     return fields
+
+
+def select_items(
+    soup: BudgetedSoup, selector: str, rules: Iterable[FieldRule]
+) -> list[dict[str, FieldValue]]:
+    items = []
+    for match in soup.css.iselect(selector):
+        soup.budget.check()
+        items.append(select_fields(match, rules))
+    return items
+
+
+def select_links(soup: BudgetedSoup, selector: str) -> list[str]:
+    """Return the links, as written, that match or lie inside a match."""
+    written = []
+    covered: set[int] = set()  # Tags compare by content, so they are known by their ids.
+    for match in soup.css.iselect(selector):
+        for tag in () if id(match) in covered else chain([match], match.descendants):
+            covered.add(id(tag))
+            if isinstance(tag, Tag) and (href := tag.get(_LINK_ATTRIBUTES.get(tag.name, ""))):
+                written.append(str(href))
+    return written
+
+
+@lru_cache(maxsize=256)
+def _compiled(selector: str) -> soupsieve.SoupSieve:
+    return soupsieve.compile(selector, namespaces={"xml": "http://www.w3.org/XML/1998/namespace"})
+
+
+def _text_of(element: Tag) -> str:
+    """As `get_text`, but with a space where only a line break or a block kept two words apart."""
+    parts: list[str] = []
+    is_apart = False
+    kinds = element.interesting_string_types or Tag.MAIN_CONTENT_STRING_TYPES
+    stack: list[PageElement | None] = [element]  # None marks the end of a block.
+    while stack:
+        node = stack.pop()
+        if isinstance(node, Tag):
+            if node.name in _SET_APART:
+                is_apart = True
+                stack.append(None)
+            stack += reversed(node.contents)
+        elif node is None:
+            is_apart = True
+        elif type(node) in kinds and (text := str(node)):
+            if is_apart and parts and not parts[-1][-1].isspace() and not text[0].isspace():
+                parts.append(" ")
+            parts.append(text)
+            is_apart = False
+    return "".join(parts).strip()

@@ -5,15 +5,14 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import CrawlError, LoginError
-from ..net.cookies import Cookies, read_cookie_file
+from ..errors import CrawlError, LoginError, OptionError
+from ..net.cookies import starting_cookies
 from ..options import Needs, Options
-from ..outputs import Output, outputs_for
+from ..outputs import Output, field_shapes, outputs_for
 from ..page import Page, Skip, Summary, is_row
 from ..records import Kind
 from ..state.memory import Store
@@ -21,7 +20,8 @@ from ..task import Attempt, Body, Request, Task
 from ..urls import clean, referrer_for, split_userinfo
 from ..workers import workers_for
 from ..workers.protocol import Job
-from .notes import MAX_NOTES, closing_notes
+from .follow import FollowError
+from .notes import MAX_NOTES, SelectorWatch, closing_notes
 from .scheduler import Batch
 from .seeds import gather_seeds
 from .session import SessionKeeper
@@ -41,6 +41,10 @@ class Coordinator:
         # With a state file, whatever is exported later must be there.
         if options.state or options.indexable or options.llms_txt or "seo" in options.extras:
             needs = replace(needs, references=True, digest=True, seo=True)
+        if callable(options.follow):
+            needs = replace(needs, html=True)
+        if options.items and not options.item:
+            raise OptionError("items", "needs a selector that says what an item is")
         given = self._given = gather_seeds(seeds, options.seeds_file)
         if options.has_credentials or any(split_userinfo(seed)[1] for seed in given):
             needs = replace(needs, logged_in=True)
@@ -52,7 +56,7 @@ class Coordinator:
         self.has_fetched = False
         self.on_tick: Callable[[], None] = lambda: None  # Called before every wait.
         self._needs = needs
-        self._cookies = Cookies(read_cookie_file(options.cookies) if options.cookies else ())
+        self._cookies = starting_cookies(options)
         self._workers = workers_for(options, given, needs)
         self._batches: dict[int, Batch] = {}  # In flight, by the number of their job.
         self._job_numbers = count()
@@ -62,6 +66,7 @@ class Coordinator:
         self._has_news = True  # A new state is committed at once, so that it can be read.
         self._committed_at = float("-inf")
         self._seed_failure: str | None = None
+        self._selectors = SelectorWatch(options)
         self._shells = self._documents = 0
 
     def __enter__(self) -> Iterator[Page]:
@@ -76,7 +81,7 @@ class Coordinator:
                 stack.callback(self._session.close)
             if not store.is_finished:  # Before any output is overwritten.
                 self._log_in_once()
-            self.outputs += outputs_for(self.options)
+            self.outputs += outputs_for(self.options, field_shapes(self.options))
             if self._needs.archive:
                 from ..outputs.warc import Archive
 
@@ -116,6 +121,7 @@ class Coordinator:
 
     def asset_refusal(self, url: str) -> str | None:
         return self._stages.asset_refusal(url)
+
     def listed(self) -> Iterator[str]:
         """Yield the URLs that sitemaps list, also those that a link led to first."""
         return self._store.listed()
@@ -146,19 +152,19 @@ class Coordinator:
                     yield from self._crawl()
             except GeneratorExit:
                 self.stop("closed")
-            except LoginError:
-                self.stop("login")
+            except (LoginError, FollowError) as error:
+                self.stop("login" if isinstance(error, LoginError) else "error")
                 self._finish()
                 raise
             self._finish()
-        except LoginError:
-            raise
+        except FollowError as failure:
+            raise failure.error from failure.error.__cause__
         except (sqlite3.Error, OSError) as error:
             self.summary.stopped = "error"
             raise CrawlError(f"can't write or read the crawl's files: {error}") from error
         except BaseException as error:
             # It may have struck in mid-step, so a state file keeps its last commit.
-            self.summary.stopped = "error" if isinstance(error, Exception) else "interrupted"
+            self.stop("error" if isinstance(error, Exception) else "interrupted")
             raise
         finally:
             self.summary.seconds = time.monotonic() - self._started
@@ -222,12 +228,15 @@ class Coordinator:
             task.kind is Kind.PAGE and self._needs.saves_pages
         ):
             body = Body.SAVE
-        # An archive needs the bodies, and a rendered page can change while its HTML does not.
-        asks_if_changed = not self._archive and not self.options.render
+        # An archive and a function need the bodies, and a rendered page can change while its HTML
+        # does not.
+        asks_if_changed = not (
+            self._archive or self.options.render or callable(self.options.follow)
+        )
         if body is Body.SAVE and self._needs.save_to:  # A 304 is of no use without the old body.
             earlier = self._store.earlier_page(task)
             name = earlier.outcome.file if earlier else None
-            asks_if_changed = bool(name and Path(self._needs.save_to, name).is_file())
+            asks_if_changed &= bool(name and Path(self._needs.save_to, name).is_file())
         headers = (asks_if_changed and self._store.validators(task)) or {}
         if task.referrer and not self._needs.served:
             headers["Referer"] = referrer_for(task.url, task.referrer)
@@ -249,7 +258,8 @@ class Coordinator:
         if self._archive:
             for url, wire in attempt.wires:
                 self._archive.add(url, wire)
-        if task.kind is Kind.PAGE and not page.fields:  # Every row has every field.
+        if task.kind is Kind.PAGE and not page.fields and not self.options.item:
+            # Every row has every field.
             page.fields = {rule.name: [] if rule.many else None for rule in self.options.fields}
         self._stages.finish(task, page)
         self._has_news = True
@@ -263,8 +273,7 @@ class Coordinator:
             self.has_page |= page.error is None and page.redirect is None
             self._documents += page.content.parsed
             self._shells += page.content.app_shell
-            if page.html is not None:
-                page._to_markdown = partial(_to_markdown, self.options)
+            self._selectors.add(page)
             for output in self.outputs:
                 output.add(page)
         return page
@@ -278,7 +287,7 @@ class Coordinator:
     def _commit(self, summary: Summary | None = None) -> None:
         stages, progress, now = self._stages, self._store.progress, time.monotonic()
         progress.stage, progress.notes = stages.stage, list(stages.notes)[: MAX_NOTES + 1]
-        progress.unfinished = stages.scheduler.unfinished()
+        progress.unfinished = stages.unfinished()
         progress.pauses = {
             host: time.time() + pace.paused_until - now
             for host, pace in stages.scheduler.troubled.items()
@@ -296,6 +305,7 @@ class Coordinator:
         summary.seconds = time.monotonic() - self._started
         summary.skipped = stages.pages.skip_counts(is_final=stages.is_complete)
         summary.notes = closing_notes(stages, summary, has_state=bool(self.options.state))
+        summary.notes += self._selectors.notes() if self._documents else []
         if self._shells and self._shells == self._documents and not self.options.render:
             summary.notes.append("The site looks like an empty JavaScript app: try --render.")
         if stages.is_complete:
@@ -314,11 +324,3 @@ class Coordinator:
     def _finish_outputs(self) -> None:
         for output in self.outputs:
             output.finish(self.summary)
-
-
-def _to_markdown(options: Options, html: str, url: str) -> str:
-    from ..parse.markdown import to_markdown
-
-    return to_markdown(
-        html, url, main=options.main, drop=options.drop, plain_links=options.plain_links
-    )

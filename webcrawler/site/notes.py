@@ -3,10 +3,40 @@
 from collections import Counter
 
 from ..families import kinship
-from ..page import Summary
+from ..options import Options
+from ..page import Page, Summary
 from .stages import CrawlStages
 
 MAX_NOTES = 20
+
+
+class SelectorWatch:
+    """Notices a selector that matches on no page, which is mostly a mistake."""
+
+    def __init__(self, options: Options) -> None:
+        self._fields = {rule.name: rule for rule in options.fields}
+        self._item, self._follow = options.item, options.follow_selector
+
+    def add(self, page: Page) -> None:
+        if page.items:
+            self._item = None
+        if page.leads.chosen_links:
+            self._follow = None
+        for record in [page.fields, *page.items] if self._fields else ():
+            for name in [name for name in self._fields if record.get(name) not in (None, [])]:
+                del self._fields[name]
+
+    def notes(self) -> list[str]:
+        unmatched = {f"The field {name!r}": rule.spelt_out() for name, rule in self._fields.items()}
+        if self._item:  # Then no field could match.
+            unmatched = {"--item": self._item}
+        if self._follow:
+            unmatched["--follow"] = self._follow
+        hint = " A browser adds a tbody to every table, but selectors see only one that is written."
+        return [
+            f"{name} ({selector}) matched on no page.{hint * ('tbody' in selector)}"
+            for name, selector in unmatched.items()
+        ]
 
 
 def closing_notes(stages: CrawlStages, summary: Summary, has_state: bool) -> list[str]:

@@ -95,6 +95,10 @@ class LinkPolicy:
             if target != page.url or page.outcome.set_cookie:  # Or the site insists on its id.
                 page.redirect = target
 
+    def links_of(self, page: Page) -> Sequence[str]:
+        """A function chooses only at the cursor, so until then its page leads nowhere."""
+        return page.links if self._options.follow is None else page.leads.chosen_links
+
     def refusals_on(self, page: Page) -> dict[str, str]:
         """Take the next page in order, and return the links that are not followed from it."""
         if self._options.follow_traps or page.outcome.kind is not Kind.PAGE:
@@ -113,7 +117,8 @@ class LinkPolicy:
     def links_ahead(self, page: Page) -> tuple[list[str], list[str]]:
         """Return the links that no earlier page can rule out, and those that one hardly will."""
         refused = self._refused_anyhow(page)
-        links = [url for url in page.links if url not in refused] if refused else page.links
+        links = self.links_of(page)
+        links = [url for url in links if url not in refused] if refused else list(links)
         if self._options.follow_traps or not (page.sketch.blocks or "?" in "".join(links)):
             return links, []
         is_doubtful = may_vary if page.sketch.blocks else lambda url: "?" in url
@@ -146,7 +151,11 @@ class LinkPolicy:
     def _refused_anyhow(self, page: Page) -> dict[str, str]:
         traps = () if self._options.follow_traps else self_feeding(page.url, page.links)
         actions = page.leads.acting_links if self._guards_actions else ()
-        return dict.fromkeys(traps, "trap") | dict.fromkeys(actions, "action")
+        refused = dict.fromkeys(traps, "trap") | dict.fromkeys(actions, "action")
+        if page.leads.has_choice:
+            chosen = set(page.leads.chosen_links)
+            refused |= {url: "follow" for url in page.links if url not in chosen}
+        return refused
 
     def _refusal(self, url: str) -> str | None:
         """Return why a link is not followed, or None if it is."""

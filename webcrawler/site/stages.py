@@ -9,11 +9,12 @@ from functools import partial
 from time import monotonic
 
 from ..options import Needs, Options
-from ..page import Page, Skip, ends_chain
+from ..page import Page, Skip, columns_for, ends_chain
 from ..records import Kind
 from ..state.memory import Bookmark, Store
 from ..task import AGAIN, ALREADY_FETCHED, Task
 from ..urls import host_of, origin_of
+from .follow import ask
 from .gate import Gate
 from .policy import LinkPolicy, is_trap
 from .scheduler import Scheduler
@@ -41,6 +42,11 @@ class CrawlStages:
         self._origins: dict[str, None] = {}  # Of the seeds' pages, in order.
         self._prefetches: dict[tuple[Kind, str], tuple[float, PrefetchLinks]] = {}  # Oldest first.
         self._guesses: dict[str, PrefetchLinks] = {}
+        # A `follow` function needs the body, which is not stored. So until the cursor has passed a
+        # page, a state file counts it as unfinished.
+        self._awaiting_follow: dict[str, Task] = {}
+        self._columns = columns_for(options.extras, bool(options.fields), bool(options.item))
+        self._to_markdown = partial(_to_markdown, options.main, options.drop, options.plain_links)
         self._moved_at = monotonic()  # When the cursor last did.
         policy = self._policy = LinkPolicy(options, needs, self.note)
         gate = Gate(policy, options.agent, self._known_answer, self.note)
@@ -50,12 +56,13 @@ class CrawlStages:
             return SiteTraversal(kind, store.containers[kind], rules, *limits)
 
         page_rules = LinkRules(
-            lambda page: page.links,
+            policy.links_of,
             policy.refusal,
             policy.refusals_on,
             policy.links_ahead,
             policy.is_nofollow,
             policy.key,
+            self._on_arrival,
         )
         sitemap_rules = LinkRules(lambda page: page.leads.sitemaps)
         resource_rules = LinkRules(partial(_loaded_by, needs), policy.resource_refusal)
@@ -86,6 +93,9 @@ class CrawlStages:
     def bookmarks(self) -> dict[Kind, Bookmark]:
         return {kind: traversal.bookmark() for kind, traversal in self._traversals.items()}
 
+    def unfinished(self) -> list[Task]:
+        return [*self._awaiting_follow.values(), *self.scheduler.unfinished()]
+
     def note(self, sentence: str) -> None:
         self.notes[sentence] = None
 
@@ -101,6 +111,7 @@ class CrawlStages:
     def replay(self) -> Iterator[Page]:
         """Yield what an earlier run has passed."""
         for page in self._store.stored(Kind.PAGE):
+            self._on_arrival(page)
             self._policy.refusals_on(page)
             if page.status is not None and page.error is None:
                 self.scheduler.vouch_for(page.url)
@@ -114,7 +125,10 @@ class CrawlStages:
             self._policy.add_seed(page.url)  # Ahead of the cursor, so that its links run ahead.
         if task.kind is Kind.PAGE:
             self._policy.prepare(page)
-        self._store.keep(task, page)
+        if task.kind is Kind.PAGE and callable(self._options.follow):
+            self._awaiting_follow[task.url] = task
+        else:
+            self._store.keep(task, page)
         traversal = self._traversals[task.kind]
         if (ahead := traversal.keep(task, page)) is None:
             return
@@ -194,6 +208,7 @@ class CrawlStages:
             self._prefetches.pop((traversal.kind, task_url), None)
         if traversal is self.pages:
             self._guesses.pop(task_url, None)
+            self._awaiting_follow.pop(task_url, None)
             self._moved_at = monotonic()
             self._after_page(page)
         elif traversal is self._sitemaps:
@@ -204,6 +219,15 @@ class CrawlStages:
     def _add(self, tasks: Iterable[Task]) -> None:
         for task in tasks:
             self.scheduler.add(task, urgent=task.hops > 0)  # The cursor waits for a redirect.
+
+    def _on_arrival(self, page: Page) -> None:
+        """Make a page ready for the caller's eyes, and let a `follow` function see it."""
+        page._columns = self._columns
+        if page.html is not None:
+            page._to_markdown = self._to_markdown
+        follow = self._options.follow
+        if callable(follow) and ends_chain(page) and not page.error and not page.leads.has_choice:
+            ask(follow, page, self._options.ignore_params)
 
     def _after_page(self, page: Page) -> None:
         policy = self._policy
@@ -253,3 +277,11 @@ def _loaded_by(needs: Needs, resource: Page) -> list[str]:
     deepest = int(needs.keeps_site) if resource.content.parsed else MAX_ASSET_NESTING
     assets = resource.references.assets if resource.depth <= deepest else ()
     return [url for url in assets if not is_trap(url.partition("?")[0])]
+
+
+def _to_markdown(
+    main: str | None, drop: tuple[str, ...], plain_links: bool, html: str, url: str
+) -> str:
+    from ..parse.markdown import to_markdown
+
+    return to_markdown(html, url, main=main, drop=drop, plain_links=plain_links)

@@ -147,7 +147,7 @@ class TrapWatch:
         return shape.is_closed and target is not None and target.is_closed
 
     def _is_spent_view(self, url: str, kin: Kinship, own: set[str]) -> bool:
-        """Whether a link is to another view of the same subject, of a kind that has shown nothing."""
+        """Whether a link is another view of the same subject, of a kind that has shown nothing."""
         target = self._shapes.get(kinship(url).shape) if may_vary(url) else None
         is_spent = target is not None and target.is_closed and kinship(url).shape != kin.shape
         return is_spent and not kinship(url).is_dated and bool(own) and own == variables(url)
@@ -163,7 +163,7 @@ class TrapWatch:
 
 
 def _is_view_of(other: Kinship, kin: Kinship) -> bool:
-    """`?event=7` beside `?month=5` has one path, as on any site with a single script, but is not."""
+    """`?event=7` is no view of `?month=5`, though a site with one script gives both one path."""
     return other.family == kin.family and (other.names <= kin.names or other.names >= kin.names)
 
 

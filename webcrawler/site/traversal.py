@@ -17,7 +17,7 @@ from ..state.memory import Bookmark, Containers
 from ..task import AGAIN, MAX_REDIRECTS, Task
 
 RELEASE_AT_ONCE = 10_000
-_OF_ONE_PAGE = {"nofollow", "trap", "action"}  # Such a link may be followed from another page.
+_OF_ONE_PAGE = {"nofollow", "trap", "action", "follow"}  # Another page may yet lead there.
 
 
 class PrefetchLinks(NamedTuple):
@@ -61,6 +61,7 @@ class LinkRules:
     links_ahead: Callable[[Page], tuple[Sequence[str], Sequence[str]]] | None = None
     nofollow: Callable[[Page], bool] = lambda page: False
     key: Callable[[str], str] = str
+    on_arrival: Callable[[Page], None] = lambda page: None  # At the cursor. It may raise.
 
     @property
     def depends_on_order(self) -> bool:
@@ -184,6 +185,7 @@ class SiteTraversal(Traversal[Page]):
             return None
         place, page = taken
         page.depth, page.parent = place.depth, place.parent
+        self._rules.on_arrival(page)
         frontier = self.frontier
         frontier.follow = self._follow(page) if page.redirect and not page.error else None
         if frontier.follow is None:

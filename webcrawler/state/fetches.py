@@ -33,6 +33,8 @@ _LEADS = (
     "invalid_links",
     "sitemaps",
     "session_ids",
+    "has_choice",
+    "chosen_links",
     "acting_links",
     "offers_sign_out",
     "asks_to_log_in",
@@ -66,6 +68,8 @@ def encode(crawl: int, task_url: str, position: int | None, page: Page) -> Recor
     )
     facts = {name: value for name, value in zip(names, values, strict=True) if value or value == ""}
     facts["seo"] = {name: x for name, x in zip(Seo._fields, page.seo, strict=True) if x or x == 0}
+    if page.items:
+        facts["items"] = page.items
     return (
         *(crawl, task_url, position),
         *(getattr(page, name) for name in ROW_FIELDS),
@@ -152,5 +156,6 @@ def _decode(row: tuple[Any, ...]) -> Page:
     page.references = References(**values(References._fields, _REFERENCES))
     page.content = Content(**values(Content._fields, _CONTENT))
     page.sketch = Sketch(**values(Sketch._fields, _SKETCH))
+    page.items = facts.get("items", [])
     page.seo = Seo(**facts.get("seo", {}))
     return page

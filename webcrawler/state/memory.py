@@ -27,7 +27,7 @@ class WaitingPages:
 
     def __setitem__(self, url: str, page: Page) -> None:
         items = len(page.links) + len(page.references.links) + len(page.references.anchors)
-        items += len(page.sketch.blocks) // 4
+        items += len(page.sketch.blocks) // 4 + 4 * len(page.items)
         size = (
             3000
             + 150 * items

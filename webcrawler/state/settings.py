@@ -9,6 +9,7 @@ from ..urls import clean
 Settings = dict[str, Any]
 
 _LIMITS = ("max_depth", "max_pages")
+_BEFORE_THEY_EXISTED = {"follow": None, "item": None, "plain_links": False}
 _RESOURCES = {
     None: "pages only",
     "assets": "a check",
@@ -27,11 +28,13 @@ def settings_of(options: Options, seeds: list[str], needs: Needs) -> Settings:
         "scope": options.scope,
         "include": sorted(rule.pattern for rule in options.include),
         "exclude": sorted(rule.pattern for rule in options.exclude),
+        "follow": "a function" if callable(options.follow) else options.follow,
         "dedupe": options.dedupe,
         "ignore_params": sorted(options.ignore_params),
         "follow_traps": options.follow_traps,
         "sitemaps": options.sitemaps,
         "fields": {rule.name: rule.spelt_out() for rule in options.fields},
+        "item": options.item,
         "markdown": options.wants_markdown,
         "main": options.main,
         "drop": list(options.drop),
@@ -49,6 +52,7 @@ def compare(path: str, old: Settings, new: Settings, starts_anew: bool, was_stop
     """Refuse settings that would make it another crawl. Return whether they only leave more out."""
     differences = []
     is_narrowed = False
+    old = _BEFORE_THEY_EXISTED | old if old else old
     if was_stopped and "seeds" in old:
         seeds = [clean(seed, new["ignore_params"]) for seed in old["seeds"]]
         old = old | {"seeds": list(dict.fromkeys(seeds))}

@@ -6,7 +6,7 @@ import threading
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import OptionError
-from ..net.cookies import Cookie
+from ..lending import Cookie
 from ..options import Needs, Options
 from ..task import Attempt, Request
 

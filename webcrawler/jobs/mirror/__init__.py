@@ -10,9 +10,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
-from typing import Any, Self
+from typing import Self, Unpack
 
 from ...errors import CrawlError, OptionError
+from ...keywords import CrawlOptions
 from ...options import Needs, Options, Resources
 from ...page import Summary
 from ...site.coordinator import Coordinator
@@ -25,7 +26,7 @@ def mirror_site(
     directory: str | os.PathLike[str],
     *,
     external: bool = False,
-    **options: Any,
+    **options: Unpack[CrawlOptions],
 ) -> Summary:
     """Copy a site's pages, files and assets into `directory`, to be opened at its `index.html`.
 
@@ -38,7 +39,7 @@ def mirror_site(
     Raises:
         CrawlError: No seed gave a page, or the crawl could not go on.
     """
-    with MirrorJob(seeds, directory, external, Options(**options)) as job:
+    with MirrorJob(seeds, directory, external, Options.of(options)) as job:
         try:
             with job.coordinator as pages:
                 for page in pages:

@@ -31,6 +31,7 @@ _SKIPS = {
     "nofollow": ("link", "not followed, being on nofollow pages"),
     "private address": ("URL", "not requested, being at a private address"),
     "excluded": ("URL", "left out by --include or --exclude"),
+    "follow": ("link", "left out by --follow"),
     "invalid": ("link", "not a valid URL"),
 }
 _CUTS = {"depth", "trap", "action"}  # The crawl could have gone there.

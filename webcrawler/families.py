@@ -12,7 +12,7 @@ DEEP_PATH = 5  # Segments from which a path counts as one that grows.
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS.split())
 _TOKEN = r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{8,}|[a-f\d]{8}-[a-f\d-]{27}"
-_TOKENS = re.compile(rf"(?<![a-z\d])(?:{_TOKEN})", re.IGNORECASE)
+_TOKENS = re.compile(rf"(?=[a-z\d]{{8}})(?<![a-z\d])(?:{_TOKEN})", re.IGNORECASE | re.ASCII)
 _VARYING = re.compile(rf"(?<![a-z\d])(?:{_TOKEN})|-?\d+|(?<![a-z])(?:{_MONTH})(?![a-z])", re.I)
 _DATE = re.compile(
     r"(?<!\d)(19|20)\d\d([-/_.]w?\d\d?(?!\d)|[01]\d([0-3]\d)?(?!\d))|\d[-/_.](19|20)\d\d(?!\d)"
@@ -68,6 +68,11 @@ def variables(url: str) -> set[str]:
     ]
     values = " ".join([*in_query, subject, *_VARYING.findall(path)])
     return {word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", values.lower())}
+
+
+def has_variables(url: str, wanted: set[str]) -> bool:
+    lowered = url.lower()  # A word that isn't even in the text saves taking the URL apart.
+    return ("%" in url or all(word in lowered for word in wanted)) and wanted <= variables(url)
 
 
 def _split_at_namespace(text: str) -> tuple[str, str, str]:

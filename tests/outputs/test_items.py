@@ -95,3 +95,11 @@ def test_a_field_that_never_matches_is_mentioned_with_the_likely_cause(serve, cl
     err = cli("crawl", site.url, "--field=t=table > tbody > tr", "--field=cell=td").err
     assert "The field 't' (table > tbody > tr) matched on no page. A browser adds a tbody" in err
     assert "'cell'" not in err
+
+
+@pytest.mark.parametrize("selector", ["p", ".a", "p.a", ".A", "P", "svg", "b.a.b", ".a-b", "x"])
+def test_a_field_selects_what_the_soup_does(serve, selector):
+    body = "<P class='a b'>1<b class='b\ta'>2</b><p class=A>3<svg class=a-b>4</svg><x:p class=a>5"
+    (page,) = crawl_site(serve({"/": body}).url, fields={"all[]": selector})
+    found = ["".join(text.split()) for text in page.fields["all"]]
+    assert found == [tag.get_text() for tag in page.soup.select(selector)]

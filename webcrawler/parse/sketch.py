@@ -20,9 +20,9 @@ _WORDS = re.compile(r"(\d+|[^\W\d_]+)")
 _DIGITS = re.compile(r"\d+")
 # Dates, times, durations and a pager's position.
 _PASSING = re.compile(
-    r"(?:\d{1,4}[ ,.]{0,2})?§(?:[ ,.]{0,2}[\d§]+)*"
+    r"(?=[\d§pw])(?:(?:\d{1,4}[ ,.]{0,2})?§(?:[ ,.]{0,2}[\d§]+)*"
     r"|\b(?:\d+[-/:]\d+[-/:]\d+(?:\.\d+)?|\d{4}-\d\d\b|\d+:\d\d"
-    r"|\d+ ?(?:[-–]|to) ?\d+(?= of)|(?:page|week) \d+|\d+(?:\.\d+)? ?(?:ms|s|sec|seconds)\b)"
+    r"|\d+ ?(?:[-–]|to) ?\d+(?= of)|(?:page|week) \d+|\d+(?:\.\d+)? ?(?:ms|s|sec|seconds)\b))"
 )
 _PUNCTUATION = re.compile(r"[^\w\n]+")
 

@@ -1,11 +1,10 @@
 """BeautifulSoup, for all that users select, so that a selector means the same everywhere."""
 
+import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-import soupsieve
 from bs4 import BeautifulSoup, Tag
 from bs4.builder import LXMLTreeBuilder  # type: ignore[attr-defined]
 from bs4.element import PageElement
@@ -17,6 +16,7 @@ from .elements import BLOCKS
 
 _FEED_CHARACTERS = 8 * 1024
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "link": "href", "frame": "src", "iframe": "src"}
+_SIMPLE_SELECTOR = re.compile(r"([a-z][a-z\d]*)?(?:\.([a-zA-Z_][\w-]*))?", re.ASCII)
 _SET_APART = BLOCKS | {"br", "option"}
 
 
@@ -32,8 +32,13 @@ class BudgetedSoup(BeautifulSoup):
         super().__init__(_with_doctype(html), builder=_Builder(budget))
 
     @property
+    def unchecked(self) -> Iterator[PageElement]:
+        """The descendants, for a loop that spends next to nothing on each."""
+        return super().descendants
+
+    @property
     def descendants(self) -> Iterator[PageElement]:
-        for element in super().descendants:
+        for element in self.unchecked:
             self.budget.check()  # Matching one element can mean a walk over all the others.
             yield element
 
@@ -50,6 +55,13 @@ class _Builder(LXMLTreeBuilder):  # type: ignore[misc]
             self._budget.check()
         parser.close()
 
+    # The inherited two spend a fifth of a page's time on XML namespaces, which HTML lacks.
+    def start(self, tag: Any, attrib: Any, nsmap: Any = None) -> None:
+        self.soup.handle_starttag(tag, None, None, attrib)
+
+    def end(self, tag: Any) -> None:
+        self.soup.handle_endtag(tag)
+
 
 def _with_doctype(html: str) -> str:
     """It stops BeautifulSoup from warning that XHTML, or a very short page, isn't HTML."""
@@ -61,7 +73,7 @@ def select_fields(within: Tag, rules: Iterable[FieldRule]) -> dict[str, FieldVal
     for rule in rules:
         values = []
         is_itself = rule.selector == ":scope" and within.parent is not None
-        for element in [within] if is_itself else _compiled(rule.selector).iselect(within):
+        for element in [within] if is_itself else _matches(within, rule.selector):
             if rule.attribute is None:
                 values.append(_text_of(element))
             elif element.has_attr(rule.attribute):
@@ -76,7 +88,7 @@ def select_items(
     soup: BudgetedSoup, selector: str, rules: Iterable[FieldRule]
 ) -> list[dict[str, FieldValue]]:
     items = []
-    for match in soup.css.iselect(selector):
+    for match in _matches(soup, selector):
         soup.budget.check()
         items.append(select_fields(match, rules))
     return items
@@ -86,7 +98,7 @@ def select_links(soup: BudgetedSoup, selector: str) -> list[str]:
     """Return the links, as written, that match or lie inside a match."""
     written = []
     covered: set[int] = set()  # Tags compare by content, so they are known by their ids.
-    for match in soup.css.iselect(selector):
+    for match in _matches(soup, selector):
         for tag in () if id(match) in covered else chain([match], match.descendants):
             covered.add(id(tag))
             if isinstance(tag, Tag) and (href := tag.get(_LINK_ATTRIBUTES.get(tag.name, ""))):
@@ -94,9 +106,18 @@ def select_links(soup: BudgetedSoup, selector: str) -> list[str]:
     return written
 
 
-@lru_cache(maxsize=256)
-def _compiled(selector: str) -> soupsieve.SoupSieve:
-    return soupsieve.compile(selector, namespaces={"xml": "http://www.w3.org/XML/1998/namespace"})
+def _matches(within: Tag, selector: str) -> Iterator[Tag]:
+    """As `select`. Most selectors are a tag or a class, which a plain loop finds much sooner."""
+    if not (simple := _SIMPLE_SELECTOR.fullmatch(selector)):
+        return within.css.iselect(selector)
+    name, class_name = simple.groups()
+    return (
+        node
+        for node in (within.unchecked if isinstance(within, BudgetedSoup) else within.descendants)
+        if isinstance(node, Tag)
+        and (name is None or node.name == name)
+        and (class_name is None or class_name in node.attrs.get("class", ()))
+    )
 
 
 def _text_of(element: Tag) -> str:

@@ -11,10 +11,11 @@ anything else: from a barren page, or to one more view of the same subject.
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TypeVar
 from zlib import crc32
 
-from ..families import Kinship, kinship, may_vary, query_of, variables, without_tokens
+from ..families import Kinship, has_variables, kinship, may_vary, query_of, variables, without_tokens
 from ..page import Page
 
 BARREN_RUN = 60  # Pages of a shape in a row, and one more for each that was not barren.
@@ -56,6 +57,7 @@ class TrapWatch:
         self._is_followed = is_followed
         self._recent: set[int] = set()
         self._older: set[int] = set()
+        self._has_closed_any = False
         self._shapes: dict[str, _Shape] = {}
         self._families: dict[str, _Family] = {}
 
@@ -69,8 +71,9 @@ class TrapWatch:
         if len(family.settings) < MAX_SETTINGS:
             family.settings.update(map(hash, query_of(page.url)))
         if self._judge(page, kin, shape):
-            own = variables(page.url)
-            return [url for url in page.links if self._is_spent_view(url, kin, own)]
+            own, links = variables(page.url), page.links if self._has_closed_any else ()
+            return [url for url in links if self._is_spent_view(url, kin, own)]
+        self._has_closed_any |= shape.is_closed
         family.barren += 1
         return [url for url in page.links if self._leads_nowhere(url, page.url, shape, family)]
 
@@ -129,11 +132,11 @@ class TrapWatch:
                 if only_leads_on:  # It is no news, but it makes this page one that leads on too.
                     shape.relays += self._is_news(f"{kin.shape} on", [crc32(url.encode())])
                 is_echo = only_leads_on or (kin.is_dated and other.is_dated)
-                if not is_echo and own and own <= variables(url):
+                if not is_echo and own and has_variables(url, own):
                     kind = crc32(other.shape.encode()) % 256  # So that the counter stays small.
                     shape.echoes[kind] += 1
                     is_echo = 2 * shape.echoes[kind] > shape.pages
-                yield crc32((other.shape if is_echo else without_tokens(url)).encode())
+                yield crc32(other.shape.encode()) if is_echo else _checksum(url)
 
     def _leads_nowhere(self, url: str, source: str, shape: _Shape, family: _Family) -> bool:
         """`shape` and `family` are those of `source`, which is barren."""
@@ -160,6 +163,11 @@ class TrapWatch:
         if len(self._recent) > MEMORY:
             self._recent, self._older = set(), self._recent
         return is_news
+
+
+@lru_cache(maxsize=8192)
+def _checksum(url: str) -> int:
+    return crc32(without_tokens(url).encode())
 
 
 def _is_view_of(other: Kinship, kin: Kinship) -> bool:

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from webcrawler.jobs.static_server import StaticHandler
-from webcrawler.jobs.static_server import serve as serve_directory
+from webcrawler.demo.server import StaticHandler
+from webcrawler.demo.server import serve as serve_directory
 
 from .generated import HOME, Site, serve
 from .measure import WEBCRAWLER, Figure, run, timed

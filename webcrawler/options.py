@@ -13,12 +13,15 @@ from copy import copy
 from dataclasses import dataclass, field, fields
 from functools import partial
 from inspect import isasyncgenfunction, iscoroutinefunction
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import __version__
 from .errors import OptionError
 from .lending import Cookie, Loan, borrow, cookies_in
 from .validation import amount, count
+
+if TYPE_CHECKING:
+    from .served import Served
 
 SCOPES = ("host", "subdomains", "path", "any")
 DEDUPE_RULES = ("standard", "loose", "no-query")
@@ -452,20 +455,13 @@ def refuse_others(function: str, given: Iterable[str], known: Iterable[str]) -> 
         raise TypeError(f"{function}() got an unexpected keyword argument {unknown[0]!r}")
 
 
-class Served(NamedTuple):
-    """A directory that we serve ourselves, under a made-up origin."""
-
-    origin: str
-    server: str
-    directory: str
-
-
 class Resources(NamedTuple):
     """What else a job fetches after the pages: their assets, and perhaps more."""
 
     name: str  # What a state file calls it.
     any_host: bool = False
     off_site_links: bool = False
+    declared: bool = False  # Also canonicals, translations and preview images.
     modules: bool = False  # Also what JavaScript modules import.
     saved: bool = False  # Their bodies go to `Needs.save_to`.
 

@@ -69,6 +69,7 @@ class References(NamedTuple):
     places: Mapping[str, tuple[int, int]] = {}
     # Named for search engines and previews, as a canonical URL is. A check asks for them.
     declared: Mapping[str, str] = {}  # URL: what it is.
+    forwards_to: Sequence[str] = ()  # The URL and the fragment that a refresh leads to at once.
 
 
 class Content(NamedTuple):

@@ -98,6 +98,14 @@ def referrer_for(url: str, page_url: str) -> str:
     return page_url if origin == origin_of(url) else f"{origin}/"
 
 
+def spellings_of_file(url: str) -> tuple[str, ...]:
+    """Return the URLs at which a static host serves the same file."""
+    url = url.removesuffix("index.html") if url.endswith("/index.html") else url
+    return (
+        (url, f"{url}index.html", url[:-1]) if url[-1] == "/" else (url, url.removesuffix(".html"))
+    )
+
+
 def loose_key(url: str) -> str:
     address, _, query = url.partition("?")
     address = address.replace("://www.", "://", 1) if address.startswith(_WWW) else address

@@ -1,9 +1,12 @@
 import hashlib
+import json
+import sqlite3
+from contextlib import closing
 from itertools import islice
 
 import pytest
 
-from tests.support import html, reply, rows, tree
+from tests.support import html, read_jsonl, redirect, reply, rows, tree
 from webcrawler import crawl_site
 
 
@@ -106,3 +109,56 @@ def test_a_refresh_resumes_and_the_last_crawl_stays_readable(serve, cli, tmp_pat
     second = cli("crawl", site.url, "--state", "db", "--refresh").out
     assert "/p/0" not in site.paths
     assert cli("export", "db").out == second == f"{first}{site.url}/extra\n"
+
+
+def differences(cli, *states):
+    lines = map(json.loads, cli("changes", *states, "--format=jsonl").out.splitlines())
+    return [(x["change"], x["url"].split("/", 3)[3], x["differences"]) for x in lines]
+
+
+def test_it_says_what_changed_and_notices_a_new_noindex(serve, cli):
+    site = serve({"/": html("/a", title="Old", body="<h1>Same</h1>"), "/a": "Text"})
+    cli("crawl", site.url, "--state=db")
+    site.routes["/"] = html(
+        "/a", title="New", body="<h1>Same</h1><meta name=description content=D>"
+    )
+    site.routes["/a"] = reply("Text", X_Robots_Tag="noindex")
+    cli("crawl", site.url, "--state=db", "--refresh")
+    assert differences(cli, "db") == [
+        ("changed", "", {"title": ["Old", "New"], "description": [None, "D"]}),
+        ("changed", "a", {"noindex": [False, True]}),
+    ]
+
+
+def test_staging_is_compared_with_production_by_path_and_query(serve, cli):
+    live, staging = serve(), serve()
+    canonical = f"<link rel=canonical href={live.url}/a?n=1>"
+    for site, extra, h1 in ((live, "/old", "One"), (staging, "/new", "Two")):
+        site.routes |= {"/": html("/a?n=1", "/b", "/r", extra), "/r": redirect("/b"), extra: ""}
+        site.routes |= {"/a?n=1": html(site.url, body=canonical), "/b": f"<h1>{h1}</h1>"}
+        cli("crawl", site.url, "--state", h1)
+    found = differences(cli, "One", "Two")
+    assert [(change, path, sorted(what)) for change, path, what in found] == [
+        ("changed", "", ["links", "text"]),
+        ("changed", "b", ["h1", "text"]),
+        ("added", "new", []),
+        ("removed", "old", []),
+    ]
+    assert differences(cli, "One", "One") == []
+
+
+def test_seo_columns_are_the_same_from_a_crawl_an_export_and_sql(serve, cli, tmp_path):
+    head = "<html lang=fr><meta name=description content=D><link rel=canonical href=c>"
+    body = f"{head}<meta name=robots content=noindex><h1>Deux mots</h1><a href=/empty></a>"
+    site = serve({"/": body, "/empty": ""})
+    cli("crawl", site.url, "--state=db")
+    cli("export", "db", "--extra=seo", "-oexported.jsonl")
+    exported = read_jsonl(tmp_path / "exported.jsonl")
+    expected = {"description": "D", "h1": "Deux mots", "canonical": f"{site.url}/c"}
+    expected |= {"noindex": True, "lang": "fr", "words": 2, "bytes": len(body)}
+    live = [page.as_dict() for page in crawl_site(site.url, extras="seo")]
+    assert [row.pop("seconds") > 0 for row in live + exported] == [True] * 4
+    assert (live == exported, live[0].items() >= expected.items()) == (True, True)
+    with closing(sqlite3.connect("db")) as connection:
+        first = connection.execute(f"SELECT {', '.join(expected)} FROM pages").fetchone()
+    assert first == tuple(expected.values())

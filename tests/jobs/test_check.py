@@ -20,9 +20,9 @@ def test_a_dead_link_is_reported_once_with_every_source(serve):
     (finding,) = check_site(site.url).broken
     assert (finding.target, finding.error) == (f"{site.url}/dead", "HTTP 404 Not Found")
     assert finding.sources == [
-        {"url": f"{site.url}/", "text": "to /dead"},
-        {"url": f"{site.url}/a", "text": "죽은 링크"},
-        {"url": f"{site.url}/b", "text": "Logo"},
+        {"url": f"{site.url}/", "text": "to /dead", "line": 1, "count": 1},
+        {"url": f"{site.url}/a", "text": "죽은 링크", "line": 1, "count": 1},
+        {"url": f"{site.url}/b", "text": "Logo", "line": 1, "count": 1},
     ]
     assert set(Counter(site.paths).values()) == {1}
 
@@ -187,3 +187,96 @@ def test_a_check_can_follow_a_crawl_in_one_state_file(serve, cli):
     for _ in range(2):
         assert cli("check", site.url, "--state", "db", "--format", "txt").out.count("\n") == 2
     assert site.paths == ["/", "/dead.png"]
+
+
+def test_each_source_has_its_first_line_and_its_count(serve):
+    body = (
+        "<p>\n<a href=/dead#b>one</a>\n<a href=dead>two</a>\n<img src=/x.png><a href=/dead#b>3</a>"
+    )
+    link, image = check_site(serve({"/": body}).url).broken
+    assert [(s["text"], s["line"], s["count"]) for s in link.sources] == [("one", 2, 3)]
+    assert [(s["line"], s["count"]) for s in image.sources] == [(4, 1)]
+
+
+def test_all_that_a_browser_or_a_search_engine_loads_is_checked(serve):
+    body = """<link rel=canonical href=/1><link rel=alternate hreflang=fr href=/2>
+        <meta property=og:image content=/3><img data-src=/4><link rel=stylesheet href=/a.css>
+        <p style="background: url(/5)"><img src=/a.svg><style>/* url(/no) */</style>"""
+    site = serve({"/": body, "/a.css": reply("\n@import 'b.css';", type="text/css")})
+    site.routes["/b.css"] = reply("\n\np { background: url(6) }", type="text/css")
+    site.routes["/a.svg"] = reply("<svg><image href='7'/></svg>", type="image/svg+xml")
+    found = {
+        f.target[-1]: (f.kind, f.sources[0]["url"].removeprefix(site.url), f.sources[0]["line"])
+        for f in check_site(site.url).broken
+    }
+    assert found == {
+        **dict.fromkeys("12", ("link", "/", 1)),
+        **dict.fromkeys("34", ("asset", "/", 2)),
+        "5": ("asset", "/", 3),
+        "6": ("asset", "/b.css", 3),
+        "7": ("asset", "/a.svg", 1),
+    }
+
+
+def test_anchors_are_judged_where_a_refresh_leads(serve):
+    site = serve({"/": html("/old#here", "/old#no", "/header#here"), "/new": "<p id=here>"})
+    site.routes["/old"] = "<meta http-equiv=refresh content='0; url=/new'>"
+    site.routes["/header"] = reply(Refresh="0; url=/old")
+    assert brief(check_site(site.url).broken, site) == [("anchor", "/old#no", 200)]
+
+
+def test_what_only_looks_broken_is_not_reported(serve):
+    readme = "<h2 id=user-content-usage>"
+    host = serve({"/repo": readme})
+    links = [f"{host.url}/repo#{name}" for name in ("usage", "L10-L12", "absent")]
+    site = serve({"/": html(*links, "/cdn-cgi/l/email-protection#1f", "#usage", body=readme)})
+    found = [finding.target for finding in check_site(site.url, external=True).broken]
+    assert found == [links[2], f"{site.url}/#usage"]
+
+
+def test_a_baseline_shows_further_sources_and_what_is_fixed(serve, cli):
+    other = serve()
+    site = serve({"/": html("/dead", "/mended", "/dropped", other.url)})
+    cli("check", site.url, "--external", "-o", "known.jsonl")
+    site.routes |= {"/": html("/dead", "/mended", other.url), "/mended": html("/dead")}
+    status, out, err = cli("check", site.url, "--baseline", "known.jsonl")
+    assert (status, "2 fixed" in err) == (0, True)
+    assert out.replace(site.url, "").split() == [
+        "Fixed",
+        "since",
+        "the",
+        "baseline",
+        "(2)",
+        "/mended",
+        "/dropped",
+        "Known",
+        "to",
+        "be",
+        "broken,",
+        "and",
+        "now",
+        "linked",
+        "from",
+        "more",
+        "pages",
+        "(1)",
+        "link",
+        "/dead",
+        "HTTP",
+        "404",
+        "Not",
+        "Found",
+        "on",
+        "/mended",
+        "line",
+        "1",
+        '"to',
+        '/dead"',
+    ]
+    assert "Fixed" not in cli("check", site.url, "--baseline=known.jsonl", "--max-pages=1").out
+
+
+@pytest.mark.parametrize("name", ["README.md", "index.html"])
+def test_a_missing_file_is_not_looked_up_as_a_host(cli, name):
+    status, _, err = cli("check", name)
+    assert (status, "no such file" in err, f"https://{name}" in err) == (2, True, True)

@@ -103,3 +103,11 @@ def test_a_field_selects_what_the_soup_does(serve, selector):
     (page,) = crawl_site(serve({"/": body}).url, fields={"all[]": selector})
     found = ["".join(text.split()) for text in page.fields["all"]]
     assert found == [tag.get_text() for tag in page.soup.select(selector)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"), [("-8.5", "-8.5"), ("+1,200", "+1,200"), ("-1+1", "'-1+1")]
+)
+def test_a_plain_number_in_a_field_is_no_formula(serve, cli, text, cell):
+    out = cli("crawl", serve({"/": f"<p>{text}"}).url, "--field=n=p", "--format=csv").out
+    assert next(csv.DictReader(out.splitlines()))["field.n"] == cell

@@ -12,7 +12,8 @@ SITE = "https://site.test"
 
 def seo(html):
     document = Document(html)
-    return seo_of(document, Resolver(document, f"{SITE}/docs/", "utf-8", ()))
+    text = document.text_without("script, style, [hidden]", " ").encode()
+    return seo_of(document, Resolver(document, f"{SITE}/docs/", "utf-8", ()), text)
 
 
 def test_what_a_page_says_of_itself():

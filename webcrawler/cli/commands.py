@@ -1,11 +1,11 @@
 """What each command does, between its parsed arguments and the library."""
 
 import os
+import sys
 import tempfile
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from functools import cache, partial
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +18,14 @@ from ..outputs.rows import RowLayout, row_writer
 from ..page import is_row
 from ..records import Kind
 from ..site.coordinator import Coordinator
+from ..urls import origin_of
 from . import display
-from .destinations import PAGE_FORMATS, Plan, Stdout, Writers
-from .exits import BROKEN, OK, Interrupts
+from .destinations import NO_SITEMAP, PAGE_FORMATS, Plan, Stdout, Writers
+from .exits import OK, Interrupts
 from .session import Session
 
 Names = Sequence[str]
 
-_NO_SITEMAP = "can't write a sitemap for a directory, which has no public URLs"
 _CRAWL_FORMATS = (*PAGE_FORMATS, "parquet", "warc.gz")
 
 
@@ -45,6 +45,7 @@ def _crawl(urls: Names, options: Options, plan: Plan, resources: Resources | Non
         references=plan.has("html", "xml") or resources is not None,
         digest=plan.has("html"),
         seo=plan.has("html"),
+        lines=plan.has("html"),
         resources=resources,
         archive=archive,
     )
@@ -54,80 +55,21 @@ def _crawl(urls: Names, options: Options, plan: Plan, resources: Resources | Non
     with Session(coordinator, plan) as session:
         coordinator.outputs += [
             *session.writers.rows(layout),
-            *session.writers.site_files(
-                options.dedupe,
+            *session.writers.site_files(options.dedupe),
+            *session.writers.reports(
                 audit.findings,
-                assets=bool(resources),
-                sitemaps=options.sitemaps,
-                **_for_report(coordinator, audit),
+                options.dedupe,
+                checked_assets=bool(resources),
+                read_sitemaps=options.sitemaps,
+                listed=coordinator.listed,
+                checked=audit.target,
+                why_no_page=coordinator.why_no_page,
             ),
         ]
         session.run(audit.add if plan.has("html") else None)
     if not session.pipe_closed:
         display.show_summary(coordinator.summary)
-    return session.status() or OK
-
-
-def _for_report(coordinator: Coordinator, audit: LinkAudit) -> dict[str, Any]:
-    return {
-        "listed": coordinator.listed,
-        "checked": audit.target,
-        "why_no_page": lambda: None if coordinator.has_page else coordinator.why_no_page(),
-    }
-
-
-def check(
-    targets: Names,
-    outputs: Names,
-    format: str | None,
-    skipped: str | None,
-    external: bool,
-    baseline: str | None,
-    base: str | None,
-    **given: Any,
-) -> int:
-    from ..jobs.check import (
-        WithPaths,
-        checking,
-        conclude,
-        findings_of,
-        read_baseline,
-        skip_with_paths,
-    )
-
-    options = Options(**given)
-    plan = Plan(outputs, format, PAGE_FORMATS, skipped, options.files)
-    if plan.has("xml") and any(map(os.path.isdir, targets)):
-        raise OptionError("-o", _NO_SITEMAP)
-    known = read_baseline(baseline)
-    audit = LinkAudit(options.dedupe)
-    findings = cache(partial(findings_of, audit))
-    with (
-        checking(targets, options, external, base, digest=plan.has("html")) as coordinator,
-        Session(coordinator, plan) as session,
-    ):
-        files = session.writers.site_files(
-            options.dedupe,
-            findings,
-            assets=True,
-            sitemaps=options.sitemaps,
-            **_for_report(coordinator, audit),
-        )
-        coordinator.outputs += map(WithPaths, files)
-        session.run(audit.add, skip_with_paths)
-        result = conclude(findings(), known, coordinator.summary)
-        session.writers.write_findings(result.broken + result.unverified)
-        with suppress(BrokenPipeError):
-            if format is None:
-                display.show_findings("Unverified", result.unverified, "yellow")
-                display.show_findings("Newly broken" if baseline else "Broken", result.new, "red")
-    display.show_summary(result.summary)
-    if status := session.status():
-        return status
-    if result.summary.stopped == "max_time" and not result.new:
-        raise CrawlError("the time ran out before the check was complete")
-    display.show_verdict(result, has_baseline=baseline is not None)
-    return BROKEN if result.new else OK
+    return session.status()
 
 
 def images(
@@ -156,17 +98,21 @@ def images(
     return interrupts.status or OK
 
 
-def changes(state: str) -> int:
-    from ..jobs.changes import changes
+def changes(state: str, other: str | None, format: str | None) -> int:
+    from ..jobs.changes import compare
 
+    # A script may split the line at its one tab, so only a terminal is told what differs.
+    columns = ["change", "url", "what"][: 3 if sys.stdout.isatty() else 2]
     with Stdout() as stdout:
-        for change, url in changes(state):
-            stdout.write(f"{change}\t{url}\n")
+        write = row_writer(stdout, format or "txt", columns, len(columns))
+        for change in compare(state, other):
+            what = {} if format == "jsonl" else {"what": ", ".join(change.differences)}
+            write(change._asdict() | what)
     return OK
 
 
 def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
-    from ..jobs.check import WithPaths, findings_of
+    from ..jobs.directory import WithPaths
     from ..state.snapshot import open_snapshot
 
     options = Options(**given)
@@ -179,7 +125,7 @@ def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
         if options.items and not settings.get("item"):
             raise OptionError("state", f"{state} holds no items: it was crawled without --item")
         if settings["directory"] and plan.has("xml"):
-            raise OptionError("-o", _NO_SITEMAP)
+            raise OptionError("-o", NO_SITEMAP)
         audit, writers = LinkAudit(settings["dedupe"]), Writers(plan, stack)
         fields: dict[str, Shape] = {
             name: [str] if rule.startswith("every ") else str
@@ -187,16 +133,20 @@ def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
         }
         extras = [*settings["extras"], *options.extras]
         files = writers.rows(RowLayout(extras, fields, bool(settings.get("item"))))
-        files += writers.site_files(
+        files = list(map(WithPaths, files + writers.site_files(settings["dedupe"])))
+        files += outputs_for(options, fields)
+        files += writers.reports(
+            audit.findings,
             settings["dedupe"],
-            partial(findings_of, audit),
-            assets=settings["resources"] is not None,
-            sitemaps=settings["sitemaps"],
+            checked_assets=settings["resources"] is not None,
+            checked_external=settings["resources"] == "external",
+            read_sitemaps=settings["sitemaps"],
             listed=snapshot.listed,
             checked=audit.target,
             crawled_at=snapshot.started(),
+            name=settings["directory"] and os.path.basename(settings["directory"]),
+            origin=settings["directory"] and origin_of(settings["seeds"][0]),
         )
-        files = [*outputs_for(options, fields), *map(WithPaths, files)]
         for kind in (Kind.PAGE, Kind.RESOURCE):
             for page in snapshot.pages(snapshot.current, kind):
                 if plan.has("html"):
@@ -231,7 +181,7 @@ def demo(
         if not plan.has("html"):
             plan.add_report(Path(tempfile.mkdtemp(prefix="webcrawler-demo-"), "report.html"))
         display.say(f"Crawling the demo site at {origin}/")
-        status = _crawl([origin], options, plan, Resources("assets"))
+        status = _crawl([origin], options, plan, Resources("assets", declared=True))
     if options.dedupe == "standard":
         display.say(
             "/catalog/, /catalog/?sort=name and /catalog/?sort=zone are three pages here. "

@@ -13,11 +13,13 @@ from ..errors import OptionError
 from ..outputs import Output
 from ..outputs.parquet import ParquetFile, require_pyarrow
 from ..outputs.rows import ROW_FORMATS, Row, RowLayout, Rows, row_writer
-from ..page import Finding, Skip
+from ..page import Finding, Skip, Source
 from ..urls import key_function
 
 PAGE_FORMATS = (*ROW_FORMATS, "xml", "graphml", "html")
-_FINDING_COLUMNS = ("target", "kind", "verdict", "status", "error", "source", "text")
+_SOURCE_COLUMNS = ("source", "text", "line", "count")
+_FINDING_COLUMNS = ("target", "kind", "verdict", "status", "error", *_SOURCE_COLUMNS)
+NO_SITEMAP = "can't write a sitemap for a directory, which has no public URLs"
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,13 @@ class Plan:
         formats: Sequence[str],
         skipped: str | None = None,
         inputs: Iterable[str | None] = (),
+        junit: str | None = None,
     ) -> None:
         taken = {os.path.realpath(name) for name in inputs if name}
         self.destinations = [_check("-o", name, formats, taken) for name in outputs]
         self.destinations += [Destination(format, None)] if format else []
+        if junit is not None:
+            self.destinations.append(Destination("junit", _writable("junit", junit, taken)))
         self.skipped = _check("skipped", skipped, ROW_FORMATS, taken) if skipped else None
         if self.has("parquet"):
             require_pyarrow("-o")
@@ -57,11 +62,16 @@ class Plan:
 
 
 def _check(option: str, name: str, formats: Sequence[str], taken: set[str]) -> Destination:
-    path = Path(name)
     format = next((f for f in formats if name.lower().endswith(f".{f}")), None)
     if format is None:
-        problem = f"must end in one of {', '.join(f'.{f}' for f in formats)}"
-    elif os.path.realpath(path) in taken:
+        endings = ", ".join(f".{f}" for f in formats)
+        raise OptionError(option, f"{name} must end in one of {endings}")
+    return Destination(format, _writable(option, name, taken))
+
+
+def _writable(option: str, name: str, taken: set[str]) -> Path:
+    path = Path(name)
+    if os.path.realpath(path) in taken:
         problem = "is already used by another argument"
     elif os.path.isdir(path):
         problem = "is a directory"
@@ -71,7 +81,7 @@ def _check(option: str, name: str, formats: Sequence[str], taken: set[str]) -> D
         problem = "is not writable"
     else:
         taken.add(os.path.realpath(path))
-        return Destination(format, path)
+        return path
     raise OptionError(option, f"{name} {problem}")
 
 
@@ -108,26 +118,14 @@ class Writers:
         self._streams: list[io.TextIOBase] = [self.stdout]
 
     def rows(self, layout: RowLayout) -> list[Output]:
-        writers = [
-            row_writer(self._open(destination), destination.format, layout.flat_columns)
-            for destination in self._row_destinations()
-        ]
+        writers = [layout.writer(self._open(d), d.format) for d in self._row_destinations()]
         for path in self._plan.paths("parquet"):
             table = self._stack.enter_context(closing(ParquetFile(path, layout.columns)))
             writers.append(table.write)
         return [Rows(write, layout) for write in writers]
 
-    def site_files(
-        self,
-        dedupe: str,
-        findings: Callable[[], Sequence[Finding]],
-        *,
-        assets: bool,
-        sitemaps: bool,
-        **for_report: Any,
-    ) -> list[Output]:
-        """Return the outputs that describe the whole site."""
-        key = key_function(dedupe)
+    def site_files(self, dedupe: str) -> list[Output]:
+        """Return the sitemaps and the graphs."""
         outputs: list[Output] = []
         for path in self._plan.paths("xml"):
             from ..outputs.sitemap import SitemapWriter
@@ -136,16 +134,21 @@ class Writers:
         for path in self._plan.paths("graphml"):
             from ..outputs.graphml import GraphWriter
 
-            outputs.append(GraphWriter(path, key))
-        for path in self._plan.paths("html"):
-            from ..outputs.report import Report
-
-            outputs.append(
-                Report(
-                    path, findings, key, checked_assets=assets, read_sitemaps=sitemaps, **for_report
-                )
-            )
+            outputs.append(GraphWriter(path, key_function(dedupe)))
         return outputs
+
+    def reports(
+        self, findings: Callable[[], Sequence[Finding]], dedupe: str, **about: Any
+    ) -> list[Output]:
+        """`about` has the keywords of `Report`."""
+        if not (paths := self._plan.paths("html")):
+            return []
+        from ..outputs.report import Report
+
+        return [Report(path, findings, key_function(dedupe), **about) for path in paths]
+
+    def streams(self, format: str) -> list[io.TextIOBase]:
+        return [self._open(d) for d in self._plan.destinations if d.format == format]
 
     def write_findings(self, findings: Sequence[Finding]) -> None:
         """In a check, the row formats take findings instead of pages."""
@@ -179,5 +182,5 @@ class Writers:
 def _finding_rows(finding: Finding, per_source: bool) -> list[Row]:
     if not per_source:
         return [vars(finding)]
-    sources = [(source["url"], source["text"]) for source in finding.sources] or [("", "")]
-    return [{**vars(finding), "source": url, "text": text} for url, text in sources]
+    sources = finding.sources or [Source(url="", text="", line=None, count=0)]
+    return [{**vars(finding), **source, "source": source["url"]} for source in sources]

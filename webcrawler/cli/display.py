@@ -5,8 +5,7 @@ import os
 import shutil
 import sys
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -14,12 +13,13 @@ import click
 
 from ..log import log
 from ..outputs.rows import printable
-from ..page import Finding, Page, Summary
+from ..page import Finding, Page, Source, Summary
 
 if TYPE_CHECKING:
-    from ..jobs.check import CheckResult
+    from ..outputs.findings import Verdict
 
 SOURCES_SHOWN = 5
+URLS_SHOWN = 20
 _SPINNER = "|/-\\"
 _ENDINGS = {
     None: "Crawled",
@@ -114,7 +114,25 @@ def _status(status: int | None) -> str:
     return click.style(str(status or "no answer"), fg=color)
 
 
-def show_findings(title: str, findings: list[Finding], color: str) -> None:
+def show_check(verdict: "Verdict", title: str) -> None:
+    """What fails the run comes last, where a log ends."""
+    _show_list("Pages that nothing links to", verdict.unlinked)
+    _show_list("Fixed since the baseline", verdict.fixed)
+    _show_findings("Unverified", verdict.unverified, "yellow")
+    _show_findings("Known to be broken, and now linked from more pages", verdict.spread, "yellow")
+    _show_findings(title, verdict.failures, "red")
+
+
+def _show_list(title: str, urls: Sequence[str]) -> None:
+    if urls:
+        lines = [click.style(f"{title} ({len(urls):,})", bold=True)]
+        lines += [f"  {printable(url)}" for url in urls[:URLS_SHOWN]]
+        if len(urls) > URLS_SHOWN:
+            lines.append(f"  and {len(urls) - URLS_SHOWN:,} more")
+        click.echo("\n".join(lines) + "\n", color=_color())
+
+
+def _show_findings(title: str, findings: Sequence[Finding], color: str) -> None:
     """Group targets under the pages that hold them, so that 400 findings don't take 400 blocks."""
     if not findings:
         return
@@ -125,12 +143,12 @@ def show_findings(title: str, findings: list[Finding], color: str) -> None:
     for sources, group in groups.items():
         if len(sources) == 1 and len(group) > 1:
             lines.append(f"\n  On {printable(sources[0])}:")
-            lines += [f"    {_line(f, color)}{_quoted(f.sources[0]['text'])}" for f in group]
+            lines += [f"    {_line(f, color)}{_where(f.sources[0])}" for f in group]
             continue
         for finding in group:
             lines.append(f"\n  {_line(finding, color)}")
             for source in finding.sources[:SOURCES_SHOWN]:
-                lines.append(f"    on {printable(source['url'])}{_quoted(source['text'])}")
+                lines.append(f"    on {printable(source['url'])}{_where(source)}")
             if len(sources) > SOURCES_SHOWN:
                 more = counted(len(sources) - SOURCES_SHOWN, "more page")
                 lines.append(f"    and {more} (-o FILE lists them all)")
@@ -142,18 +160,8 @@ def _line(finding: Finding, color: str) -> str:
     return f"{finding.kind:6} {click.style(printable(finding.target), bold=True)}  {cause}"
 
 
-def _quoted(text: str) -> str:
+def _where(source: Source) -> str:
+    text, line, count = source["text"], source["line"], source["count"]
     shown = text if len(text) <= 60 else f"{text[:57]}..."
-    return click.style(f'  "{printable(shown)}"', dim=True) if text else ""
-
-
-def show_verdict(result: "CheckResult", has_baseline: bool) -> None:
-    broken, unverified = result.broken, result.unverified
-    kinds = Counter(finding.kind for finding in broken)
-    verdict = ", ".join(counted(n, f"broken {kind}") for kind, n in kinds.items())
-    verdict = verdict or "Nothing broken"
-    verdict += f" ({len(result.new):,} new)" if broken and has_baseline else ""
-    if result.summary.stopped or "depth" in result.summary.skipped:
-        verdict += " within the limits; links beyond them were not checked"
-    verdict += f"; {len(unverified):,} unverified" if unverified else ""
-    say(click.style(f"{verdict}.", fg="red" if result.new else "green", bold=True))
+    parts = [line and f"line {line}", text and f'"{printable(shown)}"', count > 1 and f"{count:,}×"]
+    return click.style("".join(f"  {part}" for part in parts if part), dim=True)

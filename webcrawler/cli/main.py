@@ -18,6 +18,7 @@ from .. import __version__
 from ..errors import CrawlError, OptionError, StateRefusedError
 from ..options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, Options
 from ..tuning import tune_process
+from .config import ConfigurableCommand
 from .exits import BAD_USAGE, FAILED, INTERRUPTED, OK
 
 Command = Callable[..., int]
@@ -28,7 +29,8 @@ _FLAGS = {
     if option.metadata["help"]
 }
 _OTHER_FLAGS = {
-    name: f"--{name}" for name in ("base", "baseline", "concurrency", "skipped", "port")
+    name: f"--{name}"
+    for name in ("base", "baseline", "concurrency", "config", "junit", "skipped", "port")
 }
 _TYPES = {"N": int, "SECONDS": float, "RATE": float}
 
@@ -57,13 +59,15 @@ def crawl_options(names: Collection[str] = _FLAGS) -> Callable[[Command], Comman
     return add
 
 
-def output_options(endings: str) -> Callable[[Command], Command]:
+def output_options(endings: str, *more_formats: str) -> Callable[[Command], Command]:
     output = click.option(
         "-o", "--output", "outputs", multiple=True, metavar="FILE",
         help=f"Write to a file, by its ending: {endings}. Repeatable.",
     )  # fmt: skip
     format = click.option(
-        "--format", type=click.Choice(["txt", "jsonl", "csv"]), help="Write this to stdout."
+        "--format",
+        type=click.Choice(["txt", "jsonl", "csv", *more_formats]),
+        help="Write this to stdout.",
     )
     return lambda command: output(format(command))
 
@@ -85,6 +89,9 @@ def webcrawler() -> None:
       webcrawler crawl example.com -o pages.csv -o report.html
       webcrawler check example.com --external
     """
+
+
+webcrawler.command_class = ConfigurableCommand
 
 
 @webcrawler.command()
@@ -111,12 +118,17 @@ def crawl(**arguments: Any) -> int:
 
 @webcrawler.command()
 @click.argument("targets", nargs=-1, metavar="URL_OR_DIR")
-@output_options(".txt, .jsonl, .csv (findings), .html (report), .xml, .graphml")
+@output_options(
+    ".txt, .jsonl, .csv (findings), .md (summary), .html (report), .xml, .graphml", "github"
+)
+@click.option("--junit", metavar="FILE", help="Write the findings as JUnit XML.")
 @click.option("--external", is_flag=True, help="Also check off-site targets.")
 @click.option(
     "--baseline", metavar="FILE", help="An earlier run's .jsonl: only new breakage fails."
 )
-@click.option("--base", metavar="/PREFIX/", help="Serve the directory under this path.")
+@click.option(
+    "--base", metavar="URL", help="Where the directory will be published: a URL, or a path."
+)
 @skipped_option
 @crawl_options()
 def check(**arguments: Any) -> int:
@@ -125,12 +137,12 @@ def check(**arguments: Any) -> int:
     \b
     Examples:
       webcrawler check example.com --external -o report.html
-      webcrawler check ./public --base /docs/
+      webcrawler check ./public --base https://example.com/docs/ --format github
       webcrawler check ./public --baseline known.jsonl
     """
-    from . import commands
+    from .check import check
 
-    return commands.check(**arguments)
+    return check(**arguments)
 
 
 @webcrawler.command()
@@ -174,17 +186,19 @@ def mirror(**arguments: Any) -> int:
 
 @webcrawler.command()
 @click.argument("state")
-def changes(state: str) -> int:
-    """List the pages added, changed and removed between the last two crawls.
+@click.argument("other", required=False)
+@click.option("--format", type=click.Choice(["txt", "jsonl"]), help="jsonl has the differences.")
+def changes(**arguments: Any) -> int:
+    """List what changed between a state's last two crawls, or between two states.
 
     \b
-    Example:
-      webcrawler crawl example.com --state crawl.db --refresh
+    Examples:
       webcrawler changes crawl.db
+      webcrawler changes production.db staging.db --format jsonl
     """
     from . import commands
 
-    return commands.changes(state)
+    return commands.changes(**arguments)
 
 
 @webcrawler.command()
@@ -210,7 +224,7 @@ def export(**arguments: Any) -> int:
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Its port.")
 @output_options(f"{_ROW_ENDINGS}, .warc.gz")
 @skipped_option
-@crawl_options(_FLAGS.keys() - {"seeds_file", "state", "refresh", "cluster"})
+@crawl_options(_FLAGS.keys() - {"seeds_file", "state", "refresh", "retry_failed", "cluster"})
 def demo(**arguments: Any) -> int:
     """Serve the bundled site on loopback, crawl it and write a report.
 

@@ -9,7 +9,6 @@ from ..jobs.mirror.names import INDEX
 from ..options import Options
 from . import display
 from .destinations import Plan
-from .exits import OK
 from .session import Session
 
 
@@ -26,4 +25,4 @@ def mirror(
     if job.files:
         start = os.path.join(directory, INDEX)
         display.say(f"Copied {display.counted(job.files, 'file')}. Open {start}")
-    return session.status() or OK
+    return session.status()

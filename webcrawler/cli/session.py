@@ -12,7 +12,7 @@ from ..page import Page, Skip
 from ..site.coordinator import Coordinator
 from . import display
 from .destinations import Plan, Writers
-from .exits import Interrupts
+from .exits import OK, Interrupts
 
 REFRESH_SECONDS = 0.1
 CPU_BOUND_SECONDS = 3
@@ -48,6 +48,21 @@ class Session:
     def has_failed(self) -> bool:
         return self._error is not None
 
+    @property
+    def interrupted(self) -> int | None:
+        """The exit status, if a signal has come."""
+        return self._interrupts.status
+
+    @property
+    def trouble(self) -> str | None:
+        """Why the job could not be done."""
+        coordinator = self._coordinator
+        if self._error is not None:
+            return str(self._error)
+        if not coordinator.has_page and not self.pipe_closed:
+            return coordinator.why_no_page()
+        return coordinator.why_incomplete() if coordinator.summary.stopped == "gave_up" else None
+
     def run(
         self, consume: Callable[[Page], None] | None, respell: Callable[[Skip], Skip] = Skip._make
     ) -> None:
@@ -71,17 +86,11 @@ class Session:
             self.writers.write_skips(map(respell, self._coordinator.skips()))
         self._suggest_processes(time.process_time() - cpu_before)
 
-    def status(self) -> int | None:
-        """Return the status of an interrupted run, or raise if the job could not be done."""
-        if self._interrupts.status is not None:
-            return self._interrupts.status
-        if self._error is not None:
-            raise self._error
-        if not self._coordinator.has_page and not self.pipe_closed:
-            raise CrawlError(self._coordinator.why_no_page())
-        if self._coordinator.summary.stopped == "gave_up":
-            raise CrawlError(self._coordinator.why_incomplete())
-        return None
+    def status(self) -> int:
+        """Return the exit status, or raise if the job could not be done."""
+        if self.trouble and not self.interrupted:
+            raise self._error or CrawlError(self.trouble)
+        return self.interrupted or OK
 
     def _refresh(self) -> None:
         if time.monotonic() - self._refreshed >= REFRESH_SECONDS:

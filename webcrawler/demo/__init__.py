@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from ..jobs.static_server import StaticHandler, serve
+from .server import StaticHandler, serve
 
 _REDIRECTS = {"/old-catalog": "/catalog"}
 

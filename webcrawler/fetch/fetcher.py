@@ -227,11 +227,15 @@ class Fetcher:
                     urls[clean(url, self._options.ignore_params)] = None
                 else:
                     invalid[shown(reference)] = ""
-            return list(urls)
+            served = self._needs.served
+            return served.own_in_sitemap(list(urls)) if served else list(urls)
 
         sitemap = read_sitemap([body])
         page.error, page.links = sitemap.problem, requested(sitemap.pages)
-        page.leads = Leads(invalid_links=invalid, sitemaps=requested(sitemap.sitemaps))
+        nested = requested(sitemap.sitemaps)
+        if self._needs.served:  # A build's index lists the build's own sitemaps.
+            nested = list(map(self._needs.served.adopt, nested))
+        page.leads = Leads(invalid_links=invalid, sitemaps=nested)
         page.content = Content(parsed=True)
 
 

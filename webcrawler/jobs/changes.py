@@ -41,11 +41,6 @@ class _Entry(NamedTuple):
     fingerprint: bytes
 
 
-def changes(path: str) -> Iterator[tuple[str, str]]:
-    """Yield the kind of each change with its URL."""
-    return ((change.change, change.url) for change in compare(path))
-
-
 def compare(path: str, other: str | None = None) -> Iterator[Change]:
     """Compare the last two complete crawls of `path`, or its last one with that of `other`."""
     with open_snapshot(path) as snapshot:

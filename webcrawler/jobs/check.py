@@ -1,30 +1,26 @@
 """`check_site`: dead links, missing anchors and dead assets, in one crawl."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Unpack
-from urllib.parse import quote, unquote
 
 from ..errors import CrawlError, OptionError
 from ..keywords import CrawlOptions
-from ..options import Needs, Options, Resources, Served
-from ..outputs import Output
-from ..page import Finding, Page, Skip, Summary
+from ..options import Needs, Options, Resources
+from ..page import Finding, Page, Summary
+from ..served import without_origin
 from ..site.coordinator import Coordinator
-from ..textfile import read_text
+from .baseline import Baseline
+from .directory import Directory
 from .findings import LinkAudit
-from .static_server import StaticHandler, serve
 
-# A directory is crawled under this name, which no port number changes from run to run.
-SERVED_ORIGIN = "http://directory.invalid"
 # What is no URL: it starts like a path, or its first part has neither a dot nor a port.
 _PATH = re.compile(r"[.~]|/(?!/)|(?!localhost(/|$))[\w-]+(/|$)")
-_IS_BROKEN = {"broken": True, "unverified": False}  # Any other verdict is an error.
+_FILE_NAME = re.compile(r"[^/:]+\.(md|markdown|rst|txt|x?html?|xml|json|toml|ya?ml|pdf|csv)", re.I)
+_LEAVE_PAGES_OUT = {"depth", "excluded", "follow", "nofollow", "robots", "trap", "action"}
 
 Target = str | os.PathLike[str] | Iterable[str]
 
@@ -35,6 +31,9 @@ class CheckResult:
     unverified: list[Finding]
     new: list[Finding]  # Those of `broken` that the baseline doesn't have.
     summary: Summary
+    spread: list[Finding] = field(default_factory=list)  # Known, with the sources that are not.
+    fixed: list[str] = field(default_factory=list)  # The baseline's targets that are gone.
+    unlinked: list[str] = field(default_factory=list)  # A directory's pages that none links to.
 
 
 def check_site(
@@ -50,121 +49,102 @@ def check_site(
     Args:
         seed: A URL, several, or a directory, whose findings are reported as paths.
         external: Also check off-site targets, without crawling on from them.
-        base: The path under which a directory is served, such as `/docs/`.
+        base: The URL at which a directory will be published, or only its path, such as `/docs/`.
         baseline: An earlier run's findings as JSON Lines, to tell what is `new`.
         **options: Those of `crawl_site`.
 
     Raises:
-        CrawlError: No seed gave a page, or the crawl could not go on.
+        CrawlError: No seed gave a page, or the crawl could not go on or had to give up.
     """
-    known = read_baseline(baseline)
-    with checking(seed, Options.of(options), external, base) as coordinator:
-        audit = LinkAudit(coordinator.options.dedupe)
-        with coordinator as pages:
-            for page in pages:
-                audit.add(page)
-    if not coordinator.has_page:
-        raise CrawlError(coordinator.why_no_page())
-    return conclude(findings_of(audit), known, coordinator.summary)
+    checked = Options.of(options)
+    job = CheckJob(site_of(seed, base, checked, external), checked, external, Baseline(baseline))
+    with job.coordinator as pages:
+        for page in pages:
+            job.add(page)
+    if trouble := job.coordinator.why_no_page():
+        raise CrawlError(without_origin(trouble))
+    if job.coordinator.summary.stopped == "gave_up":
+        raise CrawlError(job.coordinator.why_incomplete())
+    return job.result
 
 
-@contextmanager
-def checking(
-    target: Target, options: Options, external: bool, base: str | None, digest: bool = False
-) -> Iterator[Coordinator]:
-    """Give a crawl that fetches what a check needs, and serve the target if it is a directory."""
-    resources = Resources("external" if external else "assets", external, external)
-    needs = Needs(
-        html=False, references=True, digest=digest, seo=digest, lines=True, resources=resources
-    )
+def site_of(
+    target: Target, base: str | None, options: Options, external: bool
+) -> Directory | list[str]:
+    """Return the directory that `target` names, or else its URLs."""
     targets = [target] if isinstance(target, str | os.PathLike) else list(target)
     paths = [os.fspath(target) for target in targets if _is_path(target)]
     if not paths:
         if base is not None:
             raise OptionError("base", "applies only when a directory is checked")
-        yield Coordinator(list(map(str, targets)), options, needs)
-        return
-    directory, prefix = Path(paths[0]), _prefix(base or "/")
+        return list(map(str, targets))
+    path = paths[0]
+    if not os.path.exists(path):
+        advice = f" (to check a host of that name, write https://{path})" * path[:1].isalnum()
+        raise OptionError("directory", f"{path} does not exist: no such file or folder{advice}")
+    if not os.path.isdir(path):
+        raise OptionError("directory", f"{path} is a file: name the folder of a built site")
     if len(targets) > 1:
-        raise OptionError("directory", f"{paths[0]} must be checked alone")
-    if not (directory / "index.html").is_file():
-        problem = "has no index.html" if directory.is_dir() else "does not exist, or is a file"
-        raise OptionError("directory", f"{paths[0]} {problem}")
-    if options.markdown_dir:
-        raise OptionError("markdown_dir", "needs a site's real URLs, which a directory lacks")
-    with serve(StaticHandler, directory, prefix) as server:
-        served = Served(SERVED_ORIGIN, server, str(directory.resolve()))
-        yield Coordinator(SERVED_ORIGIN + quote(prefix), options, replace(needs, served=served))
+        raise OptionError("directory", f"{path} must be checked alone")
+    for name in ("markdown_dir", "chunks", "llms_txt", "items"):
+        if getattr(options, name):
+            raise OptionError(name, "needs a site's real URLs, which a directory lacks")
+    return Directory(path, base, may_leave=external or options.scope == "any")
 
 
 def _is_path(target: str | os.PathLike[str]) -> bool:
-    return not isinstance(target, str) or os.path.exists(target) or bool(_PATH.match(target))
+    if not isinstance(target, str) or os.path.exists(target):
+        return True
+    return bool(_PATH.match(target) or _FILE_NAME.fullmatch(target))
 
 
-def findings_of(audit: LinkAudit) -> list[Finding]:
-    findings = audit.findings()
-    for finding in findings:
-        finding.target = without_origin(finding.target)
-        finding.error = finding.error and without_origin(finding.error)
-        for source in finding.sources:
-            source["url"] = without_origin(source["url"])
-    return findings
+class CheckJob:
+    """Give `add` what `coordinator` yields, and then take the `result`."""
 
-
-def conclude(findings: list[Finding], known: set[tuple[str, str]], summary: Summary) -> CheckResult:
-    summary.notes = list(map(without_origin, summary.notes))
-    broken = [finding for finding in findings if finding.verdict == "broken"]
-    unverified = [finding for finding in findings if finding.verdict == "unverified"]
-    new = [finding for finding in broken if (finding.kind, finding.target) not in known]
-    return CheckResult(broken, unverified, new, summary)
-
-
-def read_baseline(path: str | os.PathLike[str] | None) -> set[tuple[str, str]]:
-    """Return the kind and target of everything that an earlier run found broken."""
-    known = set()
-    lines = [] if path is None else read_text("baseline", os.fspath(path)).splitlines()
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip() and _IS_BROKEN[(finding := json.loads(line))["verdict"]]:
-                known.add((finding["kind"], finding["target"]))
-        except (ValueError, KeyError, TypeError):
-            problem = f"{path}, line {number}: not a finding from `check -o FILE.jsonl`"
-            raise OptionError("baseline", problem) from None
-    return known
-
-
-def without_origin(text: str) -> str:
-    """Turn the URLs of a served directory into paths."""
-    return text.replace(f"{SERVED_ORIGIN}/", "/")
-
-
-@dataclass
-class WithPaths:
-    """An output that is given the URLs of a served directory as paths."""
-
-    output: Output
+    def __init__(
+        self,
+        site: Directory | list[str],
+        options: Options,
+        external: bool,
+        baseline: Baseline,
+        for_report: bool = False,
+    ) -> None:
+        self.directory = site if isinstance(site, Directory) else None
+        self.baseline = baseline
+        self.audit = LinkAudit(options.dedupe)
+        name = "external" if external else "assets"
+        needs = Needs(
+            html=False,
+            references=True,
+            digest=for_report,
+            seo=for_report,
+            lines=True,
+            resources=Resources(name, any_host=external, off_site_links=external, declared=True),
+            served=self.directory.served if self.directory else None,
+        )
+        seeds = site.start if isinstance(site, Directory) else site
+        self.coordinator = Coordinator(seeds, options, needs)
 
     def add(self, page: Page) -> None:
-        if page.url.startswith(SERVED_ORIGIN):
-            page = replace(
-                page,
-                url=without_origin(page.url),
-                parent=page.parent and without_origin(page.parent),
-                redirect=page.redirect and without_origin(page.redirect),
-                links=list(map(without_origin, page.links)),
-            )
-        self.output.add(page)
+        self.audit.add(page)
+        if self.directory:
+            self.directory.add(page)
 
-    def finish(self, summary: Summary) -> None:
-        self.output.finish(replace(summary, notes=list(map(without_origin, summary.notes))))
-
-
-def skip_with_paths(skip: Skip) -> Skip:
-    return Skip(without_origin(skip.url), skip.reason, skip.parent and without_origin(skip.parent))
-
-
-def _prefix(base: str) -> str:
-    segments = [segment for segment in unquote(base).split("/") if segment]
-    if "://" in base or {".", ".."} & set(segments):
-        raise OptionError("base", f"must be a path such as /docs/, not {base!r}")
-    return "/".join(["", *segments, ""])
+    @cached_property
+    def result(self) -> CheckResult:
+        findings, summary = self.audit.findings(), self.coordinator.summary
+        broken = [finding for finding in findings if finding.verdict == "broken"]
+        unverified = [finding for finding in findings if finding.verdict == "unverified"]
+        result = CheckResult(broken, unverified, list(filter(self.baseline.lacks, broken)), summary)
+        result.spread = self.baseline.spread(broken)
+        unchecked = self.audit.unchecked()
+        # A page that was not read may hold the missing link, or the one that seems to be gone.
+        if not summary.stopped and _LEAVE_PAGES_OUT.isdisjoint(+summary.skipped):
+            result.fixed = self.baseline.fixed(findings, set(map(without_origin, unchecked)))
+        if directory := self.directory:
+            if not summary.stopped and "depth" not in summary.skipped:
+                result.unlinked = list(map(without_origin, directory.unlinked()))
+            dead = [directory.served.origin + x.target for x in broken if x.target[:1] == "/"]
+            summary.notes += directory.hints([*unchecked, *dead])
+        summary.notes = list(map(without_origin, summary.notes))
+        return result

@@ -58,10 +58,14 @@ class Client:
         if needs.served:
             hostnames.discard(hostname_of(f"{needs.served.origin}/"))  # It has no address.
         guard, own_sites = AddressGuard(hostnames, options.allow_private), self._auth_by_site
-        routes = Routes(options, guard, needs.served, lambda url: _site(url) in own_sites)
+        routes = Routes(options, guard, lambda url: _site(url) in own_sites)
         is_strict = needs.counts_idle_connections
         connections = options.max_workers + (0 if is_strict else SPARE_CONNECTIONS)
         self.transport: Transport = CurlTransport(routes, options.timeout, connections, is_strict)
+        if needs.served:
+            from .directory import DirectoryTransport
+
+            self.transport = DirectoryTransport(needs.served, self.transport)
         self._finalizer = weakref.finalize(self, self.transport.close)
 
     def start(self, exchange: Exchange, cookies: Cookies) -> None:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import pycurl
 
 from ..errors import OptionError
-from ..options import Options, Served
+from ..options import Options
 from ..task import Fault
 from ..urls import host_of, hostname_of, origin_of, resolve
 from .addresses import AddressGuard, is_address, look_up
@@ -49,13 +49,11 @@ class Routes:
         self,
         options: Options,
         guard: AddressGuard,
-        served: Served | None,
         gets_credentials: Callable[[str], bool],
     ) -> None:
         self._gets_credentials = gets_credentials
         self._options = options
         self._guard = guard
-        self._served = served
         self._known: dict[str, tuple[float, Future[Route]]] = {}
         if options.proxy and _parse_proxy(options.proxy) is None:
             raise OptionError("proxy", "must be an http://, https:// or socks5:// URL")
@@ -115,8 +113,6 @@ class Routes:
         return Route(origin, options, peers[proxy or url], proxy is not None, is_forwarded)
 
     def _proxy_for(self, origin: str) -> str | None:
-        if self._served and origin == self._served.origin:
-            return f"{self._served.server}/"
         text, session = self._options.proxy, self._options.session
         if not text and session and session.proxies:
             from requests.utils import select_proxy

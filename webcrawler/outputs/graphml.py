@@ -15,7 +15,7 @@ _NODE_KEYS = {
     "content_type": "string",
     "error": "string",
 }
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class GraphWriter:
@@ -56,5 +56,5 @@ class GraphWriter:
 
 
 def _data(key: str, value: object) -> str:
-    text = _NOT_IN_XML.sub("\ufffd", str(value))
+    text = NOT_IN_XML.sub("\ufffd", str(value))
     return f'<data key="{key}">{escape(text)}</data>'

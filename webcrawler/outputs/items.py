@@ -24,7 +24,7 @@ class Items:
                 self._write, self._close = table.write, table.close
             else:
                 file = path.open("w", encoding="utf-8", errors="replace", newline="")
-                self._write = row_writer(file, format, list(columns))
+                self._write = row_writer(file, format, list(columns), fields=fields)
                 self._flush, self._close = file.flush, file.close
         except OSError as error:
             raise OptionError("items", f"{path}: {error.strerror}") from None

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from io import TextIOBase
 
 from ..page import Page, Summary, columns_for, values_of
@@ -34,8 +34,11 @@ class RowLayout:
         types: dict[str, Shape] = {**_TYPES, "fields": fields, "items": [fields]}
         names = columns_for(extras, bool(fields), has_items)
         self.columns: dict[str, Shape] = {name: types.get(name, str) for name in names}
-        self.flat_columns = [name for name in names if name != "fields"]
-        self.flat_columns += [f"field.{name}" for name in fields if not has_items]
+        self._own = [f"field.{name}" for name in fields if not has_items]
+
+    def writer(self, stream: TextIOBase, format: str) -> Callable[[Row], object]:
+        flat = [*(name for name in self.columns if name != "fields"), *self._own]
+        return row_writer(stream, format, flat, fields=self._own)
 
 
 class Rows:
@@ -53,9 +56,16 @@ class Rows:
 
 
 def row_writer(
-    stream: TextIOBase, format: str, columns: Sequence[str], text_columns: int = 1
+    stream: TextIOBase,
+    format: str,
+    columns: Sequence[str],
+    text_columns: int = 1,
+    fields: Collection[str] = (),
 ) -> Callable[[Row], object]:
-    """Return a function that writes a row. Text has the first `text_columns`, between tabs."""
+    """Return a function that writes a row. Text has the first `text_columns`, between tabs.
+
+    `fields` are the columns that are the user's own, and may hold numbers.
+    """
     if format == "jsonl":
         return lambda row: stream.write(_json(row) + "\n")
     if format == "txt":
@@ -65,7 +75,9 @@ def row_writer(
         )
     writer = csv.writer(stream)
     writer.writerow(map(_cell, columns))
-    return lambda row: writer.writerow(_cell(_column(row, name)) for name in columns)
+    return lambda row: writer.writerow(
+        _cell(_column(row, name), name in fields) for name in columns
+    )
 
 
 def _json(value: object) -> str:
@@ -82,11 +94,11 @@ def _column(row: Row, name: str) -> object:
     return row[name]
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, may_be_number: bool = False) -> object:
     if isinstance(value, list):
         return _json(value)
     if not isinstance(value, str):
         return value
     # A leading apostrophe keeps a spreadsheet from running the text as a formula.
-    is_formula = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    is_formula = _FORMULA.match(value) and not (may_be_number and _NUMBER.fullmatch(value))
     return "'" * bool(is_formula) + _CONTROLS.sub("\ufffd", value)

@@ -36,7 +36,7 @@ class Document:
     def select(self, selector: str) -> Iterator[Element]:
         return self.budget.each(self.tree.select(selector))
 
-    def text_without(self, selector: str) -> str:
+    def text_without(self, selector: str, separator: str = "") -> str:
         """Return the body's text, less that of the matches. The tree stays as it is."""
         body = self.tree.find("body")
         if body is None:  # A frameset.
@@ -57,8 +57,9 @@ class Document:
             if node in holders:
                 stack += reversed(list(node))
             else:
-                parts.append(node.text)
-        return "".join(parts)
+                is_split = separator and isinstance(node, Element)
+                parts.append(separator.join(node.strings) if is_split else node.text)
+        return separator.join(parts)
 
 
 def expand_empty_elements(xhtml: str) -> str:

@@ -11,6 +11,7 @@ import webencodings
 from turbohtml import Element
 
 from ..errors import TooComplexError
+from ..served import Served
 from ..urls import WEB_SCHEMES, clean, from_header, origin_of, resolve
 from .document import Document
 from .encoding import choose_encoding, decode
@@ -23,6 +24,8 @@ MAX_URL_CHARACTERS = 64 * 2**20
 _META_REFRESH = "meta[http-equiv=refresh i]"
 _LINK_ELEMENTS = f"a[href], area[href], frame[src], iframe[src], {_META_REFRESH}"
 _REFRESH = re.compile(r"\s*[\d.]+(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.I | re.S)
+# A longer wait is a page that is meant to be read, such as one whose session runs out.
+_SOON = re.compile(r"\s*+(?:10|\d)(?!\d)")
 _ASCII = "".join(map(chr, range(128)))
 _EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
 # Segments that need no escaping, none of which starts with a dot.
@@ -84,6 +87,13 @@ def header_link(headers: Mapping[str, str]) -> str | None:
     return refresh_target(from_header(value)) if (value := headers.get("refresh")) else None
 
 
+def forwarding_target(document: Document, header: str | None = None) -> str | None:
+    """Return where a refresh, in the page or in its header, soon takes a visitor."""
+    element = document.tree.select_one(_META_REFRESH)
+    content = from_header(header) if header else (element and element.attr("content")) or ""
+    return refresh_target(content) if _SOON.match(content) else None
+
+
 def refresh_target(content: str) -> str | None:
     refresh = _REFRESH.match(content)
     if refresh is None or not (target := refresh[1]):
@@ -111,10 +121,13 @@ class Resolver:
         url: str,
         encoding: str = "utf-8",
         ignore_params: Collection[str] = (),
+        served: Served | None = None,
     ) -> None:
         element = document.tree.select_one("base[href]")
         base = resolve(url, element.attr("href") or "") if element else None
         base = base if base and not base.startswith(("data:", "javascript:")) else url
+        self._served = served
+        base = served.own(base) if served and base.startswith(WEB_SCHEMES) else base
         self.base = base.partition("#")[0]
         self._encoding = None if encoding.startswith("utf") else encoding
         self._ignore_params = ignore_params
@@ -149,6 +162,7 @@ class Resolver:
 
     def _crawlable(self, path: str) -> str:
         url = self._absolute(path)
+        url = self._served.own(url) if self._served else url
         return clean(url, self._ignore_params) if "?" in url or "@" in url else url
 
     def _absolute(self, path: str) -> str:

@@ -18,6 +18,7 @@ from .sketch import sketch_of
 
 MAX_TITLE_LENGTH = 4096
 APP_SHELL_TEXT = 200  # Bytes of visible text: room for "You need to enable JavaScript".
+_INVISIBLE = "script, style, [hidden]"
 
 
 class Reader:
@@ -31,22 +32,24 @@ class Reader:
         options, needs = self._options, self._needs
         if page.content_type == XHTML:
             html = expand_empty_elements(html)
-        document = Document(html, has_lines=needs.lines)
+        document = Document(html, has_lines=needs.lines and not options.render)
         page.title = _title(document)
         kept_html = html if needs.html else None
         if page.error is not None:  # An error page's links are not the site's.
             page.html = kept_html
             return
 
-        resolver = Resolver(document, page.url, encoding, options.ignore_params)
+        resolver = Resolver(document, page.url, encoding, options.ignore_params, needs.served)
         links, invalid_links, found = references.read_references(page, document, resolver, needs)
         canonical = references.canonical_of(document, resolver) if needs.references else None
+        may_be_shell = links in ([], [page.url]) and document.tree.find("script") is not None
+        needs_text = needs.digest or needs.seo or may_be_shell
+        spaced = document.text_without(_INVISIBLE, " ").encode() if needs_text else b""
         if needs.seo:
             from .seo import seo_of
 
-            page.seo = seo_of(document, resolver)
-        may_be_shell = links in ([], [page.url]) and document.tree.find("script") is not None
-        text = _visible_text(document) if needs.digest or may_be_shell else b""
+            page.seo = seo_of(document, resolver, spaced)
+        text = spaced.translate(None, b" \t\n\r\f")  # Stored digests are of this, so it must stay.
         directives = meta_directives(document, self._agent)
         if is_row and not options.follow_traps and may_vary(page.url):
             page.sketch = sketch_of(document, page.url)
@@ -89,7 +92,7 @@ class Reader:
         if options.item:
             page.items = select_items(soup, options.item, options.fields)
         else:
-            page.fields = select_fields(soup, options.fields)
+            page.fields = select_fields(soup, options.fields, soup.budget)
         if follow:
             urls = dict.fromkeys(map(resolver.crawlable, select_links(soup, follow)))
             chosen = [url for url in urls if url not in ("", INVALID)]
@@ -112,8 +115,3 @@ def _title(document: Document) -> str | None:
         if element.namespace is Namespace.HTML and not element.closest("svg"):
             return references.collapse(element.text, MAX_TITLE_LENGTH) or None
     return None
-
-
-def _visible_text(document: Document) -> bytes:
-    """Without white space. Stored digests are of this, so it must stay as it is."""
-    return document.text_without("script, style, [hidden]").encode().translate(None, b" \t\n\r\f")

@@ -20,6 +20,7 @@ from .links import (
     INVALID,
     Resolver,
     count_links,
+    forwarding_target,
     header_link,
     link_elements,
     path_part,
@@ -73,6 +74,9 @@ def read_references(
     elif needs.references:
         found = _resolved(_assets_in_tree(document, needs), resolver, places)
         found = found._replace(links=mentions, anchors=anchors_of(document))
+        if target := forwarding_target(document, page.headers.get("refresh")):
+            url, fragment = resolver.crawlable(target), target.partition("#")[2]
+            found = found._replace(forwards_to=(url, fragment))
     return links, invalid, found
 
 
@@ -91,7 +95,7 @@ def read_file_references(
     label = "import" if syntax is Syntax.SCRIPT else "url()"
     spans = urls_in_text(syntax, text, budget)
     in_text = (_Asset(written, label, line) for written, line in _with_lines(text, spans, needs))
-    resolver = Resolver(document, url, ignore_params=ignore_params)
+    resolver = Resolver(document, url, ignore_params=ignore_params, served=needs.served)
     return _resolved(chain(in_text, _assets_in_tree(document, needs)), resolver, Places())
 
 

@@ -1,15 +1,14 @@
 """Reading the `Seo` record from a page. Every page of a crawl with a state file pays for this."""
 
-import re
 import string
 from collections.abc import Iterable
 
-from turbohtml import Comment, Element, Node
+from turbohtml import Element
 
 from ..seo import Seo
 from ..similarity import sample_of
 from .document import Document
-from .links import INVALID, Resolver
+from .links import INVALID, Resolver, forwarding_target
 from .references import collapse
 
 MAX_TEXT_LENGTH = 1000
@@ -17,8 +16,6 @@ MAX_LANG_LENGTH = 35
 MAX_ALTERNATES = 500
 MAX_EXAMPLES = 20  # Of one kind of fault in one page.
 MAX_URL_LENGTH = 4096
-# A longer wait is a page that is meant to be read, such as one whose session runs out.
-_SOON_TO_A_URL = re.compile(r"\s*+(?:10|\d)(?:\.\d*+)?[\s;,]++\S")
 
 # Words are counted in UTF-8 without splitting the text, which would cost more than parsing it.
 # Each character becomes a space, a letter (x), or a Chinese or Japanese character (c).
@@ -31,10 +28,9 @@ _NOT_LETTERS = bytes(range(0x80, 0xC0)) + string.punctuation.encode() + b"\xe2"
 _WIDE_PUNCTUATION = (b"\xe3\x80", b"\xef\xbc")  # How that of Chinese and Japanese begins.
 
 
-def seo_of(document: Document, resolver: Resolver, text: bytes | None = None) -> Seo:
-    """`text` is the page's `spaced_text`, if the caller has it already."""
-    text = spaced_text(document) if text is None else text
-    description, refreshes, headings = None, False, []
+def seo_of(document: Document, resolver: Resolver, text: bytes) -> Seo:
+    """`text` is the visible text as UTF-8, with a space for each tag: `<li>a<li>b` is two words."""
+    description, headings = None, []
     alternates, images, frames = [], [], []
     elements = document.tree.iter_elements(("meta", "link", "h1", "img", "iframe"))
     for element in document.budget.each(elements):
@@ -42,8 +38,6 @@ def seo_of(document: Document, resolver: Resolver, text: bytes | None = None) ->
         if tag == "meta":
             if not description and (get("name") or "").strip().lower() == "description":
                 description = collapse(get("content") or "", MAX_TEXT_LENGTH)
-            elif (get("http-equiv") or "").lower() == "refresh":
-                refreshes = refreshes or bool(_SOON_TO_A_URL.match(get("content") or ""))
         elif tag == "link":
             if get("hreflang") and "alternate" in (get("rel") or "").lower().split():
                 alternates.append(element)
@@ -66,33 +60,8 @@ def seo_of(document: Document, resolver: Resolver, text: bytes | None = None) ->
         or (["<img>"] if images else []),
         http_frames=_urls(frames[:MAX_EXAMPLES], ("src",), resolver),
         sample=sample_of(text),
-        refreshes=refreshes,
+        refreshes=forwarding_target(document) is not None,
     )
-
-
-def spaced_text(document: Document) -> bytes:
-    """Return the visible text as UTF-8, with a space for each tag: `<li>a<li>b` is two words."""
-    body = document.tree.find("body")
-    if body is None:  # A frameset.
-        return b""
-    left_out = set(body.select("script, style, [hidden]"))
-    holders: set[Node] = set()
-    for element in document.budget.each(left_out):
-        for ancestor in element.ancestors:
-            if ancestor in holders:
-                break
-            holders.add(ancestor)
-    parts = []
-    stack: list[Node] = [body]
-    while stack:
-        node = stack.pop()
-        if node in holders and node not in left_out:
-            stack += reversed(list(node))
-        elif isinstance(node, Element):
-            parts.append("" if node in left_out else " ".join(node.strings))
-        elif not isinstance(node, Comment):
-            parts.append(node.text)
-    return " ".join(parts).encode()
 
 
 def _count_words(text: bytes) -> int:

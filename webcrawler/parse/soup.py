@@ -57,7 +57,7 @@ class _Builder(LXMLTreeBuilder):  # type: ignore[misc]
 
     # The inherited two spend a fifth of a page's time on XML namespaces, which HTML lacks.
     def start(self, tag: Any, attrib: Any, nsmap: Any = None) -> None:
-        self.soup.handle_starttag(tag, None, None, attrib)
+        self.soup.handle_starttag(tag, None, None, dict(attrib))
 
     def end(self, tag: Any) -> None:
         self.soup.handle_endtag(tag)
@@ -68,12 +68,13 @@ def _with_doctype(html: str) -> str:
     return html if html[:9].lower() == "<!doctype" else f"<!DOCTYPE html>{html}"
 
 
-def select_fields(within: Tag, rules: Iterable[FieldRule]) -> dict[str, FieldValue]:
+def select_fields(within: Tag, rules: Iterable[FieldRule], budget: Budget) -> dict[str, FieldValue]:
     fields: dict[str, FieldValue] = {}
     for rule in rules:
         values = []
         is_itself = rule.selector == ":scope" and within.parent is not None
         for element in [within] if is_itself else _matches(within, rule.selector):
+            budget.check()
             if rule.attribute is None:
                 values.append(_text_of(element))
             elif element.has_attr(rule.attribute):
@@ -90,7 +91,7 @@ def select_items(
     items = []
     for match in _matches(soup, selector):
         soup.budget.check()
-        items.append(select_fields(match, rules))
+        items.append(select_fields(match, rules, soup.budget))
     return items
 
 

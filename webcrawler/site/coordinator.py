@@ -104,7 +104,9 @@ class Coordinator:
     def queued(self) -> int:
         return self._stages.queued
 
-    def why_no_page(self) -> str:
+    def why_no_page(self) -> str | None:
+        if self.has_page:
+            return None
         cause = self._seed_failure or f"the crawl ended first ({self.summary.stopped})"
         return f"no seed gave a page: {cause}"
 

@@ -136,6 +136,8 @@ class LinkPolicy:
     def resources_of(self, page: Page) -> list[str]:
         """Return what the job wants fetched for a page. `resource_refusal` has yet to judge it."""
         urls = list(page.references.assets) if self._resources else []
+        if self._resources and self._resources.declared:
+            urls += page.references.declared
         if self._resources and self._resources.off_site_links and not self.is_nofollow(page):
             links = [page.redirect] if page.redirect and not page.error else page.links
             urls += [url for url in links if self.refusal(url) == "scope"]

@@ -7,13 +7,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from time import monotonic
+from urllib.parse import unquote
 
 from ..options import Needs, Options
 from ..page import Page, Skip, columns_for, ends_chain
 from ..records import Kind
 from ..state.memory import Bookmark, Store
 from ..task import AGAIN, ALREADY_FETCHED, Task
-from ..urls import host_of, origin_of
+from ..urls import host_of, origin_of, spellings_of_file
 from .follow import ask
 from .gate import Gate
 from .policy import LinkPolicy, is_trap
@@ -38,6 +39,8 @@ class CrawlStages:
         self.is_complete = False
         self._options = options
         self._store = store
+        self._served = needs.served
+        self._has_placed_files = False
         self._pages_are_no_resources = needs.images
         self._origins: dict[str, None] = {}  # Of the seeds' pages, in order.
         self._prefetches: dict[tuple[Kind, str], tuple[float, PrefetchLinks]] = {}  # Oldest first.
@@ -174,6 +177,9 @@ class CrawlStages:
                 return
         if self.stage == "pages":
             yield from self._pass_all(pages)
+            if self._served and not self._has_placed_files and not pages.queued:
+                self._place_unreached_files(self._served.pages)
+                yield from self._pass_all(pages)
         if pages.head() is None:
             yield from self._pass_all(self._resources)
             self.is_complete = self._resources.head() is None
@@ -254,7 +260,15 @@ class CrawlStages:
         self.stage = "sitemaps" if self._options.sitemaps else "pages"
         self.pages.holds_links = self._options.sitemaps  # What sitemaps list has to come first.
         if self._options.sitemaps:
-            self._sitemaps.place([f"{origin}/robots.txt" for origin in self._origins], 0, None)
+            starts = [f"{origin}/robots.txt" for origin in self._origins]
+            self._sitemaps.place(self._served.sitemaps if self._served else starts, 0, None)
+
+    def _place_unreached_files(self, urls: Iterable[str]) -> None:
+        """They have no parent, and count as one click further than any page that was reached."""
+        self._has_placed_files = True
+        reached = {unquote(url.partition("?")[0]) for url in self.pages.placed_urls()}
+        missed = [url for url in urls if reached.isdisjoint(spellings_of_file(unquote(url)))]
+        self.pages.place_links(missed, self.pages.last_depth + 1, None, nofollow=False)
 
     def _end_sitemaps(self) -> None:
         if next(self._sitemaps.remaining(), None):

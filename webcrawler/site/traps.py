@@ -15,7 +15,15 @@ from functools import lru_cache
 from typing import TypeVar
 from zlib import crc32
 
-from ..families import Kinship, has_variables, kinship, may_vary, query_of, variables, without_tokens
+from ..families import (
+    Kinship,
+    has_variables,
+    kinship,
+    may_vary,
+    query_of,
+    variables,
+    without_tokens,
+)
 from ..page import Page
 
 BARREN_RUN = 60  # Pages of a shape in a row, and one more for each that was not barren.

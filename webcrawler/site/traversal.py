@@ -103,6 +103,14 @@ class SiteTraversal(Traversal[Page]):
         """How many more pages `max_pages` allows."""
         return self.max_pages - self.frontier.pages
 
+    @property
+    def last_depth(self) -> int:
+        return self.frontier.order[len(self.frontier.order) - 1].depth
+
+    def placed_urls(self) -> Iterator[str]:
+        order = self.frontier.order
+        return (order[number].url for number in range(len(order)))
+
     def bookmark(self) -> Bookmark:
         return self.frontier.bookmark()
 
@@ -116,7 +124,9 @@ class SiteTraversal(Traversal[Page]):
         for key in self.frontier.placed.claim(spellings):
             self.frontier.order.append(Place(spellings[key], depth, parent))
 
-    def place_links(self, links: Sequence[str], depth: int, parent: str, nofollow: bool) -> None:
+    def place_links(
+        self, links: Sequence[str], depth: int, parent: str | None, nofollow: bool
+    ) -> None:
         """Place the links that are new and allowed, and note the others as skipped."""
         if allowed := self._admit(links, parent, nofollow):
             self.place(allowed, depth, parent)
@@ -249,7 +259,7 @@ class SiteTraversal(Traversal[Page]):
     def _referrer(self, place: Place) -> str | None:
         return place.parent if self.kind is Kind.RESOURCE else None
 
-    def _admit(self, links: Sequence[str], parent: str, nofollow: bool) -> list[str]:
+    def _admit(self, links: Sequence[str], parent: str | None, nofollow: bool) -> list[str]:
         allowed, refused = [], []
         for url in self.unplaced(links):
             reason = self._rules.refusal(url) or ("nofollow" if nofollow else None)

@@ -40,7 +40,15 @@ _LEADS = (
     "asks_to_log_in",
 )
 _SKETCH = ("blocks", "text", "wording")
-_REFERENCES = ("references", "anchors", "assets", "invalid_assets", "places", "declared")
+_REFERENCES = (
+    "references",
+    "anchors",
+    "assets",
+    "invalid_assets",
+    "places",
+    "declared",
+    "forwards_to",
+)
 _CONTENT = ("parsed", "noindex", "app_shell", "canonical", "digest", "markdown", "markdown_anchors")
 # A server may echo credentials in its headers, as well as set cookies.
 _is_secret = lru_cache(maxsize=256)(re.compile("cookie|auth|token|secret|api-key|session").search)
@@ -67,6 +75,7 @@ def encode(crawl: int, task_url: str, position: int | None, page: Page) -> Recor
         *page.sketch,
     )
     facts = {name: value for name, value in zip(names, values, strict=True) if value or value == ""}
+    facts["size"] = outcome.size
     facts["seo"] = {name: x for name, x in zip(Seo._fields, page.seo, strict=True) if x or x == 0}
     if page.items:
         facts["items"] = page.items

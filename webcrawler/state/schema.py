@@ -77,5 +77,18 @@ MIGRATIONS = [
     """,
     """
     ALTER TABLE fetches ADD COLUMN extraction INTEGER NOT NULL DEFAULT 1;
+    DROP VIEW pages;
+    CREATE VIEW pages AS
+        SELECT position, url, status, depth, parent, title, content_type, redirect, error,
+            seconds, headers, fields, json_extract(facts, '$.markdown') AS markdown,
+            json_extract(facts, '$.seo.description') AS description,
+            json_extract(facts, '$.seo.h1') AS h1,
+            json_extract(facts, '$.canonical') AS canonical,
+            coalesce(json_extract(facts, '$.noindex'), 0) AS noindex,
+            json_extract(facts, '$.seo.lang') AS lang,
+            json_extract(facts, '$.seo.words') AS words,
+            json_extract(facts, '$.size') AS bytes,
+            json_extract(facts, '$.items') AS items
+        FROM current_fetches ORDER BY position;
     """,
 ]

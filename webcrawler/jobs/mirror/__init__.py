@@ -48,8 +48,8 @@ def mirror_site(
             job.write(has_failed=True)
             raise
         job.write()
-    if not job.coordinator.has_page:
-        raise CrawlError(job.coordinator.why_no_page())
+    if trouble := job.coordinator.why_no_page():
+        raise CrawlError(trouble)
     return job.coordinator.summary
 
 

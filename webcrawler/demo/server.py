@@ -11,13 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from socketserver import TCPServer
 from typing import Any
-from urllib.parse import unquote
+
+from ..served import Served
 
 
 class StaticServer(ThreadingHTTPServer):
     request_queue_size = socket.SOMAXCONN
-    directory: Path
-    prefix: str
+    served: Served
 
     @property
     def origin(self) -> str:
@@ -32,23 +32,18 @@ class StaticServer(ThreadingHTTPServer):
 
 
 class StaticHandler(BaseHTTPRequestHandler):
-    """`/a/` is `a/index.html`, and `/a` redirects there or is `a.html`. There are no listings."""
-
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: StaticServer
 
     def do_GET(self) -> None:
-        target = self.path if self.path.startswith("/") else "/" + self.path.split("/", 3)[-1]
-        path, question_mark, query = target.partition("?")
-        if file := self._find(f"{path}index.html" if path.endswith("/") else path):
-            self.send_file(file)
-        elif self._find(f"{path}/index.html"):
-            self.send_head(301, 0, Location=f"/{path.lstrip('/')}/{question_mark}{query}")
-        elif file := self._find(f"{path}.html"):
-            self.send_file(file)
+        status, place = self.server.served.locate(self.path)
+        if status == 200:
+            self.send_file(Path(place))
+        elif place:
+            self.send_head(status, 0, Location=place)
         else:
-            self.send_head(404, 0)
+            self.send_head(status, 0)
 
     def send_file(self, file: Path) -> None:
         try:
@@ -71,25 +66,12 @@ class StaticHandler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
-    def _find(self, path: str) -> Path | None:
-        path, prefix = unquote(path), self.server.prefix
-        segments = path.removeprefix(prefix).split("/")
-        if not path.startswith(prefix) or ".." in segments or "\\" in path:
-            return None
-        file = self.server.directory.joinpath(*segments)
-        try:
-            return file if file.is_relative_to(self.server.directory) and file.is_file() else None
-        except OSError:  # A name too long, for one.
-            return None
-
 
 @contextmanager
-def serve(
-    handler: type[StaticHandler], directory: Path, prefix: str = "/", port: int = 0
-) -> Iterator[str]:
+def serve(handler: type[StaticHandler], directory: Path, port: int = 0) -> Iterator[str]:
     """Serve on a background thread, and give the server's origin."""
     with StaticServer(("127.0.0.1", port), handler) as server:
-        server.directory, server.prefix = directory.absolute(), prefix
+        server.served = Served(str(directory.absolute()))
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server.origin

@@ -1,0 +1,68 @@
+import pytest
+
+from tests.support import html, write_files
+
+
+@pytest.fixture
+def site(serve):
+    return serve({"/": html("/a", "/dead"), "/a": ""})
+
+
+def paths(site, outcome):
+    return outcome.out.replace(site.url, "").split()
+
+
+def test_flags_win_over_a_commands_table_and_that_over_the_top(site, cli, tmp_path):
+    text = 'exclude = "dead"\nexternal = true\nmax-pages = 1\n[crawl]\nmax-pages = 9\n'
+    write_files(tmp_path, {"webcrawler.toml": text, "pyproject.toml": "[tool.webcrawler]\nno = 1"})
+    assert paths(site, cli("crawl", site.url)) == ["/", "/a"]
+    assert paths(site, cli("crawl", site.url, "--exclude=/a")) == ["/", "/dead"]
+    assert paths(site, cli("crawl", site.url, "--no-config")) == ["/", "/a", "/dead"]
+    assert "Reached --max-pages" in cli("check", site.url).err
+
+
+def test_pyproject_counts_only_with_our_table(site, cli, tmp_path):
+    write_files(tmp_path, {"pyproject.toml": "not [even TOML"})
+    assert cli("crawl", site.url).status == 0
+    write_files(tmp_path, {"pyproject.toml": "[tool.webcrawler.check]\nexclude = ['dead']"})
+    assert cli("check", site.url).status == 0
+
+
+def test_paths_are_relative_to_the_file(site, cli, tmp_path):
+    text = "seeds-file = 'seeds.txt'\noutput = ['a.txt']\n[mirror]\ndir = 'copy'"
+    write_files(tmp_path / "ci", {"seeds.txt": site.url})
+    (tmp_path / "ci/own.toml").write_text(text.replace("\n", "\r\n"), encoding="utf-8-sig")
+    assert cli("crawl", "--config=ci/own.toml").status == 0
+    assert cli("mirror", "--config", "ci/own.toml").status == 0
+    assert {path.name for path in (tmp_path / "ci").iterdir()} >= {"a.txt", "copy"}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("max_depth = 1", "max_depth is not an option; did you mean max-depth?"),
+        ("[check]\nexternl = true", "check.externl is not an option; did you mean external?"),
+        ("[crawl]\nexternal = true", "crawl.external is not an option"),
+        ("[chek]\nexternal = true", "chek is not an option"),
+        ("max-depth = '1'", "max-depth must be a whole number"),
+        ("max-depth = true", "max-depth must be a whole number"),
+        ("max-depth = -1", "max-depth must be a whole number, 0 or more"),
+        ("sitemaps = 'no'", "sitemaps must be true or false"),
+        ("header = [1]", "header must be a string, or a list of them"),
+        ("exclude = ['(']", "exclude '(' is not a regular expression"),
+        ("format = 'github'", "format must be one of txt, jsonl, csv"),
+        ("output = 'a.doc'", "output a.doc must end in"),
+    ],
+)
+def test_an_error_names_the_file_and_the_key(site, cli, tmp_path, text, said):
+    write_files(tmp_path, {"webcrawler.toml": text})
+    status, _, err = cli("crawl", site.url)
+    assert (status, site.log) == (2, [])
+    assert f"webcrawler.toml: {said}" in err
+
+
+def test_a_file_that_is_missing_or_no_toml(site, cli, tmp_path):
+    assert "--config no.toml: No such file" in cli("crawl", site.url, "--config=no.toml").err
+    write_files(tmp_path, {"webcrawler.toml": "a = 1\nb ="})
+    assert "webcrawler.toml is not valid TOML" in cli("crawl", site.url).err
+    assert cli("crawl", "--help").status == 0

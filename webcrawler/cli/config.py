@@ -1,0 +1,127 @@
+"""Options from `webcrawler.toml` or `pyproject.toml`, as the defaults of a command's flags."""
+
+import os
+from typing import Any
+
+import click
+
+from ..errors import OptionError
+from ..textfile import read_text
+
+OWN_FILE, PROJECT_FILE = "webcrawler.toml", "pyproject.toml"
+_NOT_KEYS = ("--config", "--no-config", "--help")
+
+
+class ConfigurableCommand(click.Command):
+    """Takes `--config` and `--no-config`, and blames the file for a bad value that came from it."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        about = f"Read options from this file.  [default: {OWN_FILE}, or {PROJECT_FILE}]"
+        self.params += [
+            click.Option(["--config"], metavar="FILE", help=about, expose_value=False),
+            click.Option(["--no-config"], is_flag=True, help="Read none.", expose_value=False),
+        ]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[0]
+        if given.get("no_config") is not True and given.get("help") is not True:
+            named = given.get("config")
+            path, table = _find(named if isinstance(named, str) else None)
+            ctx.meta["config"], ctx.default_map = path, _defaults(ctx, path, table)
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OptionError as error:
+            for key, option in _options_of(self).items():
+                is_from_file = (
+                    ctx.get_parameter_source(option.name or "")
+                    is click.core.ParameterSource.DEFAULT_MAP
+                )
+                if is_from_file and error.name in (option.name, *option.opts):
+                    raise _refusal(ctx.meta["config"], key, error.problem) from None
+            raise
+
+
+def _find(named: str | None) -> tuple[str, dict[str, Any]]:
+    path = named or next(filter(os.path.isfile, (OWN_FILE, PROJECT_FILE)), None)
+    if path is None:
+        return "", {}
+    text, is_project = read_text("config", path), os.path.basename(path) == PROJECT_FILE
+    if is_project and not named and "webcrawler" not in text:
+        return "", {}  # Its faults are no business of ours.
+    import tomllib
+
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise click.UsageError(f"{path} is not valid TOML: {error}") from None
+    tools = table.get("tool")
+    if is_project or (isinstance(tools, dict) and "webcrawler" in tools):
+        table = tools.get("webcrawler") if isinstance(tools, dict) else None  # type: ignore[assignment]
+    if not isinstance(table, dict) and (named or table is not None):
+        raise click.UsageError(f"{path} has no table [tool.webcrawler]")
+    return path, table or {}
+
+
+def _defaults(ctx: click.Context, path: str, table: dict[str, Any]) -> dict[str, Any]:
+    """Check the whole file, so that a mistake shows whichever command runs."""
+    group = ctx.find_root().command
+    assert isinstance(group, click.Group)
+    commands = {name: _options_of(command) for name, command in group.commands.items()}
+    anywhere = {key: option for options in commands.values() for key, option in options.items()}
+    own, shared, specific = commands[ctx.info_name or ""], {}, dict[str, Any]()
+    for key, value in table.items():
+        if key in commands and isinstance(value, dict):
+            values = {k: _value(path, f"{key}.", k, v, commands[key]) for k, v in value.items()}
+            specific = values if key == ctx.info_name else specific
+        else:
+            shared[key] = _value(path, "", key, value, own if key in own else anywhere)
+    return {own[key].name or "": value for key, value in (shared | specific).items() if key in own}
+
+
+def _value(path: str, table: str, key: str, value: Any, options: dict[str, click.Option]) -> Any:
+    if (option := options.get(key)) is None:
+        from difflib import get_close_matches
+
+        guess = "".join(f"; did you mean {x}?" for x in get_close_matches(key, options, n=1))
+        raise _refusal(path, table + key, f"is not an option{guess}")
+    values = value if option.multiple and isinstance(value, list) else [value]
+    for item in values:
+        if wanted := _misfit(option, item):  # The value may be a secret, so it is not repeated.
+            several = ", or a list of them" if option.multiple else ""
+            raise _refusal(path, table + key, f"must be {wanted}{several}")
+    if option.metavar in ("FILE", "DIR"):
+        folder = os.path.dirname(path)
+        values = [os.path.join(folder, os.path.expanduser(x)) if x != "-" else x for x in values]
+    return values if option.multiple else values[0]
+
+
+def _misfit(option: click.Option, value: object) -> str | None:
+    """Return what the value should have been, if it is not that."""
+    if option.is_flag:
+        return None if isinstance(value, bool) else "true or false"
+    if isinstance(option.type, click.Choice):
+        choices = option.type.choices
+        return None if value in choices else f"one of {', '.join(choices)}"
+    if isinstance(option.type, click.types.IntParamType):
+        return None if type(value) is int else "a whole number"
+    if isinstance(option.type, click.types.FloatParamType):
+        return None if type(value) in (int, float) else "a number"
+    is_size = option.metavar == "SIZE" and type(value) is int
+    return None if isinstance(value, str) or is_size else "a string"
+
+
+def _options_of(command: click.Command) -> dict[str, click.Option]:
+    return {
+        flag[2:]: option
+        for option in command.params
+        for flag in option.opts
+        if isinstance(option, click.Option) and flag.startswith("--") and flag not in _NOT_KEYS
+    }
+
+
+def _refusal(path: str, key: str, problem: str) -> click.UsageError:
+    return click.UsageError(f"{path}: {key} {problem}")

@@ -1,0 +1,43 @@
+"""An earlier run's findings, against which a check tells what is new and what has been fixed."""
+
+import json
+import os
+from dataclasses import replace
+
+from ..errors import OptionError
+from ..page import Finding
+from ..textfile import read_text
+
+_IS_BROKEN = {"broken": True, "unverified": False}  # Any other verdict is an error.
+
+
+class Baseline:
+    def __init__(self, path: str | os.PathLike[str] | None) -> None:
+        self._sources: dict[tuple[str, str], set[str]] = {}  # By kind and target.
+        lines = [] if path is None else read_text("baseline", os.fspath(path)).splitlines()
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip() and _IS_BROKEN[(finding := json.loads(line))["verdict"]]:
+                    sources = {source["url"] for source in finding.get("sources", ())}
+                    self._sources[finding["kind"], finding["target"]] = sources
+            except (ValueError, KeyError, TypeError):
+                problem = f"{path}, line {number}: not a finding from `check -o FILE.jsonl`"
+                raise OptionError("baseline", problem) from None
+
+    def lacks(self, finding: Finding) -> bool:
+        return (finding.kind, finding.target) not in self._sources
+
+    def spread(self, broken: list[Finding]) -> list[Finding]:
+        """Return the known findings that further pages now refer to, with those pages alone."""
+        found = []
+        for finding in broken:
+            known = self._sources.get((finding.kind, finding.target))
+            if known and (added := [s for s in finding.sources if s["url"] not in known]):
+                found.append(replace(finding, sources=added))
+        return found
+
+    def fixed(self, findings: list[Finding], unchecked: set[str]) -> list[str]:
+        """Return the targets that are no longer found, unless they were only not looked at."""
+        remaining = {finding.target for finding in findings} | unchecked
+        targets = dict.fromkeys(target for _, target in self._sources)
+        return [x for x in targets if remaining.isdisjoint((x, x.partition("#")[0]))]

@@ -1,0 +1,158 @@
+"""Checking a directory: its files, those that nothing links to, and where it will be published."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from ..errors import OptionError
+from ..fetch.robots import RobotParser
+from ..outputs import Output
+from ..page import Page, Skip, Summary, is_row
+from ..served import HOST, Served, without_origin
+from ..urls import WEB_SCHEMES, host_of, origin_of, path_of, resolve, spellings_of_file
+
+_HTML_ENDINGS = (".html", ".htm", ".xhtml")
+_AS_WRITTEN_IN_LINKS = "/!$&'()*+,;=:@[]|"
+_LONGEST_PREFIX = 3  # In segments, of those that a hint looks for.
+
+
+class Directory:
+    """Takes the pages of its own crawl, to learn what they link to."""
+
+    def __init__(self, path: str, base: str | None, may_leave: bool) -> None:
+        self.path = path
+        self._has_published_url = "://" in (base or "")
+        self._linked: set[str] = set()
+        published, prefix = _read_base(base or "/")
+        origin = f"{(published or 'http:').partition(':')[0]}://{HOST}"
+        host = published and host_of(published).removeprefix("www.")
+        served = Served(str(Path(path).resolve()), prefix, origin, host, may_leave)
+        self._root = origin + quote(prefix)
+        pages = tuple(map(self._url_of, _html_files(served.directory)))
+        if not pages:
+            raise OptionError("directory", f"{path} has no HTML files")
+        self.start = self._root if self._root in pages else pages[0]
+        self.served = served._replace(pages=pages, sitemaps=self._sitemaps(served))
+
+    def add(self, page: Page) -> None:
+        if is_row(page):
+            itself = set(spellings_of_file(page.url.partition("?")[0])) - self._linked
+            self._linked.update(page.links)
+            self._linked -= itself
+
+    def unlinked(self) -> list[str]:
+        """Return the pages that no other links to. The home page and the error page need none."""
+        linked = {unquote(url.partition("?")[0]) for url in self._linked}
+        return [
+            url
+            for url in self.served.pages
+            if url != self.start
+            and not re.search(r"/404(\.html|/)$", url)
+            and linked.isdisjoint(map(unquote, spellings_of_file(url)))
+        ]
+
+    def file_of(self, path: str) -> str | None:
+        """Return the file behind a page's path, as seen from the current directory."""
+        status, file = self.served.locate(path)
+        if status != 200:
+            return None
+        file = os.path.join(self.path, os.path.relpath(file, self.served.directory))
+        is_here = Path(file).absolute().is_relative_to(Path.cwd())
+        return Path(os.path.relpath(file) if is_here else file).as_posix()
+
+    def hints(self, unreached: Iterable[str]) -> list[str]:
+        """Suggest a base, if links that went nowhere would lead to our own files under it."""
+        if self._has_published_url:
+            return []
+        bases, by_origin = Counter[str](), Counter[str]()
+        for url in set(unreached):
+            if url.startswith(WEB_SCHEMES) and path_of(url) != "/":
+                by_origin[origin_of(url)] += 1
+                bases.update(self._bases_for(url))
+        for base, count in bases.most_common(1):
+            if 2 * count > by_origin[origin_of(base)] and base != self._root:
+                shown = without_origin(base)
+                return [
+                    f"{count:,} of the links lead to {shown}, and name files that are in this "
+                    f"directory. If it is published there, check it with --base {shown}"
+                ]
+        return []
+
+    def _bases_for(self, url: str) -> Iterator[str]:
+        segments = path_of(url).split("/")[1:]
+        for length in range(min(_LONGEST_PREFIX + 1, len(segments))):
+            rest = "/".join(segments[length:])
+            if rest and self.served.locate(quote(self.served.prefix) + rest)[0] != 404:
+                yield "/".join([origin_of(url), *segments[:length], ""])
+
+    def _url_of(self, name: str) -> str:
+        url = self._root + quote(os.fsencode(name), safe=_AS_WRITTEN_IN_LINKS)
+        return url.removesuffix("index.html") if url.endswith("/index.html") else url
+
+    def _sitemaps(self, served: Served) -> tuple[str, ...]:
+        """Those that its robots.txt names, on whatever host, or else the usual one."""
+        robots = Path(served.directory, "robots.txt")
+        named = RobotParser(robots.read_bytes(), "").sitemaps if robots.is_file() else []
+        urls = (resolve(self._root, name) or "" for name in named)
+        own = [served.adopt(url) for url in urls if url.startswith(WEB_SCHEMES)]
+        found = tuple(url for url in own if served.locate(path_of(url))[0] == 200)
+        return found or (f"{self._root}sitemap.xml",)
+
+
+def _read_base(base: str) -> tuple[str | None, str]:
+    """Return the published URL, if `base` is one, and its path."""
+    published = resolve(None, base) if "://" in base else None
+    is_url = published is not None and published.startswith(WEB_SCHEMES)
+    path = path_of(published) if published and is_url else base
+    segments = [segment for segment in unquote(path).split("/") if segment]
+    if ("://" in base and not is_url) or {".", ".."} & set(segments) or set("?#") & set(base):
+        forms = "a path such as /docs/ or a URL such as https://example.com/docs/"
+        raise OptionError("base", f"must be {forms}, not {base!r}")
+    return published, "/".join(["", *segments, ""])
+
+
+def _html_files(directory: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
+    """Yield their relative paths in order. Hidden folders, such as `.git`, are not published."""
+    try:
+        entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
+    except OSError as error:
+        raise OptionError("directory", f"{directory}: {error.strerror}") from None
+    above |= {os.path.realpath(directory)}
+    for entry in entries:
+        if not entry.is_dir():
+            yield from [entry.name] if entry.name.lower().endswith(_HTML_ENDINGS) else ()
+        elif entry.name == ".well-known" or not entry.name.startswith("."):
+            is_loop = os.path.realpath(entry) in above
+            inner = () if is_loop else _html_files(entry.path, above)
+            yield from (f"{entry.name}/{name}" for name in inner)
+
+
+@dataclass
+class WithPaths:
+    """An output that is given the URLs of a served directory as paths."""
+
+    output: Output
+
+    def add(self, page: Page) -> None:
+        if HOST in page.url:
+            canonical = page.content.canonical
+            page = replace(
+                page,
+                url=without_origin(page.url),
+                parent=page.parent and without_origin(page.parent),
+                redirect=page.redirect and without_origin(page.redirect),
+                links=list(map(without_origin, page.links)),
+                content=page.content._replace(canonical=canonical and without_origin(canonical)),
+            )
+        self.output.add(page)
+
+    def finish(self, summary: Summary) -> None:
+        self.output.finish(summary)
+
+
+def skip_with_paths(skip: Skip) -> Skip:
+    return Skip(without_origin(skip.url), skip.reason, skip.parent and without_origin(skip.parent))

@@ -1,4 +1,4 @@
-"""How long the report on a big site takes to open in Chromium."""
+"""How long the report on a big site takes to write, and to open in Chromium."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ from webcrawler.fetch.browser import OFFLINE_FLAGS
 from webcrawler.outputs.report import Report
 from webcrawler.page import Finding, Page, Source, Summary
 from webcrawler.records import Content, Outcome
+from webcrawler.seo import Seo
+from webcrawler.similarity import sample_of
 
 from .measure import Figure
 
@@ -28,10 +30,10 @@ RUNS = 3
 BOUND_SECONDS = 3.0
 
 
-def big_site() -> Iterator[Page]:
+def big_site(pages: int) -> Iterator[Page]:
     """A tree with random cross-links, which are the kind that takes most room in the file."""
     chance = random.Random(0)
-    urls = [f"https://shop.test/department-{n % 40}/shelf-{n % 900}/item-{n}" for n in range(PAGES)]
+    urls = [f"https://shop.test/department-{n % 40}/shelf-{n % 900}/item-{n}" for n in range(pages)]
     depths: list[int] = []
     for n, url in enumerate(urls):
         parent = (n - 1) // FAN_OUT
@@ -39,7 +41,9 @@ def big_site() -> Iterator[Page]:
         page = Page(url, 200, depths[n], urls[parent] if n else None, content_type="text/html")
         page.outcome = Outcome(seconds=chance.lognormvariate(-2, 0.9))
         page.content = Content(parsed=True, digest=str(n))
-        if n >= PAGES - FINDINGS:
+        text = ". ".join(f"{chance.random()} is a sentence" for _ in range(60)).encode()
+        page.seo = Seo(f"All about item {n}", f"Item {n}", "en", 300, 1, sample=sample_of(text))
+        if n >= pages - FINDINGS:
             page.status, page.error = 404, "HTTP 404 Not Found"
         else:
             children = urls[n * FAN_OUT + 1 : (n + 1) * FAN_OUT + 1]
@@ -48,24 +52,27 @@ def big_site() -> Iterator[Page]:
         yield page
 
 
-def write_report(path: Path) -> None:
+def seconds_to_write(path: Path, pages: int) -> float:
+    """The audit and the writing, without making up the pages."""
     summary, findings = Summary(), []
     report = Report(path, lambda: findings, checked_assets=True, read_sitemaps=True)
-    for page in big_site():
+    for page in big_site(pages):
         report.add(page)
         summary.count(page)
         if page.error and page.parent:
-            sources = [Source(url=page.parent, text="See also")]
+            sources = [Source(url=page.parent, text="See also", line=40, count=1)]
             findings.append(Finding(page.url, "link", "broken", page.status, page.error, sources))
+    start = time.perf_counter()
     report.finish(summary)
+    return time.perf_counter() - start
 
 
 def seconds_to_open(browser: Browser, path: Path) -> float:
     """From navigation until the table, which is drawn last, has been painted."""
     with browser.new_page() as tab:
         start = time.perf_counter()
-        tab.goto(path.as_uri())
-        tab.locator("#pages .pager", has_text=f"of {PAGES:,}").wait_for()
+        tab.goto(f"{path.as_uri()}#pages")
+        tab.locator("[data-view=pages] .pager", has_text=f"of {PAGES:,}").wait_for()
         tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
         return time.perf_counter() - start
 
@@ -76,9 +83,11 @@ def figures() -> Iterator[Figure]:
         sys.exit("This benchmark needs chromium on the PATH.")
     with tempfile.TemporaryDirectory() as directory, sync_playwright() as playwright:
         path = Path(directory, "report.html")
-        write_report(path)
+        small, large = (seconds_to_write(path, pages) for pages in (PAGES // 10, PAGES))
         megabytes = path.stat().st_size / 1e6
         with playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS) as browser:
             seconds = statistics.median(seconds_to_open(browser, path) for _ in range(RUNS))
+    yield Figure(f"auditing and writing up {PAGES:,} pages", large, "s")
+    yield Figure("  per page, against a tenth as many", large / small / 10, "x", at_most=2)
     name = f"a report on {PAGES:,} pages ({megabytes:.0f} MB) opens in"
     yield Figure(name, seconds, "s", at_most=BOUND_SECONDS)

@@ -135,7 +135,7 @@ def test_staging_is_compared_with_production_by_path_and_query(serve, cli):
     canonical = f"<link rel=canonical href={live.url}/a?n=1>"
     for site, extra, h1 in ((live, "/old", "One"), (staging, "/new", "Two")):
         site.routes |= {"/": html("/a?n=1", "/b", "/r", extra), "/r": redirect("/b"), extra: ""}
-        site.routes |= {"/a?n=1": html(site.url, body=canonical), "/b": f"<h1>{h1}</h1>"}
+        site.routes |= {"/a?n=1": f"<a href={site.url}>Home</a>{canonical}", "/b": f"<h1>{h1}</h1>"}
         cli("crawl", site.url, "--state", h1)
     found = differences(cli, "One", "Two")
     assert [(change, path, sorted(what)) for change, path, what in found] == [

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from datetime import UTC, datetime
 
 import pytest
 
@@ -39,15 +40,16 @@ def show(tab, tmp_path):
         "request": lambda request: request.url == path.as_uri() or trouble.append(request.url),
     }
 
-    def show(pages, findings=(), *, summary=None, thorough=True, width=1200, key=str):
+    def show(pages, findings=(), at="", *, summary=None, thorough=True, width=1200, **more):
         report = Report(
-            path, lambda: findings, key, checked_assets=thorough, read_sitemaps=thorough
+            path, lambda: findings, checked_assets=thorough, read_sitemaps=thorough, **more
         )
         for page in pages:
             report.add(page)
         report.finish(summary or Summary())
         tab.set_viewport_size({"width": width, "height": 800})
-        tab.goto(path.as_uri())
+        tab.goto("about:blank")
+        tab.goto(f"{path.as_uri()}#{at}")
 
     for event, listener in listeners.items():
         tab.on(event, listener)
@@ -75,9 +77,9 @@ def redirect(path, target, parent=None):
     return Page(SITE + path, 301, parent=parent and SITE + parent, redirect=SITE + target)
 
 
-def broken(target, *sources, text="here", verdict="broken"):
-    sources = [{"url": source, "text": text} for source in sources]
-    return Finding(target, "link", verdict, 404, "HTTP 404", sources)
+def broken(target, *sources, text="here", verdict="broken", kind="link", line=None, count=1):
+    sources = [{"url": source, "text": text, "line": line, "count": count} for source in sources]
+    return Finding(target, kind, verdict, 404, "HTTP 404", sources)
 
 
 def small_site():
@@ -100,22 +102,26 @@ def small_site():
 
 
 def texts(tab, selector):
-    return [" ".join(text.split()) for text in tab.locator(selector).all_inner_texts()]
+    found = tab.locator(selector).filter(visible=True).all_inner_texts()
+    return [" ".join(text.split()).removesuffix(" #") for text in found]
 
 
 def listed(tab):
-    return texts(tab, "#pages tbody .url")
+    return texts(tab, "tbody .url")
 
 
-def problems(tab, kind):
-    tab.get_by_role("radio", name=kind).check()
+def items(tab, address=None):
+    if address:
+        tab.goto(f"{tab.url.partition('#')[0]}#{address}")
     return texts(tab, ".items > li")
 
 
 def test_a_healthy_complete_crawl(tab, show):
-    show([document("/", title="Home")], summary=Summary(skipped=Counter(scope=1200)))
+    summary, when = Summary(skipped=Counter(scope=1200)), datetime(2030, 1, 2, 3, 4, tzinfo=UTC)
+    show([document("/", title="Home")], summary=summary, crawled_at=when)
     assert texts(tab, ".verdict.good h2") == ["Nothing broken was found", "The crawl is complete"]
-    assert texts(tab, "#completeness li") == ["scope 1,200"]
+    assert texts(tab, "#completeness li") == ["1,200 off-site links were not checked."]
+    assert texts(tab, "header time") == ["2030-01-02 03:04 UTC"]
     assert "webcrawler check" not in tab.inner_text("#health")
 
 
@@ -125,6 +131,7 @@ def test_a_healthy_complete_crawl(tab, show):
         (Summary(stopped="max_pages"), "page limit"),
         (Summary(skipped=Counter(depth=2)), "depth limit"),
         (Summary(stopped="error", notes=["The disk is full."]), "The disk is full."),
+        (Summary(stopped="gave_up", unrequested=1902), "1,902 URLs were never requested"),
     ],
 )
 def test_an_incomplete_crawl_says_why(tab, show, summary, reason):
@@ -135,17 +142,19 @@ def test_an_incomplete_crawl_says_why(tab, show, summary, reason):
 
 def test_a_dead_seed_is_unhealthy_without_any_finding(tab, show):
     show([Page(f"{SITE}/", error="connection refused")])
-    assert texts(tab, "#health.bad h2") == ["1 URL failed"]
+    assert texts(tab, ".verdict h2") == ["1 URL failed", "The crawl is incomplete"]
     assert texts(tab, "#statuses tr") == ["No answer 1"]
 
 
-def test_an_empty_crawl_and_what_was_not_checked(tab, show):
-    show([], thorough=False)
-    assert texts(tab, "#health h2") == ["Nothing was crawled"]
+def test_a_barred_seed_and_what_was_not_checked(tab, show):
+    show([], thorough=False, why_no_page=lambda: "robots.txt bars the seed")
+    assert texts(tab, ".verdict h2") == ["Nothing was crawled", "The crawl is incomplete"]
+    assert "bars the seed" in tab.inner_text("#completeness")
     assert "webcrawler check also checks assets" in tab.inner_text("#health")
-    assert problems(tab, "Sitemap orphans") == []
-    assert "--sitemaps" in tab.inner_text("#problems")
-    assert texts(tab, "#pages .pager") == ["No pages match."]
+    assert items(tab, "audit?check=orphans") == []
+    assert "--sitemaps" in tab.inner_text("#check")
+    tab.get_by_role("link", name="Pages", exact=True).click()
+    assert texts(tab, ".pager") == ["No pages match."]
 
 
 def test_charts(tab, show):
@@ -155,37 +164,94 @@ def test_charts(tab, show):
     bands = [band for band in texts(tab, "#times tr") if not band.endswith(" 0")]
     assert bands == ["< 50 ms 1", "250–500 ms 1", "≥ 3 s 1"]
     assert texts(tab, "#times p") == ["Median 300 ms"]
+    tab.get_by_role("link", name="404").click()
+    assert listed(tab) == ["/gone"]
 
 
 def test_findings_name_their_sources(tab, show):
     findings = [
-        broken("https://other.test/", f"{SITE}/b", verdict="unverified"),
+        broken("https://other.test/", f"{SITE}/b", verdict="unverified", line=7, count=2),
         broken(f"{SITE}/gone", f"{SITE}/", f"{SITE}/a"),
     ]
     show(small_site(), findings)
     assert texts(tab, "#health h2") == ["1 broken target"]
-    assert problems(tab, "Broken") == ["link /gone HTTP 404 on / “here” on /a “here”"]
-    assert problems(tab, "Unverified") == ["link https://other.test/ HTTP 404 on /b “here”"]
+    assert items(tab, "findings") == [
+        "link /gone HTTP 404 on / “here” on /a “here”",
+        "unverified link https://other.test/ HTTP 404 on /b “here” line 7, 2 times",
+    ]
+    items(tab, "pages?page=/a")
+    assert texts(tab, "dialog .found li") == ["link /gone HTTP 404 “here”"]
+
+
+def test_findings_are_filtered_grouped_and_marked_as_new(tab, show):
+    findings = [
+        broken(f"{SITE}/gone", f"{SITE}/"),
+        broken(f"{SITE}/a#x", f"{SITE}/", kind="anchor"),
+        broken(f"{SITE}/a#y", f"{SITE}/b", kind="anchor"),
+    ]
+    show(small_site(), findings, "findings", is_new=lambda finding: finding.target.endswith("y"))
+    assert items(tab)[0].startswith("new anchor /a#y")
+    tab.get_by_label("Kind").select_option("anchor")
+    assert texts(tab, ".headline .url") == ["/a#y", "/a#x"]
+    tab.get_by_label("Verdict").select_option("new")
+    assert texts(tab, ".headline .url") == ["/a#y"]
+    items(tab, "findings?group=target")
+    assert texts(tab, ".items > li > .headline") == [
+        "/a 2 findings, 2 references on 2 pages",
+        "/gone 1 finding, 1 reference on 1 page",
+    ]
 
 
 def test_long_lists_give_their_true_length_and_can_be_read_to_the_end(tab, show):
-    findings = [broken(f"/dead-{n}", "/") for n in range(399)]
-    show([], [*findings, broken("/everywhere", *(f"/page-{n}" for n in range(40)))])
+    findings = [broken(f"/dead-{n}", "/") for n in range(39)]
+    show([], [*findings, broken("/everywhere", *(f"/page-{n}" for n in range(40)))], "findings")
     tab.get_by_role("button", name="3 of 40 shown").click()
     assert texts(tab, ".items > li:first-child li")[-1] == "on /page-39 “here”"
-    tab.locator("#problems").get_by_role("button", name="Next").click()
-    assert texts(tab, "#problems [role=status]") == ["11–20 of 400"]
-    tab.get_by_label("Search problems").fill("dead-398")
-    assert texts(tab, ".headline .url") == ["/dead-398"]
+    tab.get_by_role("button", name="Next").press("Enter")
+    assert texts(tab, "[role=status]") == ["21–40 of 40"]
+    expect(tab.get_by_role("button", name="Next")).to_be_focused()
+    tab.get_by_label("Search findings").fill("dead-38")
+    assert texts(tab, ".headline .url") == ["/dead-38"]
+
+
+def test_every_view_survives_a_reload_back_and_forward(tab, show):
+    def screen():
+        controls = tab.locator("main [name]").filter(visible=True).all()
+        return texts(tab, "main, dialog"), [control.input_value() for control in controls]
+
+    show(small_site(), [broken(f"{SITE}/gone", f"{SITE}/"), broken(f"{SITE}/x", f"{SITE}/a")])
+    steps = [
+        tab.get_by_role("link", name="Pages", exact=True).click,
+        lambda: tab.get_by_label("Search pages").press_sequentially("twin"),
+        lambda: tab.locator("[name=status]").select_option("200"),
+        tab.locator("[data-column=url] button").click,
+        tab.get_by_role("link", name="/a", exact=True).click,
+        tab.get_by_role("button", name="Close").click,
+        tab.get_by_role("link", name="Findings", exact=True).click,
+        tab.get_by_role("link", name="Link to this alone").last.click,
+        tab.get_by_role("link", name="Audit", exact=True).click,
+        tab.get_by_role("link", name="Repeated titles").click,
+    ]
+    screens = [screen()]
+    for step in steps:
+        step()
+        assert screen() != screens[-1]
+        screens.append(screen())
+    for expected in reversed(screens[:-1]):
+        tab.go_back()
+        assert screen() == expected
+    for expected in screens[1:]:
+        tab.go_forward()
+        assert screen() == expected
+        tab.reload()
+        assert screen() == expected
 
 
 def test_titles_and_copies_count_only_working_html(tab, show):
     show(small_site())
-    assert problems(tab, "Missing titles") == ["200 /docs/deep"]
-    assert problems(tab, "Repeated titles") == ["Twin 2 pages /b /a"]
-    assert problems(tab, "Identical content") == [
-        "2 pages with the same text 200 /b Twin 200 /docs/deep"
-    ]
+    assert items(tab, "audit?check=untitled") == ["200 /docs/deep"]
+    assert items(tab, "audit?check=titles") == ["Twin 2 pages 200 /b Twin 200 /a Twin"]
+    assert items(tab, "audit?check=copies") == ["The same text 2 pages 200 /b Twin 200 /docs/deep"]
 
 
 def test_redirect_chains(tab, show):
@@ -201,13 +267,13 @@ def test_redirect_chains(tab, show):
             redirect("/away", "/barred", "/"),
         ]
     )
-    assert problems(tab, "Redirect chains") == [
+    assert items(tab, "audit?check=redirects") == [
         "2 hops 301 /start 301 /middle 200 /end",
+        "A loop of 2 hops 301 /ping 301 /pong back to 301 /ping",
         "1 hop 301 / 200 /",
-        "A loop of 2 hops 301 /ping 301 /pong Back to /ping",
-        "1 hop 301 /away Not followed: /barred",
+        "1 hop 301 /away not followed /barred",
     ]
-    tab.click("#pages button:text-is('/end')")
+    tab.get_by_role("link", name="/end").click()
     assert texts(tab, "dialog .path li") == ["301 /", "200 /", "301 /middle", "200 /end"]
 
 
@@ -222,27 +288,34 @@ def test_an_orphan_has_no_link_or_redirect_from_another_page(tab, show):
             redirect("/old", "/moved", "/hub"),
         ]
     )
-    assert problems(tab, "Sitemap orphans") == ["200 /alone"]
-    tab.click(".items button.url")
+    assert items(tab, "audit?check=orphans") == ["200 /alone"]
+    tab.click("#check .url")
     assert texts(tab, "dialog .path li") == ["Sitemap /sitemap.xml", "200 /alone"]
 
 
 def test_search_and_filters(tab, show):
-    show(small_site())
+    show(small_site(), at="pages")
     tab.get_by_label("Search pages").fill("TWIN")
     assert listed(tab) == ["/b", "/a", "/gone"]
-    tab.select_option("#status", "failed")
+    tab.select_option("[name=status]", "failed")
     assert listed(tab) == ["/gone"]
     tab.get_by_label("Search pages").clear()
-    tab.select_option("#status", "200")
-    tab.fill("#depth", "1")
+    tab.select_option("[name=status]", "200")
+    tab.fill("[name=depth]", "1")
     assert listed(tab) == ["/b", "/a", "/file"]
-    tab.select_option("#type", "text/csv")
+    tab.select_option("[name=type]", "text/csv")
     assert listed(tab) == ["/file"]
 
 
+@pytest.mark.parametrize("query", ["café", "CAFE", "caf%C3%A9"])
+def test_urls_are_shown_and_searched_as_people_write_them(tab, show, query):
+    show([document("/"), document("/caf%C3%A9.html", "/")], at="pages")
+    tab.get_by_label("Search pages").fill(query)
+    assert listed(tab) == ["/café.html"]
+
+
 def test_sorting_keeps_blanks_last_and_returns_to_crawl_order(tab, show):
-    show(small_site())
+    show(small_site(), at="pages")
     blanks = ["/gone", "/file", "/docs/deep"]
     for timed in (["/", "/b", "/a"], ["/a", "/b", "/"]):
         tab.click("[data-column=milliseconds] button")
@@ -254,9 +327,9 @@ def test_sorting_keeps_blanks_last_and_returns_to_crawl_order(tab, show):
 
 
 def test_a_page_shows_its_click_path_and_referrers_by_keyboard(tab, show):
-    show(small_site())
-    opener = tab.locator("#pages button:text-is('/docs/deep')")
-    tab.focus("#pages button:text-is('/file')")
+    show(small_site(), at="pages")
+    opener = tab.locator("tbody a:text-is('/docs/deep')")
+    tab.focus("tbody a:text-is('/file')")
     tab.keyboard.press("Tab")
     tab.keyboard.press("Enter")
     assert texts(tab, "dialog .path .url") == ["/", "/b", "/docs/deep"]
@@ -267,41 +340,28 @@ def test_a_page_shows_its_click_path_and_referrers_by_keyboard(tab, show):
 
 
 def test_a_link_by_another_spelling_counts(tab, show):
-    show([document("/", None, ["/A"]), document("/a", "/")], key=str.lower)
-    tab.click("#pages button:text-is('/a')")
+    show([document("/", None, ["/A"]), document("/a", "/")], at="pages?page=/a", key=str.lower)
     assert texts(tab, "dialog .referrers .url") == ["/"]
 
 
-def test_the_structure_by_clicks_and_by_folder(tab, show):
-    show(small_site())
-    assert texts(tab, ".block") == ["/ 6", "/b 2", "/docs/deep", "/gone", "/a", "/file"]
-    assert texts(tab, ".block.failing") == ["/ 6", "/gone"]
-    tab.click(".block:has-text('/b')")
-    assert texts(tab, ".block") == ["/b 2", "/docs/deep"]
-    tab.click(".trail button")
-    assert texts(tab, ".tree > .block") == ["/ 6"]
-    tab.select_option("#structure select", "folders")
-    assert texts(tab, ".branch:has(.branch) .block") == ["docs/", "deep"]
-
-
-def test_the_structure_accounts_for_every_page_of_a_wide_site(tab, show):
-    show([document("/"), *(document(f"/{n}", "/") for n in range(30))])
-    shown = texts(tab, ".branch .block:not(.merged)")
-    tab.click(".block.merged")
-    assert shown + texts(tab, ".branch .block") == [f"/{n}" for n in range(30)]
+def test_folders_narrow_the_list(tab, show):
+    paths = ["/a/1", "/a/2", "/b/x/1", "/b/x/2", "/b/3", "/c/1"]
+    show([document("/"), *(document(path, "/") for path in paths)], at="pages")
+    assert texts(tab, "#folders li") == ["/b/ 3", "/a/ 2"]
+    tab.click("#folders li a")
+    assert (texts(tab, "#folders li"), listed(tab)) == (["x/ 2"], paths[2:5])
 
 
 def test_a_very_deep_site(tab, show):
-    show([document("/0"), *(document(f"/{n + 1}", f"/{n}", depth=n + 1) for n in range(20_000))])
-    assert texts(tab, ".tree > .block") == ["/0 20,001"]
-    tab.fill("#depth", "20000")
-    tab.click("#pages tbody .url")
+    pages = (document(f"/{n + 1}", f"/{n}", depth=n + 1) for n in range(20_000))
+    show([document("/0"), *pages], at="pages?depth=20000")
+    tab.click("tbody .url")
     assert "20 of 20,001 shown" in tab.inner_text("dialog")
 
 
 def test_several_hosts_keep_their_names(tab, show):
     seeds = [f"{SITE}/", f"{SITE}.example/"]
-    show([Page(seed, 200) for seed in seeds])
+    show([Page(seed, 200) for seed in seeds], at="pages")
     assert listed(tab) == seeds
     assert "1 more seed" in tab.inner_text("header")
 
@@ -309,29 +369,37 @@ def test_several_hosts_keep_their_names(tab, show):
 def test_text_from_the_site_stays_text(tab, show):
     markup = "</script></title><!--<script><img src=x>{{ 7 * 7 }}\"'&amp;"
     text = f"{markup}\ud800"
-    page = Page(f"{SITE}/{text}", 200, title=text, content_type=text, error=text)
-    show([page], [broken(text, page.url, text=text)], summary=Summary(notes=[text]))
-    tab.click("#pages tbody .url")
+    page = Page(f"{SITE}/{markup}", 200, title=text, content_type=text, error=text)
+    show([page], [broken(text, page.url, text=text)], "findings", summary=Summary(notes=[text]))
+    tab.get_by_role("link", name="Pages", exact=True).click()
+    tab.click("tbody .url")
     assert tab.locator("img").count() == 0
-    for place in (
-        "h1",
-        ".notes",
-        ".headline",
-        ".items .lines",
-        ".tree",
-        "#pages tbody",
-        "dialog h2",
-    ):
+    for place in ("h1", ".notes", ".headline", ".items .lines", "[data-view=pages] tbody"):
         assert markup in tab.text_content(place)
+    assert markup in tab.text_content("dialog h2")
 
 
 def test_only_http_urls_become_links(tab, show):
     targets = ["javascript:void(0)", "data:text/html,x", "//other.test/", "/guide/", f"{SITE}/x"]
-    show([Page("/", 200)], [broken(target, "/") for target in targets])
-    tab.click("#pages tbody .url")
+    show([Page("/", 200)], [broken(target, "/") for target in targets], "findings?page=/")
     assert texts(tab, ".headline .url") == targets
-    links = tab.locator("main a, dialog a").all()
-    assert [link.get_attribute("href") for link in links] == [f"{SITE}/x"]
+    links = tab.locator("a:not([href^='#'])[href]").all()
+    assert {link.get_attribute("href") for link in links} == {f"{SITE}/x"}
+
+
+def test_nothing_overflows_a_narrow_screen(tab, show):
+    long = "x" * 300
+    page = Page(f"{SITE}/{long}", 200, title=long, content_type=long)
+    findings = [broken(page.url + str(n), page.url, text=long) for n in range(10)]
+    for view in ("overview", "findings", "audit", "pages"):
+        show([page, *small_site()], findings, view, width=375)
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 375
+    label = "cell => getComputedStyle(cell, '::before').content"
+    assert "Depth" in tab.locator("td[data-label=Depth]").first.evaluate(label)
+    tab.click("tbody .url")
+    assert tab.locator("dialog").evaluate("node => node.scrollWidth <= node.clientWidth")
+    tab.locator("dialog h3").last.scroll_into_view_if_needed()
+    expect(tab.get_by_role("button", name="Close")).to_be_in_viewport()
 
 
 def test_the_policy_refuses_any_other_script(tab, show):
@@ -341,15 +409,6 @@ def test_the_policy_refuses_any_other_script(tab, show):
         with pytest.raises(sync_api.Error, match="Content Security Policy"):
             other.add_script_tag(content="document.title = 'ran'")
         assert other.title() != "ran"
-
-
-def test_nothing_overflows_a_narrow_screen(tab, show):
-    long = "x" * 300
-    page = Page(f"{SITE}/{long}", 200, title=long, content_type=long)
-    show([page, *small_site()], [broken(page.url, page.url, text=long)], width=375)
-    assert tab.evaluate("document.documentElement.scrollWidth") <= 375
-    tab.click("#pages tbody .url")
-    assert tab.locator("dialog").evaluate("node => node.scrollWidth <= node.clientWidth")
 
 
 def test_it_follows_the_colour_scheme(tab, show):

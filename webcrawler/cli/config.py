@@ -24,8 +24,8 @@ class ConfigurableCommand(click.Command):
         ]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        given = self.make_parser(ctx).parse_args(list(args))[0]
-        if given.get("no_config") is not True and given.get("help") is not True:
+        given, _, used = self.make_parser(ctx).parse_args(list(args))
+        if given.get("no_config") is not True and self.get_help_option(ctx) not in used:
             named = given.get("config")
             path, table = _find(named if isinstance(named, str) else None)
             ctx.meta["config"], ctx.default_map = path, _defaults(ctx, path, table)

@@ -8,6 +8,10 @@ from typing import NamedTuple
 # older version read, since a 304 would keep the old reading.
 EXTRACTION_VERSION = 2
 
+# Among a page's Markdown anchors, these two stand around a term and its description. No id that
+# is kept has a space.
+DEFINITION, END_OF_DEFINITION = "a definition", "its end"
+
 FieldValue = str | list[str] | None
 
 

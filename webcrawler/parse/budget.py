@@ -27,6 +27,7 @@ class Budget:
         self._stride = max(1, min(_STEP_CHARACTERS // (len(html) + 1), 2048))
         self._most_memory = 0 if self.is_small else _memory_in_use() + MAX_MEMORY
         self._next_weighing = 0.0
+        self._steps = 0
         if len(html) > MAX_TAGS and html.count("<") > MAX_TAGS:
             raise TooComplexError(f"the page has more than {MAX_TAGS:,} tags")
 
@@ -38,6 +39,12 @@ class Budget:
             self._next_weighing = now + 0.02
             if _memory_in_use() > self._most_memory:
                 raise TooComplexError(f"the page takes more than {MAX_MEMORY >> 20} MB to read")
+
+    def step(self) -> None:
+        """Count the work on one element. Reading the clock each time would cost as much."""
+        self._steps += 1
+        if self._steps % self._stride == 0:
+            self.check()
 
     def each(self, items: Iterable[Item]) -> Iterator[Item]:
         """Iterate over a page's elements, or over what they hold, within the budget."""

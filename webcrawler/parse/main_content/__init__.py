@@ -1,0 +1,91 @@
+"""Tell a page's content from the rest.
+
+The page is measured as `boxes`. Cautious `rules` rule out what is certainly chrome, which is all
+that a plain page needs. On a crowded one, a `model` weighs the `features` of each box.
+"""
+
+from turbohtml import Element, Node, Text
+
+from ..budget import Budget
+from ..elements import ANY_HEADING
+from .boxes import Box, boxes_of
+from .features import features_of
+from .model import fitted_model
+from .rules import boxes_by_rule
+
+_CROWDED = 20  # Boxes with text.
+_LONE_CONTROLS = "button:not([aria-expanded]), a[href^='#']"
+
+
+def keep_main_content(body: Element, budget: Budget) -> None:
+    """Take all else out of the tree, which must be shallow enough for recursion."""
+    boxes = measured(body, budget)
+    kept = boxes_by_rule(boxes)
+    if sum(bool(box.text) for box in boxes) >= _CROWDED:
+        kept = _boxes_by_model(boxes, kept, budget)
+    _prune(boxes, kept, budget)
+
+
+def measured(body: Element, budget: Budget) -> list[Box]:
+    for control in budget.each(body.select(_LONE_CONTROLS)):
+        if _is_lone_control(control):
+            control.clear()
+    return boxes_of(body, budget)
+
+
+def _is_lone_control(control: Element) -> bool:
+    """A skip link, or a button that is neither part of a sentence nor a heading."""
+    if control.tag == "a":
+        return control.text.lstrip()[:8].lower() in ("skip to ", "skip nav")
+    neighbours = (control.previous_sibling, control.next_sibling)
+    if any(isinstance(node, Text) and node.data.strip() for node in neighbours):
+        return False
+    return not (control.closest(f"{ANY_HEADING}, dt, th") or control.select_one(ANY_HEADING))
+
+
+def _boxes_by_model(boxes: list[Box], by_rule: set[Box], budget: Budget) -> set[Box]:
+    model = fitted_model()
+    texts = [box for box in boxes if box.text]
+    rows = budget.each(features_of(boxes, by_rule, model.vocabulary))
+    chances = dict(zip(texts, map(model.chance_of, rows), strict=True))
+    cutoff = _best_cutoff(chances)
+    kept = {box for box in texts if chances[box] >= cutoff}
+    return kept
+
+
+def _best_cutoff(chances: dict[Box, float]) -> float:
+    """The chance from which keeping a box is expected to raise the F1 of the page's words."""
+    expected = sum(chance * len(box.text) for box, chance in chances.items())
+    right = size = best = 0.0
+    for box in sorted(chances, key=chances.__getitem__, reverse=True):
+        right += chances[box] * len(box.text)
+        size += len(box.text)
+        best = max(best, right / (size + expected))
+    return best
+
+
+def _prune(boxes: list[Box], kept: set[Box], budget: Budget) -> None:
+    needed = set(kept)
+    for box in reversed(boxes):
+        if box in needed and box.parent:
+            needed.add(box.parent)
+    for box in budget.each(boxes):
+        if box not in needed:
+            if box.parent is None or box.parent in needed:
+                box.element.clear()
+        elif box not in kept and (box.text or box.images):
+            _keep_only(box.element, [child.element for child in box.children if child in needed])
+
+
+def _keep_only(element: Element, inner: list[Element]) -> None:
+    ways: set[Node] = {element}
+    for node in inner:
+        above = node.parent
+        while above is not None and above not in ways:
+            ways.add(above)
+            above = above.parent
+    spared = ways.union(inner)
+    for way in ways:
+        for child in way.children:
+            if child not in spared:
+                child.extract()

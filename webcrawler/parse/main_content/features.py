@@ -1,0 +1,186 @@
+"""What the model is told about each box that has text of its own.
+
+A first guess comes from words alone: those of the box's names, its ancestors' and its text. The
+features then place the box among its neighbours and against the page's core, which is the smallest
+box that holds most of what the guess takes for content.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, repeat
+from math import exp
+from typing import NamedTuple
+
+from .boxes import Box
+
+FADING = 0.85  # What a box's names still count for one level down.
+_OPENING = 90  # The characters of a text whose words count.
+_CORE_SHARE = 0.6
+_WORDS = re.compile(r"[a-z]+|[©$€£%?|]")
+_TAGS = ("td", "li", "div", "section", "article", "p", "h1", "h2", "h3", "ol", "ul", "figure")
+_TAG_NUMBERS = {tag: number for number, tag in enumerate(_TAGS)}
+
+
+class Vocabulary(NamedTuple):
+    """How much each word speaks for content, as log-odds."""
+
+    names: Mapping[str, float]
+    words: Mapping[str, float]
+
+
+def names_of(box: Box) -> tuple[str, ...]:
+    return (f"<{box.role or box.tag}>", *box.names)
+
+
+def words_of(box: Box) -> list[str]:
+    """Its opening words, and two made-up ones for its length and its share of links."""
+    length = len(box.text)
+    shape = f"<{length.bit_length()}>", f"<{4 * box.own_linked // length} linked>"
+    return [*_WORDS.findall(box.text[:_OPENING].lower()), *shape]
+
+
+def features_of(
+    boxes: list[Box], by_rule: set[Box], vocabulary: Vocabulary
+) -> Iterator[tuple[float, ...]]:
+    """Yield a row for each box with text, in order."""
+    page, texts = boxes[0], [box for box in boxes if box.text]
+    by_name, by_ancestry = _name_scores(boxes, vocabulary.names)
+    by_word = [sum(map(vocabulary.words.get, words_of(box), repeat(0))) for box in texts]
+    guesses = [chance(by_ancestry[b] + score) for b, score in zip(texts, by_word, strict=True)]
+
+    own_masses = [guess * len(box.text) for box, guess in zip(texts, guesses, strict=True)]
+    mass: dict[Box, float] = dict.fromkeys(boxes, 0.0) | dict(zip(texts, own_masses, strict=True))
+    for box in reversed(boxes):
+        if box.parent:
+            mass[box.parent] += mass[box]
+    total = mass[page]
+    core = next(box for box in reversed(boxes) if mass[box] >= _CORE_SHARE * total)
+    titles = (box for box in boxes if box.tag == "h1" and box.titles)
+    title = max(titles, key=by_ancestry.__getitem__, default=core)
+    from_core, from_title = _branches(boxes, core), _branches(boxes, title)
+    surroundings = _surroundings(boxes, by_name, mass)
+
+    earlier, later = _trend(texts, guesses), _trend(texts[::-1], guesses[::-1])[::-1]
+    mass_before = [0.0, *accumulate(own_masses)]
+    title_mass = sum(m for b, m in zip(texts, own_masses, strict=True) if b.offset < title.offset)
+    counts, seen = Counter(box.text for box in texts), set()
+    size, core_size = page.prose + page.linked, core.prose + core.linked
+    whole = (total, total / size, core.linked / (core_size + 1), *_kind_of_page(page, texts))
+    padded = [0, *guesses, 0]
+    for n, box in enumerate(texts):
+        text, length = box.text, len(box.text)
+        (branch, steps), (title_branch, title_steps) = from_core[box], from_title[box]
+        branch_size = branch.prose + branch.linked + 1
+        yield (
+            length,
+            box.own_linked / length,
+            box.paragraphs,
+            int(box.heading[1:] or 0),
+            _TAG_NUMBERS.get(box.tag, len(_TAGS)),
+            (text.count(". ") + text.count(",") + text.endswith(".")) / length,
+            -1 if text in seen else counts[text],
+            box in by_rule,
+            by_name[box],
+            by_ancestry[box],
+            by_word[n],
+            guesses[n],
+            padded[n],
+            padded[n + 2],
+            earlier[n],
+            later[n],
+            own_masses[n] / total,
+            mass_before[n] / total,
+            (mass_before[n] - title_mass) / total,
+            box.offset - title.offset,
+            (box.offset - core.offset) / (core_size + 1),
+            steps,
+            mass[branch] / total,
+            mass[branch] / branch_size,
+            branch.linked / branch_size,
+            by_ancestry[branch] - by_ancestry[core],
+            title_steps,
+            mass[title_branch] / total,
+            mass[title_branch.parent or page] / total,
+            *surroundings[box],
+            *whole,
+        )
+        seen.add(text)
+
+
+def chance(log_odds: float) -> float:
+    return 1 / (1 + exp(-max(log_odds, -30)))
+
+
+def _kind_of_page(page: Box, texts: list[Box]) -> tuple[float, ...]:
+    """Signs of a shop, where much that looks like content is about other things."""
+    head = page.element.parent or page.element
+    declared = head.select_one("meta[property='og:type']")
+    kind = (declared and declared.attr("content")) or ""
+    text = "".join([box.text for box in texts])
+    prices = sum(map(text.count, "$€£")) / len(texts)
+    is_product = kind.startswith("product")
+    return is_product, kind == "article", prices, len(texts), page.controls / len(texts)
+
+
+def _name_scores(
+    boxes: list[Box], weights: Mapping[str, float]
+) -> tuple[dict[Box, float], dict[Box, float]]:
+    """Return what each box's own names say, and what they say with those of its ancestors."""
+    own, inherited = {}, dict[Box, float]()
+    for box in boxes:
+        own[box] = score = sum(map(weights.get, names_of(box), repeat(0)))
+        inherited[box] = score + FADING * inherited[box.parent] if box.parent else score
+    return own, inherited
+
+
+def _branches(boxes: list[Box], target: Box) -> dict[Box, tuple[Box, int]]:
+    """For each box: where its way from the root leaves the way to `target`, and how far above."""
+    found, way, steps = {}, set(), 0
+    above: Box | None = target
+    while above:
+        found[above] = (above, steps)
+        way.add(above)
+        steps += bool(above.parent and above.parent.prose > above.prose)
+        above = above.parent
+    for box in boxes:
+        if box.parent and box not in way:
+            fork = found[box.parent]
+            found[box] = (box, fork[1]) if box.parent in way else fork
+    return found
+
+
+def _surroundings(
+    boxes: list[Box], by_name: dict[Box, float], mass: dict[Box, float]
+) -> dict[Box, tuple[float, ...]]:
+    """For each box: its ancestors' worst name, its nearest larger one, and the list it is in."""
+    found: dict[Box, tuple[float, ...]] = {boxes[0]: (0,) * 11}
+    total = mass[boxes[0]]
+    for parent in boxes:
+        size = parent.prose + parent.linked
+        if not size or not parent.children:
+            continue
+        inherited = found[parent]
+        worst = min(inherited[0], by_name[parent])
+        larger = inherited[1:6]
+        if parent.text or len(parent.children) > 1:
+            images, controls = parent.images / size, parent.controls / size
+            larger = (size, parent.linked / size, mass[parent] / size, images, controls)
+        alike = Counter([c.names[:1] for c in parent.children]) if parent.children[2:] else None
+        for box in parent.children:
+            series = inherited[6:10]
+            if alike and (count := alike[box.names[:1]]) > 2 and len(box.children) > 0:
+                series = (count, size / count, mass[parent] / total, parent.links / count)
+            in_article = mass[box] / total if box.tag == "article" else inherited[10]
+            found[box] = (worst, *larger, *series, in_article)
+    return found
+
+
+def _trend(boxes: list[Box], guesses: list[float]) -> list[float]:
+    """For each box, the mean guess over the last few hundred characters before it."""
+    trend, means = 0.0, []
+    for box, guess in zip(boxes, guesses, strict=True):
+        means.append(trend)
+        weight = len(box.text) + 30
+        trend += (guess - trend) * weight / (weight + 400)
+    return means

@@ -1,0 +1,167 @@
+"""What is certainly chrome: navigation, sidebars, footers and the like.
+
+Losing content is worse than keeping chrome, so a name alone condemns little: the box must also
+stand outside the running text, or consist mostly of links.
+"""
+
+import re
+from functools import lru_cache
+
+from .boxes import PAGER_LABEL, SENTENCE, Box
+
+_ALWAYS_CHROME = {"nav", "navigation", "search", "dialog", "alertdialog", "menubar"}  # Tag or role.
+_NEVER_CHROME = {"article", "figure", "main", "li", "h1", "h2", "h3", "h4", "h5", "h6"}
+# These are matched against a box's tag, role and names, in this order.
+_KINDS = {
+    "content": r"(post|entry|article|card|product) (header|footer)|footnotes?",
+    "chrome": r"aside|complementary|contentinfo|\w*(sidebar|footer|navbar)\w*|masthead"
+    r"|cookies? (banner|bar|consent|notice)|consent|newsletter|ads?|advert(isement)?",
+    "menu": r"nav(igation|header|path|links?|box)?|(top|side|sub|main|site|left|right)nav"
+    r"|bread ?crumbs?|(main|sub|top)?menu(bar)?|pager|pagination|share|sharing|social|toolbar|skip"
+    r"|related( (posts?|articles?|products?|stories|links|content)|$)",
+    "banner": r"header|banner|top",
+}
+_KIND_PATTERNS = {kind: re.compile(rf"\b({words})\b") for kind, words in _KINDS.items()}
+_ANY_KIND = re.compile(rf"\b({'|'.join(_KINDS.values())})\b")
+_COPYRIGHT = re.compile(r"©|\bcopyright\b", re.IGNORECASE)
+_CONTENT_NAMES = (
+    "[itemprop=articleBody], #main-content, #maincontent, #content, #main, .main-content, article"
+)
+
+
+def boxes_by_rule(boxes: list[Box]) -> set[Box]:
+    """Return the boxes that may be content."""
+    page = boxes[0]
+    landmarks = [
+        box
+        for box in _outermost([box for box in boxes if "main" in (box.tag, box.role)])
+        if box.headings or box.prose + box.linked > page.prose / 5
+    ]
+    kept: list[Box] = []
+    for root in landmarks or [page]:
+        _Pruner(root, kept, is_landmark=bool(landmarks)).keep(root, in_text=bool(landmarks))
+    if not landmarks:
+        kept = _named_content(kept)
+    # The title often stands in a banner, or above the landmark.
+    title = next((box for box in boxes if box.tag == "h1" and box.titles), None)
+    if title and not any(box.tag == "h1" for box in kept):
+        opening = kept[0].element.select_one("h2, h3, h4, h5, h6, p")
+        if opening is None or opening.tag == "p":
+            kept += _all_within(title)
+    return set(kept)
+
+
+def _outermost(boxes: list[Box]) -> list[Box]:
+    found: list[Box] = []
+    for box in boxes:
+        if not found or box.offset >= found[-1].offset + found[-1].prose + found[-1].linked:
+            found.append(box)
+    return found
+
+
+def _all_within(box: Box) -> list[Box]:
+    return [box, *(inner for child in box.children for inner in _all_within(child))]
+
+
+def _named_content(kept: list[Box]) -> list[Box]:
+    """Narrow the page to the one box named as its content, if that holds nearly all the text."""
+    matches = set(kept[0].element.select(_CONTENT_NAMES))
+    named = _outermost([box for box in kept if box.element in matches])
+    if len(named) != 1 or named[0].code_blocks < kept[0].code_blocks:
+        return kept
+    within = set(_all_within(named[0]))
+    inside = [box for box in kept if box in within]
+    prose = [sum(len(box.text) - box.own_linked for box in some) for some in (inside, kept)]
+    return inside if prose[0] > 0.9 * prose[1] else kept
+
+
+class _Pruner:
+    """Goes through the boxes under one root, in document order."""
+
+    def __init__(self, root: Box, kept: list[Box], *, is_landmark: bool) -> None:
+        self._whole = root
+        self._kept = kept
+        self._is_landmark = is_landmark
+        self._begins = -1 if is_landmark else float("inf")  # The offset of the content.
+
+    def keep(self, box: Box, *, in_text: bool) -> None:
+        self._kept.append(box)
+        if box.begins is not None and not (box.heading and box.mostly_links and not box.prose):
+            self._begins = min(self._begins, box.begins)
+        in_text = in_text or box.tag in ("article", "figure")
+        texts = box.paragraphs + bool(box.heading) + sum(c.tag in ("p", "h1") for c in box.children)
+        among_text = in_text or (box.tag != "body" and texts > 1)
+        menus = self._link_columns(box) if box.tag == "table" else ()
+        for child in box.children:
+            if child not in menus and not self._is_chrome(child, among_text):
+                self.keep(child, in_text=in_text)
+
+    def _link_columns(self, table: Box) -> set[Box]:
+        """The menus of a table layout: cells of links beside the one with the text."""
+        most = max(self._whole.prose / 2, SENTENCE)
+        rows = {cell.element.parent for cell in table.children if cell.prose > most}
+        return {
+            cell
+            for cell in table.children
+            if cell.element.parent in rows and cell.prose <= most and not cell.code_blocks
+            if cell.mostly_links and cell.links > 2
+        }
+
+    def _is_chrome(self, box: Box, in_text: bool) -> bool:
+        if box.code_blocks or box.tag in _NEVER_CHROME:
+            return False
+        if box.tag in _ALWAYS_CHROME or box.role in _ALWAYS_CHROME:
+            return not self._holds_the_page(box)
+        if box.titles and box.titles == self._whole.titles and not box.mostly_links:
+            return False
+        is_chrome = self._is_named_chrome(box, in_text) or self._is_unnamed_navigation(box)
+        return is_chrome and not self._holds_the_page(box)
+
+    def _is_named_chrome(self, box: Box, in_text: bool) -> bool:
+        match _kind(box.tag, box.role, box.names):
+            case "chrome":
+                is_footer = box.tag == "footer" or any("footer" in name for name in box.names)
+                small_print = is_footer and _COPYRIGHT.search(box.element.text)
+                return not in_text or box.mostly_links or bool(small_print)
+            case "menu" if box.links:
+                is_label = box.prose < SENTENCE and not box.headings and box.tag != "p"
+                return box.mostly_links or is_label
+            case "banner" if not in_text and box.offset <= self._begins:
+                return box.role == "banner" or box.links > box.headings
+        return False
+
+    def _holds_the_page(self, box: Box) -> bool:
+        """Whether this is a wrapper such as `<div class="with-sidebar">`, or was never closed."""
+        whole = self._whole
+        if box.mostly_links:  # A table of contents may be all that a page has to say.
+            rest = whole.prose + whole.linked - box.prose - box.linked
+            is_index = self._is_landmark and box.links >= 10 and rest < SENTENCE
+            return not rest or (is_index and _kind(box.tag, box.role, box.names) != "chrome")
+        # A footer can outweigh a short page, but it doesn't also hold most of the headings.
+        has_the_headings = box.headings * 2 > whole.headings or (
+            not whole.headings and box.tag not in ("footer", "aside", "nav")
+        )
+        return box.prose > whole.prose * (0.5 if has_the_headings else 0.95)
+
+    def _is_unnamed_navigation(self, box: Box) -> bool:
+        if box.headings or not (box.links or box.pager_links):
+            return False
+        if box.mostly_links and box.links <= 5 and PAGER_LABEL.match(box.element.text):
+            return True
+        if box.pager_links and box.tag != "td":
+            is_sentence = box.tag == "p" and not box.mostly_links
+            few_words = box.prose < 10 * box.links + 5 or box.tag == "table" or not box.links
+            is_small = box.links <= 3 * box.pager_links + 1 and box.prose < 200
+            return few_words and is_small and not (is_sentence or box.paragraphs)
+        if box.offset > self._begins or box.links < 3 or not box.mostly_links:
+            return False
+        # Links above the content are a menu, but on an index page the links are the content.
+        return self._whole.prose - box.prose >= max(box.linked, SENTENCE)
+
+
+@lru_cache(4096)
+def _kind(tag: str, role: str | None, names: tuple[str, ...]) -> str | None:
+    words = " ".join((tag, role or "", *names))
+    if not _ANY_KIND.search(words):
+        return None
+    return next(kind for kind, pattern in _KIND_PATTERNS.items() if pattern.search(words))

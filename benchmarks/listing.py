@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import nginx
-from .measure import WEBCRAWLER, Figure, run
-from .speed import PEERS, PYTHON
+from .measure import PEERS_PYTHON, WEBCRAWLER, Figure, run
+from .speed import PEERS
 
 PAGES = 2000
 PRODUCTS = 20  # On each page.
@@ -43,7 +43,7 @@ def figures() -> Iterator[Figure]:
             ours, theirs = site.folder / "ours.jsonl", site.folder / "theirs.jsonl"
             crawl = [*WEBCRAWLER, "crawl", site.home, "--per-host=16", "--follow=.pager"]
             crawl += ["--item=.product", *(f"--field={rule}" for rule in FIELDS), f"--items={ours}"]
-            scrapy = [PYTHON, PEERS / "listing_with_scrapy.py", site.home, theirs]
+            scrapy = [PEERS_PYTHON, PEERS / "listing_with_scrapy.py", site.home, theirs]
             times = [(run(*crawl).seconds, run(*scrapy).seconds) for _ in range(ROUNDS)]
             records = [
                 sorted(json.dumps(json.loads(line)) for line in path.read_text().splitlines())

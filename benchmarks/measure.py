@@ -1,5 +1,6 @@
 """Figures with their bounds, and the cost of a whole process."""
 
+import os
 import sys
 import tempfile
 import threading
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import psutil
 
 WEBCRAWLER = [sys.executable, "-m", "webcrawler"]
+PEERS_PYTHON = os.environ.get("PEERS_PYTHON", sys.executable)  # It has the `bench` extra.
 LONGEST_RUN = 1800
 
 

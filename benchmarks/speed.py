@@ -3,22 +3,20 @@
 PEERS_PYTHON names the Python that has Scrapy and Crawlee, if not this one.
 """
 
-import os
 import shutil
 import statistics
 import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 
 from . import nginx
-from .measure import WEBCRAWLER, Cost, Figure, run
+from .measure import PEERS_PYTHON, WEBCRAWLER, Cost, Figure, run
 
 PEERS = Path(__file__).with_name("peers")
 CHART = Path(__file__).parents[1] / "docs" / "speed.svg"
-PYTHON = os.environ.get("PEERS_PYTHON", sys.executable)
+
 ROUNDS = 5
 SLOW_SECONDS = 20  # What takes longer than this is run only once.
 ONE, TWO, TUNED = "webcrawler", "webcrawler --processes 2", "Scrapy, tuned"
@@ -29,11 +27,11 @@ def commands(site: nginx.Served) -> dict[str, list[object] | None]:
     home, output = site.home, site.folder / "rows.jsonl"
     ours = [*WEBCRAWLER, "crawl", home, "-o", output, "--per-host=16"]
     has_scrapy, has_crawlee = (
-        subprocess.run([PYTHON, "-c", f"import {name}"], capture_output=True).returncode == 0
+        subprocess.run([PEERS_PYTHON, "-c", f"import {name}"], capture_output=True).returncode == 0
         for name in ("scrapy", "crawlee")
     )
     has_spider = shutil.which("node") and (PEERS / "node_modules").exists()
-    scrapy = [PYTHON, PEERS / "with_scrapy.py"]
+    scrapy = [PEERS_PYTHON, PEERS / "with_scrapy.py"]
     wget2 = ["wget2", "-q", "-r", "-l0", "--max-threads=16", "--follow-tags=a", "--no-config"]
     is_secure = home.startswith("https:")
     if is_secure:
@@ -46,7 +44,7 @@ def commands(site: nginx.Served) -> dict[str, list[object] | None]:
         "spider-rs": ["node", PEERS / "with_spider.cjs", home, output] if has_spider else None,
         TUNED: [*scrapy, "tuned", home, output] if has_scrapy else None,
         "Scrapy, CrawlSpider": [*scrapy, "stock", home, output] if has_scrapy else None,
-        "Crawlee": [PYTHON, PEERS / "with_crawlee.py", home, output] if has_crawlee else None,
+        "Crawlee": [PEERS_PYTHON, PEERS / "with_crawlee.py", home, output] if has_crawlee else None,
     }
     return {name: crawlers[name] for name in (ONE, TWO, "wget2")} if is_secure else crawlers
 

@@ -35,11 +35,11 @@ from webcrawler.parse.markdown.visible import keep_visible
 FOLDS = 5
 MIN_DOMAINS = 8  # A word that fewer use would be a rule for those sites.
 RUN = 4  # Words in a row that place a text in the reference.
-TREES = 120
+TREES = 80
 BOOSTING = {
     "objective": "cross_entropy",
     "num_leaves": 16,
-    "learning_rate": 0.08,
+    "learning_rate": 0.11,
     "min_data_in_leaf": 100,
     "feature_fraction": 0.4,
     "lambda_l2": 50,

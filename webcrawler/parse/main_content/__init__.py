@@ -1,8 +1,10 @@
 """Tell a page's content from the rest.
 
 The page is measured as `boxes`. Cautious `rules` rule out what is certainly chrome, which is all
-that a plain page needs. On a crowded one, a `model` weighs the `features` of each box.
+that a plain page or a manual needs. On other pages a `model` weighs the `features` of each box.
 """
+
+import re
 
 from turbohtml import Element, Node, Text
 
@@ -13,7 +15,14 @@ from .features import features_of
 from .model import fitted_model
 from .rules import boxes_by_rule
 
-_CROWDED = 20  # Boxes with text.
+_CROWDED = 16  # Boxes with text.
+_SOLID = 0.9  # The share of a box's text from which what the model left out is a hole.
+# These put nothing but content where the rules look for it.
+_MANUAL_GENERATORS = re.compile(
+    "antora|asciidoc|docbook|docusaurus|docutils|doxygen|javadoc|mediawiki|mkdocs|pdoc|rustdoc"
+    "|sphinx|starlight|texinfo|vitepress|vuepress|zensical",
+    re.IGNORECASE,
+)
 _LONE_CONTROLS = "button:not([aria-expanded]), a[href^='#']"
 
 
@@ -21,9 +30,11 @@ def keep_main_content(body: Element, budget: Budget) -> None:
     """Take all else out of the tree, which must be shallow enough for recursion."""
     boxes = measured(body, budget)
     kept = boxes_by_rule(boxes)
-    if sum(bool(box.text) for box in boxes) >= _CROWDED:
+    if sum(bool(box.text) for box in boxes) >= _CROWDED and not _is_manual(body):
         kept = _boxes_by_model(boxes, kept, budget)
     _prune(boxes, kept, budget)
+    for box in boxes:
+        box.children.clear()  # A cycle would keep the whole tree in memory for a while.
 
 
 def measured(body: Element, budget: Budget) -> list[Box]:
@@ -43,14 +54,19 @@ def _is_lone_control(control: Element) -> bool:
     return not (control.closest(f"{ANY_HEADING}, dt, th") or control.select_one(ANY_HEADING))
 
 
+def _is_manual(body: Element) -> bool:
+    generators = (body.parent or body).select(":scope > head > meta[name=generator i]")
+    is_declared = any(_MANUAL_GENERATORS.search(tag.attr("content") or "") for tag in generators)
+    return is_declared or body.select_one("a.headerlink") is not None  # Sphinx may not say.
+
+
 def _boxes_by_model(boxes: list[Box], by_rule: set[Box], budget: Budget) -> set[Box]:
     model = fitted_model()
     texts = [box for box in boxes if box.text]
     rows = budget.each(features_of(boxes, by_rule, model.vocabulary))
     chances = dict(zip(texts, map(model.chance_of, rows), strict=True))
     cutoff = _best_cutoff(chances)
-    kept = {box for box in texts if chances[box] >= cutoff}
-    return kept
+    return _without_holes(boxes, by_rule, {box for box in texts if chances[box] >= cutoff})
 
 
 def _best_cutoff(chances: dict[Box, float]) -> float:
@@ -62,6 +78,22 @@ def _best_cutoff(chances: dict[Box, float]) -> float:
         size += len(box.text)
         best = max(best, right / (size + expected))
     return best
+
+
+def _without_holes(boxes: list[Box], by_rule: set[Box], chosen: set[Box]) -> set[Box]:
+    """Amid content, also keep code, pictures and whatever has no name to tell it apart."""
+    surplus = dict.fromkeys(boxes, 0.0)
+    for box in reversed(boxes):
+        if box.text and box in by_rule:
+            surplus[box] += len(box.text) * ((box in chosen) - _SOLID)
+        if box.parent:
+            surplus[box.parent] += surplus[box]
+    solid: set[Box] = set()
+    for box in boxes:
+        is_plain = box.code_blocks or not box.names or not box.prose + box.linked
+        if box in by_rule and (surplus[box] > 0 or (is_plain and box.parent in solid)):
+            solid.add(box)
+    return chosen | solid
 
 
 def _prune(boxes: list[Box], kept: set[Box], budget: Budget) -> None:

@@ -13,7 +13,7 @@ from functools import lru_cache
 from turbohtml import Element, Text
 
 from ..budget import Budget
-from ..elements import HEADINGS
+from ..elements import ANY_HEADING, HEADINGS
 
 SENTENCE = 80  # Characters of unlinked text from which it counts as prose.
 PAGER_LABEL = re.compile(r"\W*(Prev(ious)?|Next|Up):")
@@ -21,14 +21,16 @@ PAGER_LABEL = re.compile(r"\W*(Prev(ious)?|Next|Up):")
 _TAGS = "address article aside center details dialog div figure footer form h1 header main menu nav"
 _BOXES = frozenset(f"{_TAGS} ol search section table td ul".split())
 _BOXES_IF_NAMED = HEADINGS | {"p", "li"}
+_MENUS = frozenset({"nav", "navigation", "navbar", "menu", "footer", "dropdown", "modal", "drawer"})
+_SIGNS_OF_CONTENT = "h1, main, [role=main], article, pre, p + p + p"
 _CONTROLS = frozenset({"button", "input", "select", "textarea", "label"})
 _PAGER_WORDS = r"\W*(Prev(ious)?|Next|Up|Back to [Tt]op)"
 _PAGER_START = re.compile(_PAGER_WORDS + r"\b")
 _PAGER_LINK = re.compile(_PAGER_WORDS + r"( [Pp](age|ost))?\W*")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 # Classes such as "has-sidebar" and "tag-social" describe the content, and "md:flex" its style.
-_NO_NAME = re.compile(r"(?<!\S)(?:(?:has|with|no|tag|category)-|[^\s:\[]*+[:\[])\S*")
-_LONGEST_NAME = 300
+_NO_NAMES = ("has-", "with-", "no-", "tag-", "category-")
+_LONGEST_NAME = 160
 
 
 @dataclass(slots=True, eq=False)
@@ -85,7 +87,8 @@ class _Measurer:
         texts: list[str] = []
         if tag in HEADINGS:
             self._note_heading(box, tag)
-        if (tag == "nav" or box.role == "navigation") and not element.select_one("h1, main, pre"):
+        is_likely_menu = tag in _MENUS or box.role in _MENUS or not _MENUS.isdisjoint(box.names)
+        if is_likely_menu and not element.select_one(_SIGNS_OF_CONTENT):
             self._skim_menu(box, texts)
         else:
             self._read(element, box, texts, in_link)
@@ -107,17 +110,18 @@ class _Measurer:
 
     def _read(self, node: Element, box: Box, texts: list[str], in_link: bool) -> None:
         for child in node:
-            if isinstance(child, Text):
+            if type(child) is Text:
                 if text := child.data.strip():
                     texts.append(text)
+                    size = len(text)
                     if in_link:
-                        box.own_linked += len(text)
+                        box.own_linked += size
                     else:
-                        box.prose += len(text)
-                        if box.begins is None and len(text) >= SENTENCE:
+                        box.prose += size
+                        if size >= SENTENCE and box.begins is None:
                             box.begins = self._offset
-                    self._offset += len(text)
-            elif isinstance(child, Element):
+                    self._offset += size
+            elif type(child) is Element:
                 tag = child.tag
                 if tag == "a" and child.attr("href") is not None:
                     box.own_links += 1
@@ -131,13 +135,17 @@ class _Measurer:
                 elif tag == "pre":
                     box.code_blocks += 1
                     self._skim(child, box, texts)
+                elif tag == "img":
+                    box.images += 1
                 else:
-                    if tag in HEADINGS:
+                    if tag == "p":
+                        box.paragraphs += 1
+                    elif tag in HEADINGS:
                         self._note_heading(box, tag)
-                    box.paragraphs += tag == "p"
-                    box.images += tag == "img"
-                    box.controls += tag in _CONTROLS
-                    self._read(child, box, texts, in_link)
+                    elif tag in _CONTROLS:
+                        box.controls += 1
+                    if len(child):
+                        self._read(child, box, texts, in_link)
 
     def _note_heading(self, box: Box, tag: str) -> None:
         box.headings += 1
@@ -154,10 +162,15 @@ class _Measurer:
 
     def _skim_menu(self, box: Box, texts: list[str]) -> None:
         """Menus can hold most of a page's elements, and need no closer look."""
-        texts.append(text := " ".join(box.element.stripped_strings))
-        box.own_links = len(box.element.find_all("a"))
-        box.own_linked, box.prose = (len(text), 0) if box.own_links else (0, len(text))
-        self._offset += len(text)
+        texts += box.element.stripped_strings
+        links = box.element.select("a[href]")
+        size = sum(map(len, texts))
+        linked = "".join([text for link in links for text in link.stripped_strings])
+        box.own_links, box.own_linked = len(links), min(len(linked), size)
+        box.prose = size - box.own_linked
+        box.headings += len(box.element.select(ANY_HEADING))
+        box.pager_links = sum(map(_is_pager_link, links)) if len(links) < 10 else 0
+        self._offset += size
 
 
 def _is_set_apart(element: Element, tag: str) -> bool:
@@ -185,4 +198,5 @@ def _names(element: Element, tag: str) -> tuple[str, ...]:
 
 @lru_cache(4096)
 def _words_in(names: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(" ".join(_WORD.findall(_NO_NAME.sub("", names))).lower().split()))
+    own = [name for name in names.split() if ":" not in name and not name.startswith(_NO_NAMES)]
+    return tuple(dict.fromkeys(map(str.lower, _WORD.findall(" ".join(own)))))

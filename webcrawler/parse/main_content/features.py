@@ -127,9 +127,11 @@ def _name_scores(
     boxes: list[Box], weights: Mapping[str, float]
 ) -> tuple[dict[Box, float], dict[Box, float]]:
     """Return what each box's own names say, and what they say with those of its ancestors."""
-    own, inherited = {}, dict[Box, float]()
+    own, inherited, known = {}, dict[Box, float](), dict[tuple[str, ...], float]()
     for box in boxes:
-        own[box] = score = sum(map(weights.get, names_of(box), repeat(0)))
+        if (score := known.get(names := names_of(box))) is None:
+            score = known[names] = sum(map(weights.get, names, repeat(0)))
+        own[box] = score
         inherited[box] = score + FADING * inherited[box.parent] if box.parent else score
     return own, inherited
 

@@ -9,7 +9,7 @@ from html.entities import html5
 
 from .marks import BOLD, END, END_DEL, ITALIC, LINK, STRUCK
 
-_MAY_BE_MISREAD = re.compile(rf"[\\`*_~<&\[\]]|!{LINK}")
+_MAY_BE_MISREAD = re.compile(r"[\\`*_~<&\[\]]")
 _BLOCK_START = re.compile(
     r"^(?:\d{1,9}(?=[.)](?: |$))"  # The backslash goes after the number of a list item.
     r"|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=]+$|(?:[*_] ?){3,}+$|```|~~~|<[A-Za-z/!?]"
@@ -28,8 +28,10 @@ _TEX_SIGN = re.compile(r"\\[A-Za-z]{2}|[_^]\{")
 
 def escape(text: str, markup: Sequence[str], starts_line: bool) -> str:
     """`markup` is the Markdown that will replace the marks of code, images and link targets."""
-    places = {found.end() for found in _BLOCK_START.finditer(text)} if starts_line else set()
-    if _MAY_BE_MISREAD.search(text):
+    places: set[int] = set()
+    if starts_line and ("\n" in text or not text[:1].isalpha()):
+        places = {found.end() for found in _BLOCK_START.finditer(text)}
+    if _MAY_BE_MISREAD.search(text) or f"!{LINK}" in text:
         inline = set(_misread(text, "".join(markup)))
         for formula in _TEX.finditer(text) if inline and "$" in text else ():
             if _TEX_SIGN.search(formula[2]):

@@ -37,6 +37,7 @@ _BOXED = {"button", "input", "select", "textarea", "svg", "canvas", "iframe", "v
 _BOXED |= {"meter", "progress", "object", "embed", "marquee"}
 _PLAIN_SCRIPT = re.compile(r"[-−+]?[^\W_]+(\.\d+)?|\d*[-−+]")
 _NEEDS_NO_SIGN = re.compile(r"[^\w+−-]*|\[.*\]|st|nd|rd|th|TM", re.DOTALL)
+_MAY_BE_MISREAD = re.compile(r"[\s`<>\\();]")
 _PAIRED_PARENTHESES = re.compile(r"[^()]*+(\([^()]*+\)[^()]*+)*+")
 
 
@@ -62,12 +63,13 @@ class InlineWriter(ABC):
         follows_styled = False
         for child in node:
             if isinstance(child, Text):
-                self.text(child.data)
+                if self.paragraph.pieces or not child.data.isspace():
+                    self.text(child.data)
                 follows_styled = False
             elif isinstance(child, Element):
                 # Style sheets, which aren't read, often set such neighbours apart.
                 is_styled = child.attr("class") is not None and not self._in_code
-                if is_styled and follows_styled:
+                if is_styled and follows_styled and self.paragraph.pieces:
                     self.paragraph.pieces.append(SEAM)
                 follows_styled = is_styled
                 self.element(child)
@@ -201,6 +203,8 @@ class InlineWriter(ABC):
         url = resolve(self._base, reference) or "about:"
         if url.startswith(("javascript:", "vbscript:", "data:", "blob:", "about:")):
             return None
+        if not _MAY_BE_MISREAD.search(url):
+            return url
         url = re.sub(r"[\s`<>\\]", lambda found: quote(found[0]), url)
         misread = r"&(?=#?\w+;)" if _PAIRED_PARENTHESES.fullmatch(url) else r"&(?=#?\w+;)|[()]"
         return re.sub(misread, r"\\\g<0>", url)

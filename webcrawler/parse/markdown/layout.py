@@ -26,26 +26,38 @@ class Layout:
         self._parts: list[str] = []
 
     def add(self, block: str) -> None:
-        begun = [c for c in self.containers if c.has_begun]
-        new = self.containers[len(begun) :]
-        outer = "".join(c.indent for c in begun)
+        separator = "\n\n"
+        if self.containers:
+            separator, block = self._indented(block)
         if self._parts:
-            self._append("\n" if new and new[0].is_tight else f"\n{outer.rstrip()}\n")
-        self.anchors += [(self.size, name) for name in self.waiting]
-        self.waiting.clear()
-        if indent := outer + "".join(c.indent for c in new):
-            first, *rest = block.split("\n")
-            lines = [indent + line if line else indent.rstrip() for line in rest]
-            block = "\n".join([outer + "".join(c.marker for c in new) + first, *lines])
-        self._append(block)
-        for container in new:
-            container.has_begun = True
+            self._parts.append(separator)
+            self.size += len(separator)
+        if self.waiting:
+            self.anchors += [(self.size, name) for name in self.waiting]
+            self.waiting.clear()
+        self._parts.append(block)
+        self.size += len(block)
+        if self.size > _MAX_CHARACTERS:
+            raise TooComplexError(f"the page's Markdown is over {_MAX_CHARACTERS:,} characters")
 
     def text(self) -> str:
         return "".join([*self._parts, "\n"]) if self._parts else ""
 
-    def _append(self, text: str) -> None:
-        self._parts.append(text)
-        self.size += len(text)
-        if self.size > _MAX_CHARACTERS:
-            raise TooComplexError(f"the page's Markdown is over {_MAX_CHARACTERS:,} characters")
+    def _indented(self, block: str) -> tuple[str, str]:
+        """Return what goes before the block, and the block."""
+        outer = indent = markers = ""
+        is_tight = False
+        for container in self.containers:
+            indent += container.indent
+            if container.has_begun:
+                outer = indent
+            else:
+                is_tight = is_tight if markers else container.is_tight
+                markers += container.marker
+                container.has_begun = True
+        if "\n" in block:
+            first, *rest = block.split("\n")
+            block = "\n".join(
+                [first, *(indent + line if line else indent.rstrip() for line in rest)]
+            )
+        return "\n" if is_tight else f"\n{outer.rstrip()}\n", outer + markers + block

@@ -31,8 +31,13 @@ _EMPHASIS = re.compile(f"[{''.join(_SPELLINGS)}]")
 _SPELLINGS |= {LINK: "[", DEL: "<del>", END_DEL: "</del>"}
 _MOST_ROUNDS = 4
 
-_ANY_MARK = re.compile("[\x01-\x08\x0e-\x15]")
-_JOINT = re.compile(f" ?[{_PAIRS}{BREAK}{GAP}{SEAM}][{_PAIRS}{BREAK}{GAP}{SEAM} ]*")
+_IN_JOINT = f"{_PAIRS}{BREAK}{GAP}{SEAM}"
+_JOINT = re.compile(f"[{_IN_JOINT} ](?:(?<! )|[{_IN_JOINT}])[{_IN_JOINT} ]*")  # No lone space.
+_TIDY_JOINTS = {
+    joint
+    for mark in (BOLD, ITALIC, CODE)
+    for joint in (mark, f" {mark}", END[mark], f"{END[mark]} ")
+}
 _SCRIPT = re.compile(
     rf"{SCRIPT}([^{SCRIPT}{END_SCRIPT}]*){END_SCRIPT}(?=([{_PAIRS}]*+(?:[^\W_]|[.,]\d))?)"
 )
@@ -51,12 +56,15 @@ class Paragraph:
     def markdown(self, *, starts_line: bool = True) -> str:
         """Return the text, in which a line feed is a line break."""
         text = " ".join("".join(self.pieces).split())
-        if not _ANY_MARK.search(text):
+        if text.isprintable():  # It holds no mark.
             return escape(text, [], starts_line)
-        text = _SCRIPT.sub(lambda found: f"({found[1]})" if found[2] else found[1], text)
-        text = text.replace(SCRIPT, "").replace(END_SCRIPT, "")
+        if SCRIPT in text or END_SCRIPT in text:
+            text = _SCRIPT.sub(lambda found: f"({found[1]})" if found[2] else found[1], text)
+            text = text.replace(SCRIPT, "").replace(END_SCRIPT, "")
         text, targets = self._tidy_joints(text.replace(END[CODE] + CODE, ""))
-        text = _without_misread_emphasis(text.strip(), self.budget)
+        text = text.strip()
+        if BOLD in text or ITALIC in text or STRUCK in text:
+            text = _without_misread_emphasis(text, self.budget)
 
         atoms, links = iter(self.atoms), iter(targets)
         markup: list[str] = []
@@ -73,7 +81,7 @@ class Paragraph:
 
         text = _CODE_OR_ATOM.sub(set_aside, text.replace(END[CODE] + CODE, ""))
         finished = iter(markup)
-        self.budget.check()
+        self.budget.step()
         return _MARKUP.sub(spell, escape(text, markup, starts_line))
 
     def _tidy_joints(self, text: str) -> tuple[str, list[str]]:
@@ -81,6 +89,8 @@ class Paragraph:
         targets, kept = iter(self.targets), []
 
         def tidy(joint: re.Match[str]) -> str:
+            if joint[0] in _TIDY_JOINTS:
+                return joint[0]
             closers: list[str] = []
             openers: list[str] = []
             for mark in joint[0]:

@@ -17,7 +17,12 @@ from .tables import grid
 _MAX_INDENTS = 10  # Every line pays for each list and quotation around it.
 _DISPLAY = re.compile(r"(?<![\w-])display\s*:\s*([\w-]+)", re.IGNORECASE)
 _KEEPS_LINES = re.compile(r"white-space\s*:\s*(pre|break-spaces)", re.IGNORECASE)
-_FORMULA_CLASS = re.compile(r"\b(math|arithmatex)\b")
+_PLAIN_BLOCKS = frozenset({"div", "p", "section", "li", "td"})
+_FORMULAS = ":is(span, div):is(.math, .arithmatex)"
+_UNUSUAL = (
+    f"{_FORMULAS}, math, script, pre, listing, plaintext, xmp, div:has(> .line),"
+    "[style*=display i], [style*=white-space i]"
+)
 _USABLE_ID = re.compile(r"\S{1,300}")
 
 
@@ -30,8 +35,10 @@ class Writer(InlineWriter):
         self._in_line = False  # In a heading or a cell, where blocks can only be lines.
         self._last_item = (-1, "")  # Where the last list item ended, and its sign.
         self._last_paragraph = -1
+        self._unusual: set[Element] = set()
 
     def write(self, root: Element) -> None:
+        self._unusual = {root, *root.select(_UNUSUAL)}
         self.element(root)
         self._end_paragraph()
 
@@ -39,18 +46,31 @@ class Writer(InlineWriter):
         return self._layout.text()
 
     def element(self, node: Element) -> None:
-        self.budget.check()
+        self.budget.step()
         tag = node.tag
         if name := node.attr("id") or (tag == "a" and node.attr("name")):
             self._note_anchor(node, name)
-        is_formula = tag in ("math", "script") or (
-            tag in ("span", "div") and _FORMULA_CLASS.search(node.attr("class") or "")
-        )
-        display, kept_lines = "", self.keeps_lines
-        if style := node.attr("style"):
-            display = found[1].lower() if (found := _DISPLAY.search(style)) else ""
-            self.keeps_lines |= bool(_KEEPS_LINES.search(style))
+        if node in self._unusual:
+            self._unusual_element(node, tag)
+        elif tag in _PLAIN_BLOCKS:
+            self._end_paragraph()
+            self.children(node)
+            self._end_paragraph()
+        elif tag == "span":
+            self.children(node)
+        elif tag in BLOCKS:
+            self._block(node, tag)
+        elif tag == "br":
+            self._break()
+        else:
+            self.inline(node, tag)
 
+    def _unusual_element(self, node: Element, tag: str) -> None:
+        """Write what may be a formula or code, or has a style that sets how it is shown."""
+        is_formula = tag in ("math", "script") or node.matches(_FORMULAS)
+        style, kept_lines = node.attr("style") or "", self.keeps_lines
+        display = found[1].lower() if (found := _DISPLAY.search(style)) else ""
+        self.keeps_lines |= bool(_KEEPS_LINES.search(style))
         if is_formula and (tex := formula(node, self.budget)) is not None:
             self._formula(tex, is_block=tag == "div")
         elif tag == "br":
@@ -62,14 +82,13 @@ class Writer(InlineWriter):
             self.paragraph.pieces.append(" " if tag in BLOCKS else "")
             self.apart(node) if tag in BLOCKS else self.inline(node, tag)
         elif (tag in BLOCKS and display != "inline") or display in ("block", "flex", "grid"):
-            self._end_paragraph()
             self._block(node, tag, is_row=display in ("flex", "grid"))
-            self._end_paragraph()
         else:
             self.inline(node, tag)
         self.keeps_lines = kept_lines
 
-    def _block(self, node: Element, tag: str, is_row: bool) -> None:
+    def _block(self, node: Element, tag: str, is_row: bool = False) -> None:
+        self._end_paragraph()
         can_indent = len(self._layout.containers) < _MAX_INDENTS
         if tag in LISTS and can_indent:
             self._list(node)
@@ -90,6 +109,7 @@ class Writer(InlineWriter):
                 for child in list(node):
                     child.insert_after(Text(" "))
             self.inline(node, tag)
+        self._end_paragraph()
 
     def _formula(self, tex: str, is_block: bool) -> None:
         if is_block:
@@ -109,7 +129,7 @@ class Writer(InlineWriter):
     def _end_paragraph(self) -> None:
         if self._in_line:
             self.paragraph.pieces.append(BREAK)
-        elif text := self.take_paragraph():
+        elif self.paragraph.pieces and (text := self.take_paragraph()):
             self._add(text.replace("\n", "  \n"))
             self._last_paragraph = self._layout.size
 
@@ -182,7 +202,7 @@ class Writer(InlineWriter):
             # What stands between items, often a sublist, joins the item before it.
             elif isinstance(child, Element):
                 self.element(child)
-            elif isinstance(child, Text):
+            elif isinstance(child, Text) and (self.paragraph.pieces or child.data.strip()):
                 self.text(child.data)
         self._end_item(item)
 

@@ -402,6 +402,11 @@ class Options:
         """Return a copy that fetches a page in the same way, and reads no more than it must."""
         return Options()._with(**{name: getattr(self, name) for name in FETCH_OPTIONS})
 
+    def for_inquiry(self) -> Options:
+        """Return a copy that asks for its seeds alone, as politely."""
+        kept = {name: getattr(self, name) for name in (*IMAGE_OPTIONS, "max_workers")}
+        return Options(max_depth=0)._with(**kept)
+
     def _with(self, **checked: object) -> Options:
         options = copy(self)
         vars(options).update(checked)

@@ -65,6 +65,7 @@ class Page:
     content: Content = field(default=Content(), repr=False, compare=False)
     sketch: Sketch = field(default=Sketch(), repr=False, compare=False)
     seo: Seo = field(default=Seo(), repr=False, compare=False)
+    is_unwanted: bool = field(default=False, repr=False, compare=False)  # By `indexable`.
     _to_markdown: Callable[[str, str], str] | None = field(default=None, repr=False, compare=False)
     _columns: Sequence[str] = field(default=ROW_FIELDS, repr=False, compare=False)
 
@@ -82,7 +83,8 @@ class Page:
     @property
     def markdown(self) -> str | None:
         """The main content as Markdown, or None where there is none to convert."""
-        if self.content.markdown is None and self.html is not None and self._to_markdown:
+        is_due = self.content.markdown is None and not self.is_unwanted
+        if is_due and self.html is not None and self._to_markdown:
             self.content = self.content._replace(markdown=self._to_markdown(self.html, self.url))
         return self.content.markdown
 

@@ -132,9 +132,9 @@ def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
             for name, rule in settings["fields"].items()
         }
         extras = [*settings["extras"], *options.extras]
-        files = writers.rows(RowLayout(extras, fields, bool(settings.get("item"))))
-        files = list(map(WithPaths, files + writers.site_files(settings["dedupe"])))
-        files += outputs_for(options, fields)
+        files = outputs_for(options, fields)
+        rows = writers.rows(RowLayout(extras, fields, bool(settings.get("item"))))
+        files += map(WithPaths, rows + writers.site_files(settings["dedupe"]))
         files += writers.reports(
             audit.findings,
             settings["dedupe"],
@@ -155,11 +155,14 @@ def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
                     summary.count(page)
                     for file in files:
                         file.add(page)
+        stored_notes = len(summary.notes)
         for file in files:
             file.finish(summary)
         writers.flush()
         unfinished = "" if snapshot.complete_crawls else " of a crawl that is not finished"
         display.say(f"Exported {display.counted(summary.pages, 'page')}{unfinished}")
+        for note in summary.notes[stored_notes:]:
+            display.say(note)
     return OK
 
 

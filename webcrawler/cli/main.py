@@ -204,9 +204,7 @@ def changes(**arguments: Any) -> int:
 @webcrawler.command()
 @click.argument("state")
 @output_options(_ROW_ENDINGS)
-@crawl_options(
-    {"extras", "items", "markdown_dir", "indexable", "prune", "chunks", "chunk_size", "llms_txt"}
-)
+@crawl_options({"extras", "items", "markdown_dir", "indexable", "chunks", "chunk_size", "llms_txt"})
 def export(**arguments: Any) -> int:
     """Write outputs from a state file, without the network.
 

@@ -6,6 +6,11 @@ from typing import Protocol
 
 from ..options import Options
 from ..page import Page, Summary
+from .corpus.chunks import Chunks
+from .corpus.indexable import Indexable
+from .corpus.llms_txt import LlmsTxt
+from .corpus.markdown_dir import MarkdownDir
+from .items import Items
 from .parquet import Shape, require_pyarrow
 
 
@@ -26,12 +31,14 @@ def outputs_for(options: Options, fields: Mapping[str, Shape]) -> list[Output]:
     outputs: list[Output] = []
     if options.items and options.items.lower().endswith(".parquet"):
         require_pyarrow("items")
+    if options.indexable:
+        outputs.append(Indexable())
     if options.markdown_dir:
-        from .markdown_dir import MarkdownDir
-
-        outputs.append(MarkdownDir(Path(options.markdown_dir)))
+        outputs.append(MarkdownDir(Path(options.markdown_dir), options.prune))
+    if options.chunks:
+        outputs.append(Chunks(Path(options.chunks), options.chunk_size))
+    if options.llms_txt:
+        outputs.append(LlmsTxt(Path(options.llms_txt)))
     if options.items:
-        from .items import Items
-
         outputs.append(Items(Path(options.items), fields))
     return outputs

@@ -67,7 +67,7 @@ def row_writer(
     `fields` are the columns that are the user's own, and may hold numbers.
     """
     if format == "jsonl":
-        return lambda row: stream.write(_json(row) + "\n")
+        return lambda row: stream.write(json_line(row))
     if format == "txt":
         shown = columns[:text_columns]
         return lambda row: stream.write(
@@ -78,6 +78,10 @@ def row_writer(
     return lambda row: writer.writerow(
         _cell(_column(row, name), name in fields) for name in columns
     )
+
+
+def json_line(row: Row) -> str:
+    return _json(row) + "\n"
 
 
 def _json(value: object) -> str:

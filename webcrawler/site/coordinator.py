@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -13,11 +13,12 @@ from ..errors import CrawlError, LoginError, OptionError
 from ..net.cookies import starting_cookies
 from ..options import Needs, Options
 from ..outputs import Output, field_shapes, outputs_for
+from ..outputs.corpus.markdown_dir import MarkdownDir
 from ..page import Page, Skip, Summary, is_row
 from ..records import Kind
 from ..state.memory import Store
 from ..task import Attempt, Body, Request, Task
-from ..urls import clean, referrer_for, split_userinfo
+from ..urls import clean, host_of, referrer_for, split_userinfo
 from ..workers import workers_for
 from ..workers.protocol import Job
 from .follow import FollowError
@@ -159,6 +160,7 @@ class Coordinator:
                 self._finish()
                 raise
             self._finish()
+            self._ask_for_unreached()
         except FollowError as failure:
             raise failure.error from failure.error.__cause__
         except (sqlite3.Error, OSError) as error:
@@ -321,6 +323,25 @@ class Coordinator:
             summary.notes.append(
                 f"The crawl in {self.options.state} is already finished, so nothing was "
                 "fetched. Use --refresh to crawl again."
+            )
+
+    def _ask_for_unreached(self) -> None:
+        """A page that no link led to may yet be there, so ask before its file is pruned."""
+        files = next((output for output in self.outputs if isinstance(output, MarkdownDir)), None)
+        if files is None or not files.may_prune(self.summary):
+            return
+        hosts = set(map(host_of, self.seeds))  # A seed gets the credentials, so add no host.
+        urls = [x for x in files.unreached if host_of(x) in hosts and self._stages.follows(x)]
+        if urls:
+            inquiry = Coordinator(sorted(urls), self.options.for_inquiry(), Needs(html=False))
+            inquiry._cookies = self._cookies
+            inquiry.on_tick = lambda: inquiry.stop("closed") if self.summary.stopped else None
+            with suppress(LoginError), inquiry as pages:
+                for page in filter(is_row, pages):
+                    files.note(page)
+        if kept := len(files.unreached) + len(set(urls) - files.unreached - files.gone):
+            self.summary.notes.append(
+                f"Markdown files kept, of pages not reached but not known to be gone: {kept:,}."
             )
 
     def _finish_outputs(self) -> None:

@@ -105,6 +105,9 @@ class CrawlStages:
     def is_of_site(self, task: Task) -> bool:
         return task.kind is not Kind.RESOURCE or self._policy.refusal(task.url) != "scope"
 
+    def follows(self, url: str) -> bool:
+        return self._policy.refusal(url) is None
+
     def asset_refusal(self, url: str) -> str | None:
         return self._policy.resource_refusal(url)
 

@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from webcrawler.outputs.markdown_dir import MarkdownDir
+from webcrawler.outputs.corpus.markdown_dir import MarkdownDir
 from webcrawler.page import Page
 from webcrawler.records import Content
 

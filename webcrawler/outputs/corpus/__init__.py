@@ -1,0 +1,1 @@
+"""A site's text for a search index: Markdown files, chunks and llms.txt."""

@@ -1,5 +1,6 @@
 """BeautifulSoup, for all that users select, so that a selector means the same everywhere."""
 
+import gc
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -29,7 +30,15 @@ class BudgetedSoup(BeautifulSoup):
 
     def __init__(self, html: str, budget: Budget) -> None:
         self.budget = budget
-        super().__init__(_with_doctype(html), builder=_Builder(budget))
+        # The collector would double the time for a large tree, and find nothing to free in it.
+        pauses_collector = not budget.is_small and gc.isenabled()
+        try:
+            if pauses_collector:
+                gc.disable()
+            super().__init__(_with_doctype(html), builder=_Builder(budget))
+        finally:
+            if pauses_collector:
+                gc.enable()
 
     @property
     def unchecked(self) -> Iterator[PageElement]:

@@ -62,6 +62,10 @@ def test_code_stays_with_the_line_that_announces_it():
     assert texts(html, 32) == ["Some words first.", "Like so:\n\n```\nrun()\nstop()\n```"]
 
 
+def test_a_note_stays_with_its_label():
+    assert texts("<p>Some words first.<p>Note<p>Mind the tide.", 25)[1] == "Note\n\nMind the tide."
+
+
 def test_code_that_alone_is_too_long_is_fenced_in_each_piece():
     html = "<pre class=language-py>" + "\n".join(f"  step({n})" for n in range(4)) + "</pre>"
     assert texts(html, 30) == [

@@ -14,6 +14,7 @@ _INDENT = r"(?:[ >]|[-*] |\d{1,9}[.)] )*+"  # Of lists and quotations.
 _FENCE = re.compile(rf"({_INDENT})(```+)[^`]*")
 _TABLE_RULE = re.compile(r"[ >]*+(\| --- )+\|")
 _HEADING = re.compile(r"(#{1,6}) (.+)")
+_ANNOUNCEMENT = re.compile(r":$|^[ >*]*+[A-Z][a-z]++( [a-z]++)?\**$")  # Or "Note", "See also".
 _ITEM = re.compile(r"[ >]*+([-*]|\d{1,9}[.)]) ")
 
 
@@ -24,7 +25,7 @@ class Seam(IntEnum):
     DEFINITION = auto()
     PARAGRAPH = auto()
     ITEM = auto()
-    ANNOUNCED = auto()  # What a colon leads to.
+    ANNOUNCED = auto()  # What a colon or a label leads to.
     BODY = auto()  # What a heading or a term stands above.
     LINE = auto()
     ROW = auto()  # Inside a code block or a table.
@@ -87,7 +88,7 @@ def outline(markdown: str, anchors: Sequence[tuple[int, str]]) -> Iterator[Line]
             rank = Seam.BODY, 0
         elif is_term or ends_definition:
             rank = Seam.DEFINITION, len(terms)
-        elif previous.endswith(":") and (row.follows_blank or not _ITEM.match(previous)):
+        elif _ANNOUNCEMENT.search(previous) and (row.follows_blank or not _ITEM.match(previous)):
             rank = Seam.ANNOUNCED, 0
         elif row.follows_blank and not row.text.startswith(" "):
             rank = Seam.PARAGRAPH, 0

@@ -23,6 +23,7 @@ _MANUAL_GENERATORS = re.compile(
     "|sphinx|starlight|texinfo|vitepress|vuepress|zensical",
     re.IGNORECASE,
 )
+_SKIP_LINK = re.compile(r"\s*(skip (to |nav)|jump to (nav|search|(main )?content))", re.IGNORECASE)
 _LONE_CONTROLS = "button:not([aria-expanded]), a[href^='#']"
 
 
@@ -47,7 +48,7 @@ def measured(body: Element, budget: Budget) -> list[Box]:
 def _is_lone_control(control: Element) -> bool:
     """A skip link, or a button that is neither part of a sentence nor a heading."""
     if control.tag == "a":
-        return control.text.lstrip()[:8].lower() in ("skip to ", "skip nav")
+        return _SKIP_LINK.match(control.text) is not None
     neighbours = (control.previous_sibling, control.next_sibling)
     if any(isinstance(node, Text) and node.data.strip() for node in neighbours):
         return False

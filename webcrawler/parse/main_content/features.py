@@ -18,6 +18,7 @@ FADING = 0.85  # What a box's names still count for one level down.
 _OPENING = 90  # The characters of a text whose words count.
 _CORE_SHARE = 0.6
 _WORDS = re.compile(r"[a-z]+|[©$€£%?|]")
+_DIGITS = re.compile(r"\d")
 _TAGS = ("td", "li", "div", "section", "article", "p", "h1", "h2", "h3", "ol", "ul", "figure")
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(_TAGS)}
 
@@ -45,8 +46,11 @@ def features_of(
 ) -> Iterator[tuple[float, ...]]:
     """Yield a row for each box with text, in order."""
     page, texts = boxes[0], [box for box in boxes if box.text]
+    if not texts:
+        return
     by_name, by_ancestry = _name_scores(boxes, vocabulary.names)
-    by_word = [sum(map(vocabulary.words.get, words_of(box), repeat(0))) for box in texts]
+    openings = list(map(words_of, texts))
+    by_word = [sum(map(vocabulary.words.get, words, repeat(0))) for words in openings]
     guesses = [chance(by_ancestry[b] + score) for b, score in zip(texts, by_word, strict=True)]
 
     own_masses = [guess * len(box.text) for box, guess in zip(texts, guesses, strict=True)]
@@ -61,13 +65,22 @@ def features_of(
     from_core, from_title = _branches(boxes, core), _branches(boxes, title)
     surroundings = _surroundings(boxes, by_name, mass)
 
-    earlier, later = _trend(texts, guesses), _trend(texts[::-1], guesses[::-1])[::-1]
+    like_title = _likeness(openings, _declared(page, "title"))
+    like_summary = _likeness(openings, _declared(page, "meta[name=description i]"))
+    lead = texts[like_summary.index(max(like_summary))]
+    from_lead = _branches(boxes, lead)
+
     mass_before = [0.0, *accumulate(own_masses)]
     title_mass = sum(m for b, m in zip(texts, own_masses, strict=True) if b.offset < title.offset)
     counts, seen = Counter(box.text for box in texts), set()
     size, core_size = page.prose + page.linked, core.prose + core.linked
-    whole = (total, total / size, core.linked / (core_size + 1), *_kind_of_page(page, texts))
-    padded = [0, *guesses, 0]
+    whole: tuple[float, ...] = (
+        total,
+        total / size,
+        core.linked / (core_size + 1),
+        max(like_summary),
+    )
+    whole += _kind_of_page(page, texts)
     for n, box in enumerate(texts):
         text, length = box.text, len(box.text)
         (branch, steps), (title_branch, title_steps) = from_core[box], from_title[box]
@@ -85,10 +98,14 @@ def features_of(
             by_ancestry[box],
             by_word[n],
             guesses[n],
-            padded[n],
-            padded[n + 2],
-            earlier[n],
-            later[n],
+            like_title[n],
+            like_summary[n],
+            box.offset - lead.offset,
+            from_lead[box][1],
+            len(_DIGITS.findall(text, 0, _OPENING)) / min(length, _OPENING),
+            text.count(" ") / length,
+            box.own_links,
+            box.images,
             own_masses[n] / total,
             mass_before[n] / total,
             (mass_before[n] - title_mass) / total,
@@ -112,15 +129,26 @@ def chance(log_odds: float) -> float:
     return 1 / (1 + exp(-max(log_odds, -30)))
 
 
+def _declared(page: Box, selector: str) -> str:
+    """Return what the page's head says in the first match."""
+    found = (page.element.parent or page.element).select_one(f":scope > head > {selector}")
+    return (found.attr("content") or found.text) if found is not None else ""
+
+
+def _likeness(openings: list[list[str]], text: str) -> list[float]:
+    """For each box, the share of the text's longer words that it opens with."""
+    words = {word for word in _WORDS.findall(text[: 2 * _OPENING].lower()) if len(word) > 3}
+    return [len(words.intersection(opening)) / (len(words) + 1) for opening in openings]
+
+
 def _kind_of_page(page: Box, texts: list[Box]) -> tuple[float, ...]:
-    """Signs of a shop, where much that looks like content is about other things."""
-    head = page.element.parent or page.element
-    declared = head.select_one("meta[property='og:type']")
-    kind = (declared and declared.attr("content")) or ""
+    """Signs of a shop, a forum or a sales pitch. Each has its own idea of what is content."""
+    kind = _declared(page, "meta[property='og:type']")
     text = "".join([box.text for box in texts])
     prices = sum(map(text.count, "$€£")) / len(texts)
-    is_product = kind.startswith("product")
-    return is_product, kind == "article", prices, len(texts), page.controls / len(texts)
+    voices = [text.count(pronoun) / len(text) for pronoun in (" I ", " we ", " you")]
+    is_product, controls = kind.startswith("product"), page.controls / len(texts)
+    return is_product, kind == "article", prices, len(texts), controls, *voices
 
 
 def _name_scores(
@@ -176,13 +204,3 @@ def _surroundings(
             in_article = mass[box] / total if box.tag == "article" else inherited[10]
             found[box] = (worst, *larger, *series, in_article)
     return found
-
-
-def _trend(boxes: list[Box], guesses: list[float]) -> list[float]:
-    """For each box, the mean guess over the last few hundred characters before it."""
-    trend, means = 0.0, []
-    for box, guess in zip(boxes, guesses, strict=True):
-        means.append(trend)
-        weight = len(box.text) + 30
-        trend += (guess - trend) * weight / (weight + 400)
-    return means

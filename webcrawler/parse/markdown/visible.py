@@ -24,6 +24,7 @@ _OPAQUE = "svg, canvas, iframe, video, audio, select, textarea, meter, progress"
 _FOR_SCREEN_READERS = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
 _MAY_BE_HIDDEN = "[hidden], [style*=none i], [style*=hidden i], dialog:not([open]), noscript"
 _HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_OPENS = re.compile(r"mathml|tab[-_]*(pane|content)|accordion|collaps(e|ible)|faq")
 _PERMALINK_TEXT = re.compile(r"[\s#¶§◆⚓🔗∞\u200b\ue000-\uf8ff\ufe0f]*")
 _PERMALINK_CLASS = re.compile(r"permalink|header-?link|hash-link|anchor-?link")
 
@@ -34,6 +35,8 @@ def keep_visible(body: Element, budget: Budget, chosen: Collection[Element] = ()
     body.remove(_NEVER_TEXT)
     for element in budget.each(body.select(_OPAQUE)):
         element.clear()  # The empty element still keeps the words around it apart.
+    if has_scripts:
+        _place_streamed_parts(body, budget)
     spared = set(chosen)
     if body.select_one(":scope" + " > *" * _MAX_DEPTH):
         _flatten(body, budget, spared)
@@ -42,6 +45,18 @@ def keep_visible(body: Element, budget: Budget, chosen: Collection[Element] = ()
     for link in budget.each(body.select("a[href*='#']")):
         if _is_permalink(link):
             link.clear()  # Its id may be the heading's anchor.
+
+
+def _place_streamed_parts(body: Element, budget: Budget) -> None:
+    """React sends a slow part of a page late and hidden, and a script moves it to its slot."""
+    parts = body.select("div[hidden][id^='S:']")
+    slots = body.select("template:is([id^='B:'], [id^='P:'])") if parts else []
+    by_number = {(slot.attr("id") or "")[2:]: slot for slot in slots}
+    for part in budget.each(parts):
+        slot = by_number.pop((part.attr("id") or "")[2:], None)
+        if slot is not None and part not in slot.ancestors:
+            slot.replace_with(part)
+            part.unwrap()
 
 
 def _flatten(body: Element, budget: Budget, spared: set[Element]) -> None:
@@ -116,7 +131,9 @@ def _remove_hidden(body: Element, budget: Budget, spared: set[Element], has_scri
         # A page that says next to nothing without one hidden part shows it by script.
         sizes = {node: _characters(node) for node in budget.each(hidden)}
         largest = max(hidden, key=sizes.__getitem__)
-        if sizes[largest] > max(0.6 * _characters(body), 200):
+        titles = len(largest.select("h1"))
+        share = 0.3 if titles and titles == len(body.select("h1")) else 0.6
+        if sizes[largest] > max(share * _characters(body), 200):
             hidden.remove(largest)
     for node in budget.each(hidden):
         node.extract()
@@ -145,7 +162,7 @@ def _can_be_opened(node: Element, controlled: set[str]) -> bool:
         node.attr("role") == "tabpanel"
         or node.attr("id") in controlled
         or "aria-labelledby" in node.attrs
-        or "mathml" in (node.attr("class") or "")
+        or _OPENS.search(node.attr("class") or "") is not None
     )
 
 

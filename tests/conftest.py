@@ -1,4 +1,5 @@
 import os
+import shutil
 import ssl
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from tests.support import Server
 from webcrawler import task
 from webcrawler.cli.main import run
+from webcrawler.fetch.browser import OFFLINE_FLAGS
 
 settings.register_profile(
     "seeded",
@@ -81,3 +83,16 @@ def conformance():
     if not folder:
         pytest.skip("WEBCRAWLER_CONFORMANCE does not name a folder of public test data")
     return Path(folder)
+
+
+@pytest.fixture(scope="module")
+def tab():
+    """A page of Chromium, which has no network."""
+    sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    if (chromium := shutil.which("chromium")) is None:
+        pytest.skip("chromium is not on the PATH")
+    with (
+        sync_api.sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS) as browser,
+    ):
+        yield browser.new_page(offline=True)

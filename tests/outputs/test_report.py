@@ -1,12 +1,10 @@
 """The report, as real Chromium shows it."""
 
-import shutil
 from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
 
-from webcrawler.fetch.browser import OFFLINE_FLAGS
 from webcrawler.outputs.report import Report
 from webcrawler.page import Finding, Page, Summary
 from webcrawler.records import Content, Outcome
@@ -15,18 +13,6 @@ sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not 
 expect = sync_api.expect
 
 SITE = "https://site.test"
-
-
-@pytest.fixture(scope="module")
-def tab():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("chromium is not on the PATH")
-    with (
-        sync_api.sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS) as browser,
-    ):
-        yield browser.new_page(offline=True)
 
 
 @pytest.fixture

@@ -187,3 +187,52 @@ def test_threads_agree():
     pages = [f"<nav>{LINKS}</nav><h1>Page {n}</h1><pre>{n}</pre>" for n in range(40)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(convert, pages)) == [convert(page) for page in pages]
+
+
+def says(html):
+    return convert(f"<main>{html}</main>").removesuffix("\n")
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("max(<em>a</em>, <em>*</em>, <em>**kw</em>)", r"max(*a*, *\**, *\*\*kw*)"),
+        ("2 * 3, snake_case, a < b, [1] and #2", "2 * 3, snake_case, a < b, [1] and #2"),
+        ("<p># not<p>1. so<p>- and *this*", "\\# not\n\n1\\. so\n\n\\- and \\*this\\*"),
+        ("101<sub>2</sub>, 10<sup>0.5</sup>, 1<sup>st</sup>", "101_2, 10^0.5, 1st"),
+        (r'<math alttext="\frac{1}{2}"><mn>1</mn><mn>2</mn></math>', r"$\frac{1}{2}$"),
+        ("$h_{i}^{2}$ and $h_{j}$", "$h_{i}^{2}$ and $h_{j}$"),
+        ("<p class=share-price>4.50", "4.50"),
+        ("<p>Then click <a href=/n>Next</a>.", "Then click [Next](https://h.org/n)."),
+        ("Click <button>Save</button> to keep.", "Click Save to keep."),
+        ('<code style="white-space: pre">if a:\n  b</code>', "```\nif a:\n  b\n```"),
+        (
+            "<ul><li><input type=checkbox checked> a<li><input type=checkbox>b</ul>",
+            "- [x] a\n- [ ] b",
+        ),
+        ("<h2>Uses<span class=mw-editsection>[<a href=/e>edit</a>]</span></h2>", "## Uses"),
+        ("<div><pre>a</pre><div class=line-numbers-wrapper>1</div></div>", "```\na\n```"),
+        (
+            "<div><input type=radio><div><label for=a>pip</label><label for=b>conda</label></div>"
+            "<div><div>One</div><div>Two</div></div></div>",
+            "**pip**\n\nOne\n\n**conda**\n\nTwo",
+        ),
+        ("<div class=tab-pane style=display:none>Sizes</div><p hidden>No", "Sizes"),
+        (
+            "<p>A</p><template id=B:0></template><div hidden id=S:0>B</div>",
+            "A\n\nB",
+        ),
+        ("<a href=#head>Jump to navigation</a><p>Text", "Text"),
+    ],
+)
+def test_the_markdown_says_what_a_browser_shows(html, expected):
+    assert says(html) == expected
+
+
+def test_a_section_is_not_dropped_for_its_topic():
+    assert "Gamma" in says(f"{CONTENT}<div id=related-work><h2>Related work</h2>{LINKS}</div>")
+
+
+def test_plain_links_leave_the_text():
+    html = "<a href=/a>Tide <b>tables</b></a> <img src=i.png alt=Chart>"
+    assert convert(html, plain_links=True) == "Tide **tables** Chart\n"

@@ -5,6 +5,7 @@ that a plain page or a manual needs. On other pages a `model` weighs the `featur
 """
 
 import re
+from collections import defaultdict
 
 from turbohtml import Element, Node, Text
 
@@ -17,6 +18,8 @@ from .rules import boxes_by_rule
 
 _CROWDED = 16  # Boxes with text.
 _SOLID = 0.9  # The share of a box's text from which what the model left out is a hole.
+_LEAST_COPY = 60  # Characters. Shorter texts repeat by chance,
+_MOST_COPIES = 4  # and more of them on purpose, as in a listing.
 # These put nothing but content where the rules look for it.
 _MANUAL_GENERATORS = re.compile(
     "antora|asciidoc|docbook|docusaurus|docutils|doxygen|javadoc|mediawiki|mkdocs|pdoc|rustdoc"
@@ -67,7 +70,17 @@ def _boxes_by_model(boxes: list[Box], by_rule: set[Box], budget: Budget) -> set[
     rows = budget.each(features_of(boxes, by_rule, model.vocabulary))
     chances = dict(zip(texts, map(model.chance_of, rows), strict=True))
     cutoff = _best_cutoff(chances)
-    return _without_holes(boxes, by_rule, {box for box in texts if chances[box] >= cutoff})
+    kept = _without_holes(boxes, by_rule, {box for box in texts if chances[box] >= cutoff})
+    return kept - _second_copies([box for box in texts if box in kept])
+
+
+def _second_copies(boxes: list[Box]) -> set[Box]:
+    """A page may hold a part once for each size of screen, and show one of them by its styles."""
+    by_text = defaultdict(list)
+    for box in boxes:
+        if len(box.text) >= _LEAST_COPY and not box.code_blocks and box.tag != "td":
+            by_text[box.text].append(box)
+    return {box for same in by_text.values() if len(same) <= _MOST_COPIES for box in same[1:]}
 
 
 def _best_cutoff(chances: dict[Box, float]) -> float:

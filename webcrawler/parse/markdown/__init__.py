@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...errors import TooComplexError
+from ...urls import resolve
 from ..document import Document
 from ..links import Resolver
 from ..main_content import keep_main_content
@@ -41,7 +42,7 @@ def to_markdown(
         from ..soup import BudgetedSoup
 
         document = marked(BudgetedSoup(document.html, document.budget), document, main, drop)
-    return convert_document(document, url, plain_links)[0]
+    return convert_document(document, resolve(None, url) or url, plain_links)[0]
 
 
 def marked(

@@ -36,8 +36,8 @@ def _gather(node: Element, parts: list[str], budget: Budget) -> None:
         elif isinstance(child, Element):
             tag = child.tag
             is_line = tag in BLOCKS and tag not in ("td", "th")
-            # Two <code> in a row are alternative versions of one example.
-            if is_line or tag == previous == "code":
+            # Two <code> in a row, each with its language, are alternative versions of one example.
+            if is_line or (tag == previous == "code" and "class" in child.attrs):
                 _end_line(parts)
             elif tag in ("td", "th") and previous:
                 parts.append("\t")

@@ -32,7 +32,8 @@ def escape(text: str, markup: Sequence[str], starts_line: bool) -> str:
     if starts_line and ("\n" in text or not text[:1].isalpha()):
         places = {found.end() for found in _BLOCK_START.finditer(text)}
     if _MAY_BE_MISREAD.search(text) or f"!{LINK}" in text:
-        inline = set(_misread(text, "".join(markup)))
+        # In a table's cell, a line break will be a tag and no white space.
+        inline = set(_misread(text if starts_line else text.replace("\n", ">"), "".join(markup)))
         for formula in _TEX.finditer(text) if inline and "$" in text else ():
             if _TEX_SIGN.search(formula[2]):
                 inline.difference_update(range(*formula.span()))

@@ -35,8 +35,6 @@ def keep_visible(body: Element, budget: Budget, chosen: Collection[Element] = ()
     body.remove(_NEVER_TEXT)
     for element in budget.each(body.select(_OPAQUE)):
         element.clear()  # The empty element still keeps the words around it apart.
-    if has_scripts:
-        _place_streamed_parts(body, budget)
     spared = set(chosen)
     if body.select_one(":scope" + " > *" * _MAX_DEPTH):
         _flatten(body, budget, spared)
@@ -45,18 +43,6 @@ def keep_visible(body: Element, budget: Budget, chosen: Collection[Element] = ()
     for link in budget.each(body.select("a[href*='#']")):
         if _is_permalink(link):
             link.clear()  # Its id may be the heading's anchor.
-
-
-def _place_streamed_parts(body: Element, budget: Budget) -> None:
-    """React sends a slow part of a page late and hidden, and a script moves it to its slot."""
-    parts = body.select("div[hidden][id^='S:']")
-    slots = body.select("template:is([id^='B:'], [id^='P:'])") if parts else []
-    by_number = {(slot.attr("id") or "")[2:]: slot for slot in slots}
-    for part in budget.each(parts):
-        slot = by_number.pop((part.attr("id") or "")[2:], None)
-        if slot is not None and part not in slot.ancestors:
-            slot.replace_with(part)
-            part.unwrap()
 
 
 def _flatten(body: Element, budget: Budget, spared: set[Element]) -> None:
@@ -161,6 +147,7 @@ def _can_be_opened(node: Element, controlled: set[str]) -> bool:
     return (
         node.attr("role") == "tabpanel"
         or node.attr("id") in controlled
+        or (node.attr("id") or "").startswith("S:")  # React shows these when they have arrived.
         or "aria-labelledby" in node.attrs
         or _OPENS.search(node.attr("class") or "") is not None
     )

@@ -18,6 +18,7 @@ class Cookie(NamedTuple):
     for_subdomains: bool = False
     secure: bool = False
     expires: float = float("inf")
+    http_only: bool = False
 
 
 class Loan(NamedTuple):
@@ -75,7 +76,8 @@ def _from_jar(entry: Any) -> list[Cookie]:
     is_wide = entry.domain_specified or entry.domain.startswith(".")
     rest = entry.path or "/", is_wide, bool(entry.secure), entry.expires or float("inf")
     names = dict.fromkeys([domain] if "." in bare else [domain, bare.strip("[]")])
-    return [Cookie(entry.name, entry.value or "", name, *rest) for name in names]
+    http_only = any(map(entry.has_nonstandard_attr, ("HttpOnly", "httponly", "HTTPOnly")))
+    return [Cookie(entry.name, entry.value or "", name, *rest, http_only) for name in names]
 
 
 def _certificate(name: str, given: Any) -> tuple[str, str | None]:

@@ -4,6 +4,7 @@ import sys
 
 import psutil
 import pytest
+from warcio.archiveiterator import ArchiveIterator
 
 from tests.support import html, in_turn, redirect, reply, silence, started, wait_until_gone
 from webcrawler import crawl_site
@@ -30,8 +31,16 @@ def app(serve):
 
 
 def browser_processes(pid=None):
-    children = psutil.Process(pid).children(recursive=True)
-    return [child for child in children if child.name() in ("chromium", "node")]
+    """Playwright's driver, and all that it has started."""
+    children = psutil.Process(pid).children()
+    drivers = [child for child in children if "run-driver" in child.cmdline()]
+    return [process for driver in drivers for process in (driver, *driver.children(recursive=True))]
+
+
+def main_process():
+    driver = browser_processes()[0]
+    [browser] = [child for child in driver.children() if child.name() == "chromium"]
+    return browser
 
 
 def test_links_title_fields_and_markdown_come_from_the_rendered_page(app):
@@ -92,9 +101,7 @@ def test_wait_for_waits_and_every_page_has_a_deadline(serve):
 
 def test_a_browser_crash_is_survived(app):
     def crash(request):
-        for process in browser_processes():
-            if process.name() == "chromium" and process.parent().name() == "node":
-                process.kill()
+        main_process().kill()
         request.close_connection = True
 
     app.routes["/api"] = in_turn(crash, app.routes["/api"])
@@ -120,3 +127,101 @@ def test_without_playwright_or_a_browser_it_says_how_to_get_them(cli, monkeypatc
     monkeypatch.setitem(sys.modules, "playwright", None)
     status, _, err = cli("crawl", "http://127.0.0.1:1/", "--render")
     assert (status, '".[render]"' in err) == (2, True)
+
+
+def rendered(site, **options):
+    (page,) = crawl_site(site.url, render=True, max_depth=0, **options)
+    assert page.error is None
+    return page
+
+
+def paths(page):
+    return [link.split("/", 3)[3] for link in page.links]
+
+
+def test_what_appears_on_scrolling_is_found_and_what_then_leaves_is_kept(serve):
+    page = """<a id=first href=/first>x</a><div style=height:3000px></div><p id=middle>.</p>
+      <div style=height:3000px></div>
+      <div style="height:200px; overflow:auto"><p style=height:900px></p><p id=pane>.</p></div>
+      <script>for (const p of [middle, pane]) new IntersectionObserver(async ([seen], watcher) => {
+        if (!seen.isIntersecting) return;
+        watcher.disconnect();
+        document.getElementById("first")?.remove();
+        p.innerHTML = `<a href=/${p.id}>${await (await fetch("/label")).text()}</a>`;
+      }).observe(p)</script>"""
+    assert paths(rendered(serve({"/": page, "/label": "x"}))) == ["middle", "pane", "first"]
+
+
+def test_a_page_that_grows_for_ever_is_taken_as_it_is_with_a_warning(serve, caplog, monkeypatch):
+    monkeypatch.setattr("webcrawler.fetch.browser.SCROLL_SECONDS", 1)
+    page = """<body><script>const grow = () => document.body.insertAdjacentHTML(
+      "beforeend", `<p style=height:2000px><a href=/${document.links.length}>x</a>`);
+      grow(); onscroll = grow</script>"""
+    assert paths(rendered(serve({"/": page})))[:2] == ["0", "1"]
+    assert "scrolling did not reach its end" in caplog.text
+
+
+def test_open_shadow_trees_are_read_as_they_are_shown(serve):
+    page = """<div id=host><b slot=name>Kelp</b><i>Not shown</i></div><script>
+      const root = host.attachShadow({mode: "open"});
+      root.innerHTML = "<h1>About <slot name=name>nothing</slot></h1><p></p>";
+      root.querySelector("p").attachShadow({mode: "open"}).innerHTML = "<a href=/deep>Deep</a>";
+      </script>"""
+    site = serve({"/": page})
+    found = rendered(site, fields=["name=h1"])
+    assert (paths(found), found.fields) == (["deep"], {"name": "About Kelp"})
+    assert found.markdown == f"# About **Kelp**\n\n[Deep]({site.url}/deep)\n"
+
+
+def test_scripts_see_the_cookies_that_they_would_and_can_set_their_own(serve):
+    other = serve(default=reply("", Access_Control_Allow_Origin="*"))
+    page = f"""<script>document.cookie = "script=1";
+      fetch("{other.url}/", {{credentials: "include"}});
+      fetch("/api").then(() => document.title = document.cookie.split("; ").sort())</script>"""
+    site = serve({"/": reply(page, Set_Cookie=["page=1", "secret=1; HttpOnly"])})
+    site.routes["/api"] = reply("", Set_Cookie=["a=1", "b=1", "c=1; HttpOnly"])
+    assert rendered(site, cookies={"lent": "1"}).title == "a=1,b=1,lent=1,page=1,script=1"
+    sent = site.seen("/api")[0].headers["cookie"].split("; ")
+    assert sorted(sent) == ["lent=1", "page=1", "script=1", "secret=1"]
+    assert "lent" not in other.log[0].headers["cookie"]
+
+
+def test_a_module_that_redirects_imports_from_its_new_place(serve):
+    script = {"type": "text/javascript"}
+    routes = {"/": "<script type=module src=/app.js></script>", "/app.js": redirect("/v2/app.js")}
+    routes["/v2/app.js"] = reply("import {t} from './dep.js'; document.title = t", **script)
+    routes["/v2/dep.js"] = reply("export const t = 'Café'", **script)
+    assert rendered(serve(routes)).title == "Café"
+
+
+def test_the_archive_holds_what_scripts_fetched_once_and_without_tokens(app, cli, tmp_path):
+    app.routes["/c"] = """<script>fetch("/data"); fetch("/data");
+      fetch("/save", {method: "POST", body: "csrf_token=SECRET"})</script>"""
+    app.routes["/data"] = "Data"
+    assert cli("crawl", app.url, "--render", "-o", "site.warc.gz").status == 0
+    with (tmp_path / "site.warc.gz").open("rb") as file:
+        requests = [
+            (r.http_headers.protocol, r.http_headers.statusline.split()[0], r.raw_stream.read())
+            for r in ArchiveIterator(file)
+            if r.rec_type == "request"
+        ]
+    assert sorted(requests) == [
+        *(("GET", path, b"") for path in ("/", "/a", "/app.js", "/b", "/c", "/data")),
+        ("POST", "/api", b"/"),
+        ("POST", "/api", b"/a"),
+        ("POST", "/save", b""),
+    ]
+
+
+def test_the_sandbox_is_on_or_there_is_a_warning(app, caplog):
+    for _ in crawl_site(app.url, render=True, max_depth=0):
+        is_off = "--no-sandbox" in main_process().cmdline()
+    assert is_off == ("without its sandbox" in caplog.text)
+
+
+def test_a_stub_on_the_path_is_passed_over(app, monkeypatch, tmp_path):
+    (tmp_path / "chromium-browser").symlink_to(shutil.which("chromium"))
+    (stub := tmp_path / "chromium").write_text("#!/bin/sh\necho Install the snap >&2; exit 1\n")
+    stub.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert rendered(app).title == "At /"

@@ -28,6 +28,7 @@ def found(result):
 def test_pages_that_nothing_links_to_are_checked_and_listed(build, options):
     pages = {"index.html": html("a", "b/"), "a.html": html("a.html"), "b/index.html": ""}
     pages |= {"lost é/index.html": html("", "../b", "../gone", "../behind.html"), "404.html": ""}
+    pages["old.html"] = "<meta http-equiv=refresh content='0; url=a.html'>"
     build(pages | {"behind.html": "", ".git/x.html": html("no")})
     for _ in range(2):
         result = check_site("out", **options)

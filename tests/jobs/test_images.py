@@ -107,3 +107,12 @@ def test_the_command(serve, cli):
     row = {"url": site.url, "title": "T", "images_downloaded": 1, "error": None}
     assert (status, json.loads(out)) == (0, row)
     assert cli("images", f"{site.url}/dead", "--dir", "pictures").status == 3
+
+
+def test_a_lazy_image_that_needs_its_page_as_referer(serve, tmp_path):
+    def guarded(request):
+        (png("real") if request.headers["Referer"] == f"{site.url}/a" else reply("", 403))(request)
+
+    site = serve({"/a": "<img src=blank.gif data-lazy-src=real.png>", "/real.png": guarded})
+    asyncio.run(crawl_images([f"{site.url}/a"], tmp_path))
+    assert [file.read_text() for file in files(tmp_path)] == ["real"]

@@ -59,10 +59,26 @@ def test_pages_files_and_assets_as_the_server_sent_them(serve, cli, tmp_path, pr
     records = {url.removeprefix(site.url): rest for url, *rest in read(tmp_path / "site.warc.gz")}
     assert records.pop("/huge")[1]["WARC-Truncated"]
     assert {path: body for path, (body, _) in records.items()} == bodies
+    assert [path for path, (_, x) in records.items() if not x["WARC-Payload-Digest"]] == [
+        "/chunked"
+    ]
     assert not any(headers["WARC-Truncated"] for _, headers in records.values())
     content = gzip.decompress((tmp_path / "site.warc.gz").read_bytes())
     assert (b"SECRET" in content, b"Authorization" in content) == (False, False)
     assert "X-Name: süd".encode() in content
+
+
+def test_what_stylesheets_and_modules_load_in_codings_that_replay(serve, cli, tmp_path):
+    page = "<link rel=stylesheet href=a.css><script type=module src=a.js></script>"
+    routes = {"/": page, "/font.woff2": b"", "/b.js": b""}
+    routes["/a.css"] = reply("@import 'b.css';", type="text/css")
+    routes["/b.css"] = reply("@font-face {src: url(font.woff2)}", type="text/css")
+    routes["/a.js"] = reply("import './b.js'", type="text/javascript")
+    site = serve(routes)
+    cli("crawl", site.url, "-o", "site.warc.gz")
+    archived = [url.removeprefix(site.url) for url, _, _ in read(tmp_path / "site.warc.gz")]
+    assert sorted(archived) == sorted(routes)
+    assert {seen.headers["accept-encoding"] for seen in site.log} == {"gzip,deflate"}
 
 
 def test_after_a_kill_and_a_resume_each_page_is_there_once(serve, cli, tmp_path):

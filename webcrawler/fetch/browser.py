@@ -11,14 +11,19 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from html import escape
+from importlib.resources import files
+from itertools import product
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from ..errors import CrawlError, OptionError
+from ..log import log
 from ..net.client import Client
 from ..net.cookies import Cookies
 from ..net.errors import TooLargeError
 from ..options import Needs, Options
 from ..task import Attempt
+from ..urls import origin_of
 from .subrequests import Subrequests
 
 if TYPE_CHECKING:
@@ -27,6 +32,8 @@ if TYPE_CHECKING:
 MAX_TABS = 4
 QUIET_SECONDS = 0.25  # A page is ready when it has made no request for this long,
 SETTLE_SECONDS = 10  # or has kept making them for this long.
+SCROLL_SECONDS = 10
+LAUNCH_SECONDS = 30
 CRASH_TRIES = 3
 
 OFFLINE_FLAGS = [
@@ -38,16 +45,13 @@ OFFLINE_FLAGS = [
     "--disable-quic",
     "--disable-sync",
 ]
-# The browser shows no <noscript>, and resolves links against where a router has taken it.
-_AS_THE_BROWSER_SEES_IT = """url => {
-    for (const element of document.querySelectorAll("noscript")) element.remove();
-    if (location.href.split("#")[0] !== url && !document.querySelector("base[href]")) {
-        const base = Object.assign(document.createElement("base"), {href: location.href});
-        document.head?.prepend(base);
-    }
-}"""
+_IN_PAGE = (files(__package__) / "in_page.js").read_text(encoding="utf-8")
 _REFRESH = '<meta http-equiv="refresh" content="0; url={}">'
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_NO_SANDBOX = (
+    "Chromium runs without its sandbox, which can't start as root or in some containers. "
+    "Render only sites that you trust."
+)
 _GET_A_BROWSER = "install Chromium, or run `python -m playwright install chromium`"
 
 
@@ -61,6 +65,7 @@ class Browser:
             advice = 'needs Playwright: run `pip install ".[render]"` in the project\'s folder'
             raise OptionError("render", advice) from None
         self._api = async_api
+        self._client = client
         self._options = options
         self._subrequests = Subrequests(client, options, needs)
         self._threads = ThreadPoolExecutor(3 * MAX_TABS, thread_name_prefix="webcrawler-browser")
@@ -72,8 +77,10 @@ class Browser:
         self._launching = asyncio.Lock()
         self._tabs = asyncio.Semaphore(MAX_TABS)
         self._renderings: set[asyncio.Task[object]] = set()
-        self._program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
-        if self._program is None:
+        programs = list(filter(None, map(shutil.which, _PROGRAMS)))
+        # One on the PATH may be a stub that says how to install it. None is Playwright's own.
+        self._ways = list(product([*programs, None], (True, False)))  # And whether sandboxed.
+        if not programs:
             driver = asyncio.run_coroutine_threadsafe(self._driver(), self._start()).result()
             if not os.path.exists(driver.chromium.executable_path):
                 self.close()
@@ -115,10 +122,24 @@ class Browser:
     async def _launched(self) -> "playwright.Browser":
         async with self._launching:
             if self._browser is None or not self._browser.is_connected():
-                self._browser = await (await self._driver()).chromium.launch(
-                    executable_path=self._program, args=OFFLINE_FLAGS, handle_sigint=False
-                )
+                self._browser = await self._launch(await self._driver())
             return self._browser
+
+    async def _launch(self, driver: "playwright.Playwright") -> "playwright.Browser":
+        for program, is_sandboxed in self._ways:
+            with suppress(self._api.Error):
+                browser = await driver.chromium.launch(
+                    executable_path=program,
+                    chromium_sandbox=is_sandboxed,
+                    args=OFFLINE_FLAGS,
+                    handle_sigint=False,
+                    timeout=1000 * LAUNCH_SECONDS,
+                )
+                if not is_sandboxed and self._browser is None:
+                    log.warning(_NO_SANDBOX)
+                self._ways = [(program, is_sandboxed)]  # After a crash, settle for no less.
+                return browser
+        raise CrawlError(f"no browser would start: {_GET_A_BROWSER}")
 
     async def _stop(self) -> None:
         for rendering in self._renderings:
@@ -146,7 +167,7 @@ class Browser:
         options, url = self._options, attempt.page.url
         tab = _Tab(attempt, html, cookies, self._subrequests, self._threads)
         context = None
-        awaited = "the page to load"
+        awaited, deadline = "the page to load", monotonic() + options.timeout
         try:
             async with asyncio.timeout(options.timeout):
                 # A context of its own, so that no page depends on which came before it.
@@ -157,14 +178,16 @@ class Browser:
                 )
                 context.set_default_timeout(0)
                 await context.route("**/*", tab.answer)
+                await self._lend_cookies(context, url, cookies)
                 page = await context.new_page()
                 await page.goto(url, wait_until="commit")
                 if options.wait_for:
                     awaited = repr(options.wait_for)
                     await page.wait_for_selector(f"css={options.wait_for}", state="attached")
                 await tab.settle(min(SETTLE_SECONDS, options.timeout / 2))
-                await page.evaluate(_AS_THE_BROWSER_SEES_IT, url)
-                rendered = (await page.content()).encode(errors="replace").decode()
+                tools = await page.evaluate_handle(_IN_PAGE)
+                await tab.scroll(tools, min(SCROLL_SECONDS, (deadline - monotonic()) / 2))
+                rendered, lost = await tools.evaluate("(tools, url) => tools.take(url)", url)
         except TimeoutError:
             raise CrawlError(
                 f"timed out after {options.timeout:g} s waiting for {awaited}"
@@ -173,9 +196,19 @@ class Browser:
             if context is not None and not self._closed:
                 with suppress(self._api.Error, TimeoutError):
                     await asyncio.wait_for(context.close(), 5)
+        rendered += f"<div hidden>{''.join(lost)}</div>" if lost else ""
         if len(rendered) > options.max_size:
             raise TooLargeError(options.max_size)
-        return rendered + "".join(_REFRESH.format(escape(url)) for url in tab.navigations)
+        rendered += "".join(_REFRESH.format(escape(url)) for url in tab.navigations)
+        return str(rendered.encode(errors="replace").decode())
+
+    async def _lend_cookies(
+        self, context: "playwright.BrowserContext", url: str, cookies: Cookies
+    ) -> None:
+        """The browser gets only what a script may read. The client sends the rest."""
+        for name, value in self._client.readable_cookies(url, cookies):
+            with suppress(self._api.Error):  # One that Chromium would not have accepted.
+                await context.add_cookies([{"name": name, "value": value, "url": origin_of(url)}])
 
 
 class _Tab:
@@ -218,6 +251,15 @@ class _Tab:
                 while self._pending or seen != self._requests:
                     seen = -1 if self._pending else self._requests
                     await asyncio.sleep(0.02 if self._pending else QUIET_SECONDS)
+
+    async def scroll(self, tools: "playwright.JSHandle", longest: float) -> None:
+        """Go to the bottom, and on for as long as that makes the page grow."""
+        end = monotonic() + longest
+        while (left := end - monotonic()) > 0:
+            if not await tools.evaluate("(tools, time) => tools.scroll(time)", 1000 * left):
+                return
+            await self.settle(end - monotonic())
+        log.warning("%s may be incomplete: scrolling did not reach its end", self._attempt.page.url)
 
     async def _fetch(self, route: "playwright.Route") -> None:
         self._pending += 1

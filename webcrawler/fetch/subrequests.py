@@ -13,6 +13,8 @@ from ..net.client import Client
 from ..net.cookies import Cookies
 from ..net.exchange import Exchange, Intake
 from ..options import Needs, Options
+from ..parse.budget import Budget
+from ..parse.modules import imported_urls
 from ..task import LONGEST_BACKOFF, MAX_REDIRECTS, REDIRECT_STATUSES, Attempt
 from ..urls import WEB_SCHEMES, clean, origin_of, resolve, split_userinfo
 from .heads import attempt_from
@@ -45,6 +47,7 @@ class Subrequests:
         self._client = client
         self._options = options
         self._may_act = options.follow_actions or not needs.logged_in
+        self._wire_limit = options.max_size if needs.archive else 0
         self._cache: dict[tuple[str, str], Answer] = {}
         self._cached_bytes = 0
         self._lock = threading.Lock()
@@ -85,7 +88,12 @@ class Subrequests:
             return None
         # Playwright would allow any origin that the server hasn't.
         headers = {"access-control-allow-origin": "none", **_passed(result.page.headers)}
-        return Answer(exchange.status, headers, exchange.body)
+        headers.pop("set-cookie", None)
+        if request.resource_type in ("xhr", "fetch") and (lines := exchange.each("set-cookie")):
+            headers["set-cookie"] = "\n".join(lines)  # Playwright's way to repeat a header.
+        is_moved_script = request.resource_type == "script" and exchange.url != request.url
+        body = _with_absolute_imports(exchange) if is_moved_script else exchange.body
+        return Answer(exchange.status, headers, body)
 
     def _fetch(self, request: "Request", attempt: Attempt, cookies: Cookies) -> Exchange | None:
         """Redirects are followed here: the browser would follow them without asking us."""
@@ -97,13 +105,24 @@ class Subrequests:
             url = split_userinfo(url.partition("#")[0])[0]
             if origin_of(url) != origin_of(request.url):
                 headers = {}
-            if not self._may_act and _request_acts(url, method, headers, data or b""):
+            may_act = _request_acts(url, method, headers, data or b"")
+            if may_act and not self._may_act:
                 log.warning(
                     "%s: a script's %s was held back, as it may act", attempt.page.url, method
                 )
                 break
-            exchange = Exchange(url, headers, self._choose_intake, method=method, data=data)
+            exchange = Exchange(
+                url,
+                headers,
+                self._choose_intake,
+                method=method,
+                data=data,
+                wire_limit=self._wire_limit,
+            )
             exchange = self._client.send(exchange, cookies, asked_by=attempt.page.url)
+            if self._wire_limit and exchange.status:
+                public = b"" if may_act else data or b""  # What acts may carry a token.
+                attempt.wires.append((url, self._client.wire(url, exchange, public)))
             if lines := exchange.each("set-cookie"):
                 cookies.accept(url, lines)
                 attempt.set_cookies.append((url, lines))
@@ -125,6 +144,17 @@ def _request_acts(url: str, method: str, headers: Mapping[str, str], data: bytes
     names = [*headers, *(name.decode("latin-1") for name in _FIELD_NAME.findall(data[:65536]))]
     is_read = method == "POST" and not any(map(is_token, names)) and not _MUTATION.search(data)
     return acts(url) or not is_read
+
+
+def _with_absolute_imports(script: Exchange) -> bytes:
+    """The browser hasn't seen the redirect, and would resolve them against the old URL."""
+    text = script.body.decode(errors="surrogateescape")
+    parts, position = [], 0
+    for start, end, written in imported_urls(text, Budget(text)):
+        url = resolve(script.url, written) or written
+        parts += [text[position:start], url.replace("'", "%27")]
+        position = end
+    return "".join([*parts, text[position:]]).encode(errors="surrogateescape")
 
 
 def _redirects(exchange: Exchange) -> bool:

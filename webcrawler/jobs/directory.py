@@ -43,9 +43,11 @@ class Directory:
             itself = set(spellings_of_file(page.url.partition("?")[0])) - self._linked
             self._linked.update(page.links)
             self._linked -= itself
+            if page.references.forwards_to:  # It stands at an old address, for links from outside.
+                self._linked.add(page.url)
 
     def unlinked(self) -> list[str]:
-        """Return the pages that no other links to. The home page and the error page need none."""
+        """Return the pages that no other links to. Home, error and redirect pages need none."""
         linked = {unquote(url.partition("?")[0]) for url in self._linked}
         return [
             url

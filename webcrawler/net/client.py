@@ -85,20 +85,34 @@ class Client:
         """Close every connection, as garbage collection would. Requests under way fail at once."""
         self._finalizer()
 
-    def wire(self, url: str, exchange: Exchange) -> Wire:
+    def readable_cookies(self, url: str, cookies: Cookies) -> list[tuple[str, str]]:
+        """Return the names and values that a script of the page at `url` would find."""
+        own = self._own_cookies if _site(url) in self._auth_by_site else []
+        readable = dict(pair.partition("=")[::2] for pair in own)
+        for cookie in reversed(cookies.sent_to(url)):
+            readable.pop(cookie.name, None)
+            readable |= {} if cookie.http_only else {cookie.name: cookie.value}
+        return [(name, _as_given(value)) for name, value in readable.items()]
+
+    def wire(self, url: str, exchange: Exchange, data: bytes = b"") -> Wire:
         """Return an exchange for the archive.
 
         An auth object can add any header or parameter, so only what is known to be public stays.
+        `data` is the request's body, if that is.
         """
-        sent = [f"GET {url[len(origin_of(url)) :]} HTTP/1.1", f"Host: {host_of(url)}"]
+        sent = [f"{exchange.method} {url[len(origin_of(url)) :]} HTTP/1.1", f"Host: {host_of(url)}"]
         sent += [f"{name}: {value}" for name, value in self._common_headers.items()]
+        if data:
+            by_name = {name.lower(): value for name, value in exchange.request_headers.items()}
+            sent += [f"Content-Type: {by_name.get('content-type', '')}"]
+            sent += [f"Content-Length: {len(data)}"]
         head = b"".join(exchange.head).replace(b"\r\n ", b" ").replace(b"\r\n\t", b" ")
         kept = [
             line
             for line in head.splitlines(keepends=True)
             if line.partition(b":")[0].strip().lower() not in _SECRET_HEADERS
         ]
-        request = "\r\n".join([*sent, "", ""]).encode("latin-1")
+        request = "\r\n".join([*sent, "", ""]).encode("latin-1") + data
         return Wire(request, b"".join(kept), b"".join(exchange.wire), exchange.is_complete)
 
     @cached_property
@@ -119,6 +133,11 @@ class Client:
             given.append(("Authorization", f"Basic {b64encode(secret).decode()}"))
             auth = None
         headers = {name.lower(): (name, value) for name, value in given}
+        if from_browser := headers.pop("cookie", None):
+            # Take what a page's scripts have set. Ours keep their own, narrower scope.
+            names = tuple(f"{x.partition('=')[0]}=" for x in self._own_cookies)
+            theirs = [x for x in from_browser[1].split("; ") if not x.startswith(names)]
+            own_cookies = [*own_cookies, *theirs]
         if (stored := cookies.header(exchange.url)) or own_cookies:
             # Once the site has set a cookie of the same name, that takes the place of ours.
             ours = [x for x in own_cookies if f"; {x.partition('=')[0]}=" not in f"; {stored}"]
@@ -133,3 +152,7 @@ def _site(url: str) -> Site:
 
 def _as_sent(value: str) -> str:
     return value.encode().decode("latin-1")  # So that UTF-8 goes out, as with curl.
+
+
+def _as_given(value: str) -> str:
+    return value.encode("latin-1", "replace").decode(errors="replace")

@@ -36,9 +36,12 @@ class Cookies:
     def header(self, url: str) -> str | None:
         if not self._jars:
             return None
-        sent = [cookie for cookie in self.of_site(url) if _goes_to(cookie, url)]
-        sent.sort(key=lambda cookie: -len(cookie.path))
+        sent = self.sent_to(url)
         return "; ".join(f"{c.name}={c.value}" if c.name else c.value for c in sent) or None
+
+    def sent_to(self, url: str) -> list[Cookie]:
+        sent = [cookie for cookie in self.of_site(url) if _goes_to(cookie, url)]
+        return sorted(sent, key=lambda cookie: -len(cookie.path))
 
     def accept(self, url: str, set_cookies: Iterable[str]) -> None:
         for line in set_cookies:
@@ -87,6 +90,7 @@ def _parse(url: str, line: str) -> Cookie | None:
         return None
     host, directory = hostname_of(url), path_of(url).rpartition("/")[0] or "/"
     domain, path, secure, expires, max_age = "", directory, False, float("inf"), None
+    http_only = False
     for attribute in attributes:
         key, _, text = map(str.strip, attribute.partition("="))
         match key.lower():
@@ -96,6 +100,8 @@ def _parse(url: str, line: str) -> Cookie | None:
                 path = text if text.startswith("/") else directory
             case "secure":
                 secure = True
+            case "httponly":
+                http_only = True
             case "expires" if (moment := timestamp(text.strip('"'))) is not None:
                 expires = moment
             case "max-age" if re.fullmatch("-?[0-9]+", text):
@@ -103,7 +109,8 @@ def _parse(url: str, line: str) -> Cookie | None:
     for_subdomains = bool(domain) and not is_address(host) and not _is_public_suffix(domain)
     if domain not in ("", host) and not (for_subdomains and host.endswith(f".{domain}")):
         return None
-    return Cookie(name, value, domain or host, path, for_subdomains, secure, max_age or expires)
+    end = max_age or expires
+    return Cookie(name, value, domain or host, path, for_subdomains, secure, end, http_only)
 
 
 def _is_public_suffix(domain: str) -> bool:
@@ -125,6 +132,7 @@ def read_cookie_file(path: str) -> list[Cookie]:
     """Read a file as curl, wget and browser extensions write it."""
     cookies = []
     for number, line in enumerate(read_text("cookies", path).splitlines(), 1):
+        http_only = line.lstrip().startswith("#HttpOnly_")
         line = line.strip().removeprefix("#HttpOnly_")
         if not line or line.startswith("#"):
             continue
@@ -143,5 +151,5 @@ def read_cookie_file(path: str) -> list[Cookie]:
         text = "".join(value).encode().decode("latin-1")
         flags = subdomains.upper() == "TRUE", secure.upper() == "TRUE"
         end = expiry if expiry > 0 else float("inf")
-        cookies.append(Cookie(name, text, domain, cookie_path or "/", *flags, end))
+        cookies.append(Cookie(name, text, domain, cookie_path or "/", *flags, end, http_only))
     return cookies

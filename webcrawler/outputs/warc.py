@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from warcio.warcwriter import WARCWriter
 from .. import __version__
 from ..errors import StateRefusedError
 from ..task import Wire
+
+_CHUNKED = re.compile(rb"\ntransfer-encoding\s*:[^\n]*chunked", re.IGNORECASE)
 
 
 class Archive:
@@ -26,15 +29,23 @@ class Archive:
         self._file = path.open("r+b" if size else "wb")
         self._file.truncate(size)
         self._file.seek(size)
-        self._writer = WARCWriter(self._file, gzip=True, warc_version="1.1")
+        self._written: set[bytes] = set()
+        self._writer = _Writer(self._file, gzip=True, warc_version="1.1")
         if not size:
             about = {"software": f"webcrawler/{__version__}", "format": "WARC File Format 1.1"}
             self._writer.write_record(self._writer.create_warcinfo_record(path.name, about))
 
     def add(self, url: str, wire: Wire) -> None:
+        # Every page of an app may ask for the same thing, and an asset is asked for once more.
+        status_line = wire.response_head.partition(b"\n")[0]
+        identity = hashlib.sha256(b"\0".join([url.encode(), wire.request, status_line, wire.body]))
+        if identity.digest() in self._written:
+            return
+        self._written.add(identity.digest())
         truncated = {} if wire.complete else {"WARC-Truncated": "unspecified"}
         response = self._record(url, "response", wire.response_head, wire.body, truncated)
-        request = self._record(url, "request", wire.request, b"", {})
+        head, end, data = wire.request.partition(b"\r\n\r\n")
+        request = self._record(url, "request", head + end, data, {})
         self._writer.write_request_response_pair(request, response)
 
     def flush(self) -> tuple[int, str]:
@@ -56,6 +67,17 @@ def _mark(path: Path) -> str:
     """The file starts with the warcinfo record, which has a random id and is longer than this."""
     with path.open("rb") as file:
         return hashlib.sha256(file.read(200)).hexdigest()
+
+
+class _Writer(WARCWriter):  # type: ignore[misc]
+    def ensure_digest(self, record: Any, block: bool = True, payload: bool = True) -> None:
+        """A chunked response gets only a block digest, as WARC 1.1 allows.
+
+        The standard's payload is the body without its chunk framing. warcio digests the framing
+        too, and would report the right value as damage.
+        """
+        is_chunked = record.http_headers and _CHUNKED.search(record.http_headers.headers_buff)
+        super().ensure_digest(record, block, payload and not is_chunked)
 
 
 class _Head:

@@ -105,10 +105,19 @@ def test_every_url_gets_a_file_of_its_own_inside_the_directory(serve, copy):
 
 def test_a_path_scope_takes_assets_from_outside_it_and_starts_at_the_index(serve, copy):
     page = html("/blog/", body="<img src=/logo.svg><script type=module src=/app.js></script>")
+    page += "<link rel=search type=application/opensearchdescription+xml href=s.xml>"
     routes = {"/docs/": page, "/blog/": html(), "/logo.svg": image(), "/lib/dep.js": script("")}
+    routes["/docs/s.xml"] = reply("", type="text/xml")
     site = serve({**routes, "/app.js": script("import '/lib/dep.js'")})
     summary = mirror_site(f"{site.url}/docs/", copy, scope="path")
-    assert files(copy) == ["app.js", "docs/index.html", "index.html", "lib/dep.js", "logo.svg"]
+    assert files(copy) == [
+        "app.js",
+        "docs/index.html",
+        "docs/s.xml",
+        "index.html",
+        "lib/dep.js",
+        "logo.svg",
+    ]
     assert "url=docs/index.html" in (copy / "index.html").read_text()
     assert (copy / "app.js").read_text() == "import './lib/dep.js'"
     assert "only from a server" in summary.notes[0]

@@ -122,9 +122,10 @@ def source_url(written: str, resolver: Resolver) -> str:
 def _is_loaded(element: Element) -> bool:
     if element.tag == "input":
         return (element.attr("type") or "").lower() == "image"
-    return element.tag == "link" and bool(
-        _LOADING_RELATION.search((element.attr("rel") or "").lower())
-    )
+    if element.tag != "link":
+        return False
+    is_search_engine = element.attr("type") == "application/opensearchdescription+xml"
+    return is_search_engine or bool(_LOADING_RELATION.search((element.attr("rel") or "").lower()))
 
 
 def _declared_as(element: Element) -> str | None:

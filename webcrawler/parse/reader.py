@@ -51,7 +51,8 @@ class Reader:
             page.seo = seo_of(document, resolver, spaced)
         text = spaced.translate(None, b" \t\n\r\f")  # Stored digests are of this, so it must stay.
         directives = meta_directives(document, self._agent)
-        if is_row and not options.follow_traps and may_vary(page.url):
+        is_file = needs.served and page.url.startswith(needs.served.origin)  # So not endless.
+        if is_row and not (options.follow_traps or is_file) and may_vary(page.url):
             page.sketch = sketch_of(document, page.url)
         leads = Leads(page.leads.nofollow or bool(directives & NOFOLLOW), invalid_links)
         if needs.logged_in:

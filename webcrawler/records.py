@@ -12,6 +12,8 @@ EXTRACTION_VERSION = 2
 # is kept has a space.
 DEFINITION, END_OF_DEFINITION = "a definition", "its end"
 
+GUESS = "a guess"  # The label of an asset that a script names, and that may lie beside it.
+
 FieldValue = str | list[str] | None
 
 

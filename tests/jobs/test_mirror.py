@@ -123,6 +123,13 @@ def test_a_path_scope_takes_assets_from_outside_it_and_starts_at_the_index(serve
     assert "only from a server" in summary.notes[0]
 
 
+def test_pictures_that_a_script_names_are_looked_for_beside_it(serve, copy):
+    toggle = script("icon.src = `${folder}plus.svg`; save('untitled.png')")
+    site = serve({"/": "<script src=s/a.js></script>", "/s/a.js": toggle, "/s/plus.svg": image()})
+    assert mirror_site(site.url, copy).notes == []
+    assert files(copy) == ["index.html", "s/a.js", "s/plus.svg"]
+
+
 def test_other_hosts_are_counted_or_with_external_copied_without_credentials(serve, copy, cli):
     cdn, inside = serve({"/logo.svg": image()}), serve(address="127.0.0.2")
     body = f"<img src={cdn.url}/logo.svg><img src={inside.url}/x.png>"

@@ -21,6 +21,8 @@ _TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]++|\\.|\$(?!\{))*+(?:`|(?P<opens>\$\{))?
 _REGEX_REST = re.compile(r"(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/")
 _LONGEST_REGEX = 10_000
 _BEFORE_REGEX = re.compile(r"(?:^|[-+*%&|^!~=<>?:;,(\[{}]|\b(?:return|typeof|case|else))\s*\Z")
+_PICTURE = re.compile(r"""["'`}]([\w-]{1,60}+\.(?:png|gif|svg|jpe?g|webp))["'`]""", re.ASCII)
+_MOST_PICTURES = 12
 _MAPPED = re.compile(rf":\s*+{_SPECIFIER}")
 
 
@@ -39,6 +41,12 @@ def mapped_urls(import_map: str, budget: Budget) -> Iterator[Span]:
     for entry in budget.each(_MAPPED.finditer(import_map)):
         if not entry["url"].endswith("/"):
             yield *entry.span("url"), entry["url"]
+
+
+def pictures_named(script: str) -> list[str]:
+    """Return the bare names of pictures, which a script may swap in. Many names are a catalogue."""
+    names = list(dict.fromkeys(_PICTURE.findall(script)))
+    return names if len(names) <= _MOST_PICTURES else []
 
 
 def _tokens(script: str) -> Iterator[re.Match[str]]:

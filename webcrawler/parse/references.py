@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from ..options import Needs
 from ..page import Page
-from ..records import References
+from ..records import GUESS, References
 from ..urls import hide_password
 from .asset_files import Syntax, decode_file, urls_in_text
 from .assets import images_of, source_url, sources_in
@@ -26,6 +26,7 @@ from .links import (
     path_part,
     written_links,
 )
+from .modules import pictures_named
 
 MAX_TEXT_LENGTH = 200
 
@@ -96,7 +97,9 @@ def read_file_references(
     spans = urls_in_text(syntax, text, budget)
     in_text = (_Asset(written, label, line) for written, line in _with_lines(text, spans, needs))
     resolver = Resolver(document, url, ignore_params=ignore_params, served=needs.served)
-    return _resolved(chain(in_text, _assets_in_tree(document, needs)), resolver, Places())
+    guesses = pictures_named(text) if syntax is Syntax.SCRIPT and needs.saves_pages else []
+    guessed = (_Asset(name, GUESS, None) for name in guesses)
+    return _resolved(chain(in_text, _assets_in_tree(document, needs), guessed), resolver, Places())
 
 
 def anchors_of(document: Document) -> list[str]:

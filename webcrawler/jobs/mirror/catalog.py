@@ -12,7 +12,7 @@ from ...errors import OptionError, StateRefusedError
 from ...options import Options
 from ...page import Page
 from ...parse.encoding import parse_content_type
-from ...records import Kind
+from ...records import GUESS, Kind
 from ...site.session_ids import without_known_ids
 from ...task import ALREADY_FETCHED, MAX_REDIRECTS
 from ...urls import clean, host_of, key_function
@@ -43,6 +43,7 @@ class Catalog:
         self._key = key_function(options.dedupe)
         self._by_key: dict[str, str] = {}
         self._redirects: dict[str, str] = {}  # To a URL, with the fragment if it sets one.
+        self._guesses: set[str] = set()  # A wrong one is no failure.
         self._gone: set[str] = set()
         self._session_ids: defaultdict[str, list[str]] = defaultdict(list)  # Names, by host.
         self._host = ""
@@ -56,6 +57,7 @@ class Catalog:
         if outcome.kind is Kind.PAGE:
             self._by_key[self._key(url)] = url  # Of `/a` and the `/a/` it leads to, the last.
             self.starts += [url] if page.parent is None else []
+        self._guesses.update(x for x, label in page.references.assets.items() if label == GUESS)
         if page.leads.session_ids:
             self._session_ids[host_of(url)] += page.leads.session_ids
         # An error after the page was read means that a login form stands in its place.
@@ -71,7 +73,7 @@ class Catalog:
         elif page.redirect and not page.error:
             fragment = outcome.redirect_fragment
             self._redirects[url] = page.redirect + ("" if fragment is None else f"#{fragment}")
-        else:
+        elif url not in self._guesses:
             self.failures[url] = page.error or _SKIPS.get(outcome.skip or "", "it has no body")
             if page.status in (404, 410):
                 self._gone.add(url)

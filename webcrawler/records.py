@@ -12,7 +12,8 @@ EXTRACTION_VERSION = 2
 # is kept has a space.
 DEFINITION, END_OF_DEFINITION = "a definition", "its end"
 
-GUESS = "a guess"  # The label of an asset that a script names, and that may lie beside it.
+# The label of an asset that a script names, and that may lie beside it. No alt text has a tab.
+GUESS = "\tguess"
 
 FieldValue = str | list[str] | None
 

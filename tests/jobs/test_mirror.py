@@ -125,7 +125,13 @@ def test_a_path_scope_takes_assets_from_outside_it_and_starts_at_the_index(serve
 
 def test_pictures_that_a_script_names_are_looked_for_beside_it(serve, copy):
     toggle = script("icon.src = `${folder}plus.svg`; save('untitled.png')")
-    site = serve({"/": "<script src=s/a.js></script>", "/s/a.js": toggle, "/s/plus.svg": image()})
+    site = serve(
+        {
+            "/": "Text. " * 50 + "<script src=s/a.js></script>",
+            "/s/a.js": toggle,
+            "/s/plus.svg": image(),
+        }
+    )
     assert mirror_site(site.url, copy).notes == []
     assert files(copy) == ["index.html", "s/a.js", "s/plus.svg"]
 

@@ -50,6 +50,7 @@ class Subrequests:
         self._wire_limit = options.max_size if needs.archive else 0
         self._cache: dict[tuple[str, str], Answer] = {}
         self._cached_bytes = 0
+        self._warned_of: set[str] = set()
         self._lock = threading.Lock()
 
     def get(self, request: "Request", attempt: Attempt, cookies: Cookies) -> Answer | None:
@@ -81,8 +82,9 @@ class Subrequests:
                 break
             time.sleep(result.wait(failures))
         problem = result.page.error or result.page.outcome.skip
-        if problem and (result.fault or request.resource_type == "script"):
-            url = clean(request.url)
+        is_grave = problem and (result.fault or request.resource_type == "script")
+        if is_grave and (url := clean(request.url)) not in self._warned_of:
+            self._warned_of.add(url)  # Every page may ask for it.
             log.warning("%s may be incomplete: %s: %s", attempt.page.url, url, problem)
         if exchange is None or exchange.error or exchange.status is None:
             return None

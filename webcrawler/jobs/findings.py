@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from ..page import Finding, Page, Source
-from ..records import Kind
+from ..records import GUESS, Kind
 from ..served import without_origin
 from ..task import ALREADY_FETCHED, MAX_REDIRECTS
 from ..urls import key_function, resolve
@@ -77,6 +77,8 @@ class LinkAudit:
             if known is None or (fragment and not _has_anchor(known, fragment)):
                 self._refer("link", links[number], fragment, page, text)
         for url, text in references.assets.items():
+            if text == GUESS:
+                continue
             if url not in good:
                 self._refer("asset", url, "", page, text)
         for url, role in references.declared.items():

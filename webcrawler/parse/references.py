@@ -97,7 +97,7 @@ def read_file_references(
     spans = urls_in_text(syntax, text, budget)
     in_text = (_Asset(written, label, line) for written, line in _with_lines(text, spans, needs))
     resolver = Resolver(document, url, ignore_params=ignore_params, served=needs.served)
-    guesses = pictures_named(text) if syntax is Syntax.SCRIPT and needs.saves_pages else []
+    guesses = pictures_named(text) if syntax is Syntax.SCRIPT and needs.keeps_site else []
     guessed = (_Asset(name, GUESS, None) for name in guesses)
     return _resolved(chain(in_text, _assets_in_tree(document, needs), guessed), resolver, Places())
 

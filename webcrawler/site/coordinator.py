@@ -311,7 +311,8 @@ class Coordinator:
         summary.notes = closing_notes(stages, summary, has_state=bool(self.options.state))
         summary.notes += self._selectors.notes() if self._documents else []
         if self._shells and self._shells == self._documents and not self.options.render:
-            summary.notes.append("The site looks like an empty JavaScript app: try --render.")
+            advice = "a copy lacks what it fetches" if self._needs.saves_pages else "try --render"
+            summary.notes.append(f"The site looks like an empty JavaScript app: {advice}.")
         if stages.is_complete:
             summary.stopped = "max_pages" if stages.is_cut_by_max_pages else None
             summary.stopped = "gave_up" if summary.unrequested else summary.stopped

@@ -23,7 +23,8 @@ def test_urls(conformance):
         assert resolve(base, href) == expected, case
         if base:  # Also by way of the short cuts that links take.
             link = expected.partition("#")[0] if expected and expected.startswith(WEB) else ""
-            assert Resolver(Document(""), base).absolute(href) == (link if expected else INVALID)
+            resolver = Resolver(Document(""), resolve(None, base))
+            assert resolver.absolute(href) == (link if expected else INVALID)
 
 
 def test_robots(conformance):

@@ -5,16 +5,52 @@ import re
 import shlex
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
+import yaml
 
+from tests.support import html, reply, write_files
 from webcrawler.cli.main import webcrawler
 from webcrawler.demo import serve_demo
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python|pycon|sql)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+# What a recipe prints, by a word in it. The other examples print URLs of the demo site.
+PRINTED = {
+    "FakeWeb": "4 calls",
+    "DataFrame": r"\n0 +\S+/p/1 +Kelp +4\n1 +\S+/p/2 +Dulse +5\n$",
+    "next_page": r"^\['Kelp'\]\n\['Dulse'\]\n$",
+    "requests.Session": "^200 Orders\n$",
+}
+
+
+@pytest.fixture
+def shop(serve, monkeypatch):
+    def log_in(request):
+        is_right = request.body == b"user=reader&password=secret"
+        (reply(Set_Cookie="session=1") if is_right else reply(status=403))(request)
+
+    def orders(request):
+        is_known = request.headers["Cookie"] == "session=1"
+        (reply(html(title="Orders")) if is_known else reply(status=401))(request)
+
+    monkeypatch.setenv("SHOP_PASSWORD", "secret")
+    product = "<main class=details><h1>{}</h1><p class=price>{}</main>".format
+    api = partial(reply, type="application/json")
+    routes = {
+        "/products": "<a class=product href=/p/1>x</a><p class=pager><a href=?page=2>2</a>",
+        "/products?page=2": "<a class=product href=/p/2>x</a><a href=/about>About</a>",
+        "/p/1": product("Kelp", 4),
+        "/p/2": product("Dulse", 5),
+        "/api/products": api('{"results": ["Kelp"], "next": "?page=2"}'),
+        "/api/products?page=2": api('{"results": ["Dulse"], "next": null}'),
+    }
+    return serve(routes | {"/login": log_in, "/orders": orders})
 
 
 def text_of(page):
@@ -24,18 +60,18 @@ def text_of(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(text_of(page))], ids=lambda page: page.name
 )
-def test_the_examples_run(page, cli, capsys):
+def test_the_examples_run(page, cli, capsys, shop):
     with serve_demo() as origin:
-        for language, code in EXAMPLE.findall(
-            text_of(page).replace("http://127.0.0.1:8000", origin)
-        ):
+        text = text_of(page).replace("http://127.0.0.1:8000", origin)
+        for language, code in EXAMPLE.findall(text.replace("https://shop.example", shop.url)):
             if language == "sh":
                 for line in code.splitlines():
                     finds_breakage = "check" in line and "--baseline" not in line
                     assert cli(*shlex.split(line)[1:]).status == finds_breakage, line
             elif language == "python":
                 exec(code, {})
-                assert origin in capsys.readouterr().out
+                expected = next((PRINTED[key] for key in PRINTED if key in code), re.escape(origin))
+                assert re.search(expected, capsys.readouterr().out, re.DOTALL), code
             elif language == "sql":
                 with closing(sqlite3.connect("crawl.db")) as connection:
                     assert all(connection.execute(line).fetchall() for line in code.splitlines())
@@ -45,11 +81,22 @@ def test_the_examples_run(page, cli, capsys):
 
 
 def test_the_readmes_commands_work_on_the_demo_site(cli):
-    commands = re.findall(r"^webcrawler (.*example\.com.*)", text_of(PAGES[0]), re.MULTILINE)
+    commands = re.findall(r"^webcrawler (.*example\.com[^#]*)", text_of(PAGES[0]), re.MULTILINE)
     with serve_demo() as origin:
         # The demo has an off-site link, which a test must not follow.
         lines = [line.replace("example.com", origin).split() for line in commands]
-        assert [cli(*line, "--exclude", "^https:").status for line in lines] == [0, 1, 0]
+        assert [cli(*line, "--exclude", "^https:").status for line in lines] == [0, 1, 0, 0, 0, 0]
+
+
+def test_the_config_file_and_the_workflow_are_valid(cli):
+    config = re.search("```toml\n(.*?)```", text_of(ROOT / "docs/usage.md"), re.DOTALL)[1]
+    workflow = re.search("```yaml\n(.*?)```", text_of(ROOT / "docs/check.md"), re.DOTALL)[1]
+    steps = [step.get("run", "") for step in yaml.safe_load(workflow)["jobs"]["check"]["steps"]]
+    [command] = [step for step in steps if step.startswith("webcrawler")]
+    files = {"webcrawler.toml": config, "known.jsonl": ""}
+    write_files(Path(), files | {"public/index.html": html("https://example.com/docs/gone")})
+    status, out, _ = cli(*command.split()[1:])
+    assert (status, out.startswith("::error file=public/index.html,line=1::")) == (1, True)
 
 
 def test_the_flags_that_the_manual_names_exist():

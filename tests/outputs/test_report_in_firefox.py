@@ -45,7 +45,7 @@ def test_every_view_survives_a_reload_back_and_forward(serve, cli, tmp_path, fir
         return firefox.execute_async_script(SCREEN)
 
     def click(text):
-        return lambda: firefox.find_element("link text", text).click()
+        return lambda: firefox.find_element("partial link text", text).click()
 
     site = serve(
         {"/": html("/a", "/b", "/gone"), "/a": html(title="Twin"), "/b": html(title="Twin")}

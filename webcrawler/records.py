@@ -62,6 +62,7 @@ class Sketch(NamedTuple):
     blocks: Sequence[int] = ()  # Of each piece of text and each image, less what echoes the URL.
     text: int = 0  # Of all the text outside links, as it stands; 0 if there is none.
     wording: int = 0  # Of the whole, without its numbers.
+    unmasked: Sequence[tuple[int, int]] = ()  # A block that echoes the URL, and it with the echo.
 
 
 class References(NamedTuple):

@@ -205,3 +205,42 @@ def random_ids_that_matter(path):
         links = "".join(f"<a href='/{v}?doc={doc}'>On</a>" for v in ("view", "edit", "history"))
         return word(path) + links
     return page("", *((f"/view?doc=a1{word(n)}", "Open") for n in range(30)))
+
+
+@site([f"/row/{n}" for n in range(60)], most=4000)
+def numeric_filters_with_exports_and_a_clock(path):
+    """As a wiki's recent changes and a database's browser have them."""
+    if not path.startswith("/table?") and path != "/table":
+        return page(word(path.partition("?")[0]), ("/table", "Table"))
+    chosen = query(path)
+    choices = {"limit": (10, 20, 60), "days": (1, 3, 7, 14), "bots": (0, 1), "minor": (0, 1)}
+    choices |= {"mine": (0, 1), "zone": "abc", "since": [f"t{next(_counter)}"]}
+    links = [
+        (f"/table?{urlencode(chosen | {name: value})}", name)
+        for name, values in choices.items()
+        for value in values
+    ]
+    links += [(f"/table.csv?{urlencode(chosen | {'size': 'max'})}", "CSV")]
+    rows = range(int(chosen.get("limit", 10)))
+    return page("", *links, *((f"/row/{n}", word(n)) for n in rows))
+
+
+GRID = list(itertools.product(("ash", "elm", "oak", "yew", "fir", "box", "bay"), repeat=3))
+
+
+@site(["/p?frame={}&top={}&legs={}".format(*woods) for woods in GRID])
+def variants_that_differ_in_price(path):
+    chosen = query(path) or dict.fromkeys(("frame", "top", "legs"), "ash")
+    woods = dict.fromkeys(woods[0] for woods in GRID)
+    links = [(f"/p?{urlencode(chosen | {name: wood})}", wood) for name in chosen for wood in woods]
+    return page(f"€{GRID.index(tuple(chosen.values()))}", *links)
+
+
+@site([f"/list?kind={kind}&view=all&n={n}&id={n}" for kind in "ab" for n in range(150)])
+def items_under_a_pager_with_an_odd_name(path):
+    chosen = query(path)
+    if "id" in chosen or not chosen:
+        return page(word(path), *((f"/list?kind={kind}&view=all&n=0", kind) for kind in "ab"))
+    n = int(chosen["n"])
+    links = [(f"/list?{urlencode(chosen | {'n': n + 1})}", "Next")] if n < 149 else []
+    return page("", (f"{path}&id={n}", word(path)), *links)

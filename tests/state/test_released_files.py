@@ -10,7 +10,7 @@ from tests.support import read_jsonl, rows
 from webcrawler import crawl_site
 from webcrawler.state import fetches
 
-pytestmark = pytest.mark.parametrize("version", [1])
+pytestmark = pytest.mark.parametrize("version", [1, 2])
 
 
 @pytest.fixture

@@ -36,15 +36,21 @@ def sketch_of(document: Document, url: str) -> Sketch:
 
     own = variables(url) | {name.lower() for name, _ in query_of(url)}
     masks = {word.zfill(width): "" for word in own for width in (0, 2)}
-    labels = _masked([text for text in texts if len(text) <= LONGEST_LABEL], masks)
+    written = _steady([text for text in texts if len(text) <= LONGEST_LABEL])
+    written_links = _steady([text[:LONGEST_LABEL] for text in link_texts])
+    labels, links = (_bare(_replace_words(text, masks)) for text in (written, written_links))
     # A pager's numbers change from page to page, and say nothing.
-    links = _DIGITS.sub("", _masked([text[:LONGEST_LABEL] for text in link_texts], masks))
+    links = _DIGITS.sub("", links)
+    masked = f"{labels}\n{links}".encode().split(b"\n")
+    unmasked = f"{_bare(written)}\n{_DIGITS.sub('', _bare(written_links))}".encode().split(b"\n")
     prose = [text for text in texts if len(text) > LONGEST_LABEL]
-    blocks = {*labels.split("\n"), *links.split("\n"), *prose}
+    blocks = {*map(crc32, masked), *map(crc32, map(str.encode, prose)), *images}
+    pairs = {crc32(a): crc32(b) for a, b in zip(masked, unmasked, strict=True) if a != b}
     return Sketch(
-        blocks=sorted({*map(crc32, map(str.encode, blocks)), *images})[:MAX_BLOCKS],
+        blocks=sorted(blocks)[:MAX_BLOCKS],
         text=crc32("\n".join(texts).encode()),
         wording=crc32(f"{_DIGITS.sub('', labels)}{links}{prose}{sorted(images)}".encode()),
+        unmasked=list(pairs.items())[:MAX_BLOCKS],
     )
 
 
@@ -53,11 +59,14 @@ def _distinct(texts: object, document: Document) -> list[str]:
     return list(filter(None, dict.fromkeys(map(str.strip, document.budget.each(texts)))))[:50_000]
 
 
-def _masked(labels: list[str], masks: dict[str, str]) -> str:
-    """Return a line for each label, less what only repeats the URL, the date or the time."""
+def _steady(labels: list[str]) -> str:
+    """Return a line for each label, less what only tells the date or the time."""
     text = without_tokens("\n".join(labels)[:200_000].lower())
-    text = _PASSING.sub("", _replace_words(text, _NAMES))
-    return _PUNCTUATION.sub(" ", _replace_words(text, masks))
+    return _PASSING.sub("", _replace_words(text, _NAMES))
+
+
+def _bare(text: str) -> str:
+    return _PUNCTUATION.sub(" ", text)
 
 
 def _replace_words(text: str, replacements: dict[str, str]) -> str:

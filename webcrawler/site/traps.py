@@ -25,9 +25,9 @@ from ..families import (
     without_tokens,
 )
 from ..page import Page
+from .filters import Filters, Setting, is_view_of
 
 BARREN_RUN = 60  # Pages of a shape in a row, and one more for each that was not barren.
-BARREN_FILTERS = 8  # Barren pages in a family, from which they lead to no further mix of filters.
 # Pages that show nothing but their own number may be real ones. They are cut only in a chain,
 CHAIN = 20  # of this many clicks if the shape had more to show before,
 BARE_CHAIN = 1000  # or else of this many,
@@ -36,7 +36,7 @@ NUMBERS_CHAIN = 5000  # Clicks through pages that differ in other numbers, and i
 RELAY_RUN = 300  # Pages of a shape with new links and no new text, from which links to it are old.
 MEMORY = 60_000  # Twice this many pieces are remembered at most.
 MAX_SHAPES = 10_000
-MAX_SETTINGS = 500
+LONGEST_ID = 60
 
 Record = TypeVar("Record")
 
@@ -54,12 +54,6 @@ class _Shape:
     is_closed: bool = False
 
 
-@dataclass(slots=True)
-class _Family:
-    barren: int = 0
-    settings: set[int] = field(default_factory=set)  # Hashes of its URLs' names with their values.
-
-
 class TrapWatch:
     def __init__(self, is_followed: Callable[[str], bool]) -> None:
         self._is_followed = is_followed
@@ -67,7 +61,7 @@ class TrapWatch:
         self._older: set[int] = set()
         self._has_closed_any = False
         self._shapes: dict[str, _Shape] = {}
-        self._families: dict[str, _Family] = {}
+        self._families: dict[str, Filters] = {}
 
     def cut(self, page: Page) -> list[str]:
         """Take the next page in order, and return the links not to follow from it."""
@@ -75,15 +69,13 @@ class TrapWatch:
             return []
         kin = kinship(page.url)
         shape = _recall(self._shapes, kin.shape, _Shape)
-        family = _recall(self._families, kin.family, _Family)
-        if len(family.settings) < MAX_SETTINGS:
-            family.settings.update(map(hash, query_of(page.url)))
-        if self._judge(page, kin, shape):
+        is_news = self._judge(page, kin, shape)
+        cut = _recall(self._families, kin.family, Filters).cut(page.url, page.links, not is_news)
+        if is_news:
             own, links = variables(page.url), page.links if self._has_closed_any else ()
             return [url for url in links if self._is_spent_view(url, kin, own)]
         self._has_closed_any |= shape.is_closed
-        family.barren += 1
-        return [url for url in page.links if self._leads_nowhere(url, page.url, shape, family)]
+        return cut + [url for url in page.links if self._leads_nowhere(url, page.url, shape)]
 
     def suspects(self, page: Page) -> bool:
         """Return whether a page is of a kind that gets cut soon, or near being cut. No verdict."""
@@ -98,7 +90,9 @@ class TrapWatch:
         sketch = page.sketch
         exits = list(self._exits(page, kin, shape))
         has_new_exit = self._is_news(kin.family, exits)
-        says_more = self._is_news(kin.family, sketch.blocks)
+        # A label of the template looks new where the URL happens to have one of its words.
+        old = {block for block, whole in sketch.unmasked if self._has_seen(kin.family, whole)}
+        says_more = self._is_news(kin.family, set(sketch.blocks) - old)
         shape.relays = 0 if says_more else shape.relays + has_new_exit
         is_news = says_more or has_new_exit
         # A plain listing must be read to its end, though other orders have shown its items.
@@ -130,11 +124,11 @@ class TrapWatch:
         that only lead on, since two such families can feed each other for ever.
         """
         shape.pages += 1
-        own = variables(page.url)
+        own, settings = variables(page.url), set(query_of(page.url))
         for url in filter(self._is_followed, page.links):
             if not may_vary(url):
                 yield crc32(url.encode())
-            elif not _is_view_of(other := kinship(url), kin):
+            elif not is_view_of(other := kinship(url), kin):
                 target = self._shapes.get(other.shape)
                 only_leads_on = target is not None and target.relays >= RELAY_RUN
                 if only_leads_on:  # It is no news, but it makes this page one that leads on too.
@@ -144,15 +138,16 @@ class TrapWatch:
                     kind = crc32(other.shape.encode()) % 256  # So that the counter stays small.
                     shape.echoes[kind] += 1
                     is_echo = 2 * shape.echoes[kind] > shape.pages
-                yield crc32(other.shape.encode()) if is_echo else _checksum(url)
+                if len(settings) > 1 and "?" in url:
+                    yield _checksum(other.family if is_echo else _without(settings, url))
+                else:
+                    yield crc32(other.shape.encode()) if is_echo else _checksum(url)
 
-    def _leads_nowhere(self, url: str, source: str, shape: _Shape, family: _Family) -> bool:
-        """`shape` and `family` are those of `source`, which is barren."""
+    def _leads_nowhere(self, url: str, source: str, shape: _Shape) -> bool:
+        """`shape` is that of `source`, which is barren."""
         if not may_vary(url):
             return False
         if self._is_spent_view(url, kinship(source), variables(source)):
-            return True
-        if family.barren >= BARREN_FILTERS and _only_recombines(source, url, family.settings):
             return True
         target = self._shapes.get(kinship(url).shape)
         return shape.is_closed and target is not None and target.is_closed
@@ -161,7 +156,14 @@ class TrapWatch:
         """Whether a link is another view of the same subject, of a kind that has shown nothing."""
         target = self._shapes.get(kinship(url).shape) if may_vary(url) else None
         is_spent = target is not None and target.is_closed and kinship(url).shape != kin.shape
-        return is_spent and not kinship(url).is_dated and bool(own) and own == variables(url)
+        if not is_spent or kinship(url).is_dated:
+            return False
+        subject = variables(url)
+        return bool(subject) and own in (subject, subject | {"1"})  # A flag such as `&new=1`.
+
+    def _has_seen(self, among: str, piece: int) -> bool:
+        salted = crc32(among.encode()) << 32 | piece
+        return salted in self._recent or salted in self._older
 
     def _is_news(self, among: str, pieces: Iterable[int]) -> bool:
         salt = crc32(among.encode()) << 32
@@ -178,22 +180,13 @@ def _checksum(url: str) -> int:
     return crc32(without_tokens(url).encode())
 
 
-def _is_view_of(other: Kinship, kin: Kinship) -> bool:
-    """`?event=7` is no view of `?month=5`, though a site with one script gives both one path."""
-    return other.family == kin.family and (other.names <= kin.names or other.names >= kin.names)
-
-
-def _only_recombines(source: str, url: str, settings: set[int]) -> bool:
-    """Whether a link only mixes filters or sort orders that have each been tried."""
-    kin, other = kinship(source), kinship(url)
-    is_mix = (kin.names and other.names > kin.names) or len(other.names) > 2
-    if not is_mix or not _is_view_of(other, kin):
-        return False
-    changed = set(query_of(url)) - set(query_of(source))
-    is_step = len(changed) == 1 and (other.names == kin.names or len(kin.names) == 1)
-    if changed and (is_step or other.is_dated) and all(value.isdigit() for _, value in changed):
-        return False  # It turns a page, or goes to another date.
-    return settings.issuperset(map(hash, changed))
+def _without(settings: set[Setting], url: str) -> str:
+    """Return what a link from a mix says besides the settings that it carries along."""
+    values = {value for _, value in settings if not value.isdigit() or len(settings) > 2}
+    others = [pair for pair in query_of(url) if pair not in settings and pair[1] not in values]
+    # A long value with spaces is a search or a saved state, and names no page.
+    pairs = [(name, "" if len(x) > LONGEST_ID and " " in x else x) for name, x in others]
+    return f"{url.partition('?')[0]}{sorted(pairs)}"
 
 
 def _is_numbered(url: str, kin: Kinship) -> bool:

@@ -39,7 +39,7 @@ _LEADS = (
     "offers_sign_out",
     "asks_to_log_in",
 )
-_SKETCH = ("blocks", "text", "wording")
+_SKETCH = ("blocks", "text", "wording", "unmasked")
 _REFERENCES = (
     "references",
     "anchors",

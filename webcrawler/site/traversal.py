@@ -17,6 +17,7 @@ from ..state.memory import Bookmark, Containers
 from ..task import AGAIN, MAX_REDIRECTS, Task
 
 RELEASE_AT_ONCE = 10_000
+HOLD_AT_ONCE = 100  # SQLite reads the whole of a long entry for each one that it adds beside it.
 _OF_ONE_PAGE = {"nofollow", "trap", "action", "follow"}  # Another page may yet lead there.
 
 
@@ -218,7 +219,9 @@ class SiteTraversal(Traversal[Page]):
         if links and self.holds_links:
             # The seeds' links can't be judged yet, because a redirect can add to the scope.
             links = self._admit(links, page.url, nofollow) if page.depth else list(links)
-            frontier.held_links.append((page.url, links, nofollow))
+            for start in range(0, len(links), HOLD_AT_ONCE):
+                part = links[start : start + HOLD_AT_ONCE]
+                frontier.held_links.append((page.url, part, nofollow))
         elif links:
             self.place_links(links, page.depth + 1, page.url, nofollow)
         return place.url, page

@@ -69,3 +69,14 @@ def test_a_session_id_is_no_change(serve, cli, name):
 def test_ignore_param_takes_a_glob(serve):
     site = serve({"/": "<a href='/a?f[size]=1&f[fit]=2&ids[]=3&x=4'>a</a>"})
     assert site.local(crawl_site(site.url, ignore_params=["f*", "ids[]"])) == ["/", "/a?x=4"]
+
+
+def test_files_on_a_disk_are_never_cut(serve):
+    def answer(request):
+        number = int(request.path[5:])
+        body = f"<a href={number + 1}>Next</a>" if number < 99 else ""
+        reply(body, ETag=tag.format(len(body)), Last_Modified=date)(request)
+
+    site, date = serve({"/robots.txt": ""}, default=answer), "Wed, 01 May 2024 00:00:00 GMT"
+    for tag, is_whole in ('"66318a00-{:x}"', True), ('"66318a00"', False):  # noqa: B007
+        assert (len(list(crawl_site(f"{site.url}/cal/0"))) == 100) == is_whole

@@ -51,8 +51,7 @@ class Reader:
             page.seo = seo_of(document, resolver, spaced)
         text = spaced.translate(None, b" \t\n\r\f")  # Stored digests are of this, so it must stay.
         directives = meta_directives(document, self._agent)
-        is_file = needs.served and page.url.startswith(needs.served.origin)  # So not endless.
-        if is_row and not (options.follow_traps or is_file) and may_vary(page.url):
+        if is_row and not options.follow_traps and may_vary(page.url) and not self._is_file(page):
             page.sketch = sketch_of(document, page.url)
         leads = Leads(page.leads.nofollow or bool(directives & NOFOLLOW), invalid_links)
         if needs.logged_in:
@@ -78,6 +77,14 @@ class Reader:
             markdown=markdown,
             markdown_anchors=anchors,
         )
+
+    def _is_file(self, page: Page) -> bool:
+        """Files on a disk come to an end. nginx and Apache put a file's size in its ETag."""
+        if (served := self._needs.served) and page.url.startswith(served.origin):
+            return True
+        parts = page.headers.get("etag", "").removeprefix("W/").strip('"').split("-")
+        has_size = len(parts) > 1 and f"{page.outcome.size or 0:x}" in parts
+        return has_size and "last-modified" in page.headers and "?" not in page.url
 
     def _select(
         self, page: Page, document: Document, resolver: Resolver, leads: Leads

@@ -4,6 +4,7 @@ PEERS_PYTHON names the Python that has Scrapy and Crawlee, if not this one.
 """
 
 import shutil
+import signal
 import statistics
 import subprocess
 from collections import defaultdict
@@ -61,7 +62,9 @@ def race(package: str, is_secure: bool = False) -> dict[str, Cost]:
             for name, command in crawlers.items():
                 if command is None or any(cost.seconds > SLOW_SECONDS for cost in costs[name]):
                     continue
-                costs[name].append(run(*command, cwd=site.folder, statuses=(0, 8)))  # wget: a 404.
+                # wget2 exits 8 after a 404. It can crash over HTTP/2, and then lacks pages.
+                statuses = (0, 8, -signal.SIGSEGV) if name == "wget2" else (0,)
+                costs[name].append(run(*command, cwd=site.folder, statuses=statuses))
                 log = site.take_log()
                 connections[name] = max(count for _, count, _ in log)
                 pages = {

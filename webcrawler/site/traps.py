@@ -31,7 +31,7 @@ BARREN_RUN = 60  # Pages of a shape in a row, and one more for each that was not
 # Pages that show nothing but their own number may be real ones. They are cut only in a chain,
 CHAIN = 20  # of this many clicks if the shape had more to show before,
 BARE_CHAIN = 1000  # or else of this many,
-BARE_RUN = 20_000  # or when there are this many.
+BARE_RUN = 1_000_000  # or when there are this many.
 NUMBERS_CHAIN = 5000  # Clicks through pages that differ in other numbers, and in nothing else.
 RELAY_RUN = 300  # Pages of a shape with new links and no new text, from which links to it are old.
 MEMORY = 60_000  # Twice this many pieces are remembered at most.

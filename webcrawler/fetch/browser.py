@@ -79,7 +79,8 @@ class Browser:
         self._renderings: set[asyncio.Task[object]] = set()
         programs = list(filter(None, map(shutil.which, _PROGRAMS)))
         # One on the PATH may be a stub that says how to install it. None is Playwright's own.
-        self._ways = list(product([*programs, None], (True, False)))  # And whether sandboxed.
+        # Each is tried with the sandbox, and then without.
+        self._ways = list(product([*programs, None], (True, False)))
         if not programs:
             driver = asyncio.run_coroutine_threadsafe(self._driver(), self._start()).result()
             if not os.path.exists(driver.chromium.executable_path):
@@ -137,7 +138,7 @@ class Browser:
                 )
                 if not is_sandboxed and self._browser is None:
                     log.warning(_NO_SANDBOX)
-                self._ways = [(program, is_sandboxed)]  # After a crash, settle for no less.
+                self._ways = [(program, is_sandboxed)]  # A restart must not drop the sandbox.
                 return browser
         raise CrawlError(f"no browser would start: {_GET_A_BROWSER}")
 

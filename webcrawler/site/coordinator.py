@@ -331,7 +331,8 @@ class Coordinator:
         files = next((output for output in self.outputs if isinstance(output, MarkdownDir)), None)
         if files is None or not files.may_prune(self.summary):
             return
-        hosts = set(map(host_of, self.seeds))  # A seed gets the credentials, so add no host.
+        # These URLs become seeds, and seeds get the credentials, so keep to our own hosts.
+        hosts = set(map(host_of, self.seeds))
         urls = [x for x in files.unreached if host_of(x) in hosts and self._stages.follows(x)]
         if urls:
             inquiry = Coordinator(sorted(urls), self.options.for_inquiry(), Needs(html=False))

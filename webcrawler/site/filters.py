@@ -1,4 +1,4 @@
-"""Telling a link that only mixes a listing's filters and sort orders anew from one that goes on.
+"""Finding the links that only combine filters and sort orders which have each been tried.
 
 A *setting* is a name in a query with its value, and a *mix* is a URL with several.
 """
@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from ..families import Kinship, kinship, query_of
 
 BARREN_FILTERS = 8  # Barren pages in a family, from which they lead to no further mix.
-LONG_RUN = 60  # Pages that gave nothing, from which the benefit of the doubt ends.
+LONG_RUN = 60  # After this many barren pages, numeric filters and exports are cut too.
 PAGER_VALUES = 10  # A name with this many numbers is taken for a pager's, whatever it is.
 MAX_SETTINGS = 2000
 
@@ -29,7 +29,7 @@ class Filters:
         self._barren_runs: Counter[str] = Counter()  # Of the pages that have a name.
 
     def cut(self, url: str, links: Iterable[str], is_barren: bool) -> list[str]:
-        """Take the family's next page, and return those of its links that only mix anew."""
+        """Take the family's next page, and return its links to further mixes of the same."""
         kin, own = kinship(url), set(query_of(url))
         self._note(own)
         self._barren += is_barren
@@ -47,7 +47,7 @@ class Filters:
             elif self._only_mixes(kin, own, other, settings):
                 cut.append(link)
             else:
-                self._note(settings)  # It will be tried, if only to be redirected.
+                self._note(settings)  # Now, since a redirect or an error never comes here.
         return cut
 
     def _note(self, settings: set[Setting]) -> None:

@@ -36,7 +36,7 @@ NUMBERS_CHAIN = 5000  # Clicks through pages that differ in other numbers, and i
 RELAY_RUN = 300  # Pages of a shape with new links and no new text, from which links to it are old.
 MEMORY = 60_000  # Twice this many pieces are remembered at most.
 MAX_SHAPES = 10_000
-LONGEST_ID = 60
+LONGEST_ID = 60  # Characters of a query's value.
 
 Record = TypeVar("Record")
 

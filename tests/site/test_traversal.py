@@ -122,7 +122,8 @@ def run(request, tmp_path_factory, monkeypatch):
             task = in_flight.pop(chance.randrange(len(in_flight)))
             fetched.append(task.url.removesuffix(AGAIN))
             page = answer(site, task.url)
-            lead = traversal.keep(task, page)
+            traversal.finish(task.url, page)
+            lead = traversal.leads(task, page)
             for claimed in traversal.run_ahead(lead) if lead and chance.random() < 0.8 else ():
                 home.backlog.push("host", claimed)
             if is_stored:

@@ -42,14 +42,9 @@ def self_feeding(url: str, links: Sequence[str]) -> list[str]:
     steps = directory.split("/")[3:-1][-MAX_REPEATS:]
     if len(steps) < MAX_REPEATS or any(map(str.isdigit, steps)):
         return []
-    start, last = len(directory) - 1, f"/{steps[-1]}/"
-    if last not in " ".join(links).replace(directory[:-1], ""):
-        return []
-    below = {
-        link: link[start + 1 :].partition("?")[0].split("/")[:-1]
-        for link in links
-        if link.startswith(directory)
-    }
+    start = len(directory)
+    deeper = [link for link in links if "/" in link[start:] and link.startswith(directory)]
+    below = {link: link[start:].partition("?")[0].split("/")[:-1] for link in deeper}
     is_offered_again = set().union(*below.values()).issuperset(steps)
     return [link for link in below if below[link]] if is_offered_again else []
 
@@ -88,7 +83,7 @@ class LinkPolicy:
             )
         if self._options.follow_traps:
             return
-        if "=" in "".join(page.links):
+        if any(without_known_ids(url) != url for url in page.links if "=" in url):
             respell_links(page, without_known_ids)
         if page.redirect and not page.error:
             target = without_known_ids(page.redirect)

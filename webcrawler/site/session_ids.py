@@ -44,7 +44,7 @@ class SessionIds:
         """Take the next page in order, and return the names that it shows to be session ids."""
         host = host_of(page.url)
         found = list(page.leads.session_ids)  # A stored page has lost them from its links.
-        if "?" in "".join(page.links):
+        if any(host_of(url) == host for url in page.links if "?" in url):
             links = [url for url in page.links if host_of(url) == host]
             carriers: defaultdict[str, dict[str, str]] = defaultdict(dict)
             for url in links:

@@ -4,6 +4,7 @@ Pages, sitemaps and resources each have a traversal, and all three feed one sche
 """
 
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from time import monotonic
@@ -43,7 +44,9 @@ class CrawlStages:
         self._has_placed_files = False
         self._pages_are_no_resources = needs.images
         self._origins: dict[str, None] = {}  # Of the seeds' pages, in order.
-        self._prefetches: dict[tuple[Kind, str], tuple[float, PrefetchLinks]] = {}  # Oldest first.
+        # Finished pages whose links nobody has followed yet, oldest first.
+        self._unfollowed: dict[tuple[Kind, str], tuple[float, Task, Page]] = {}
+        self._held: deque[PrefetchLinks] = deque()  # Of passed pages whose links have no place yet.
         self._guesses: dict[str, PrefetchLinks] = {}
         # A `follow` function needs the body, which is not stored. So until the cursor has passed a
         # page, a state file counts it as unfinished.
@@ -135,15 +138,11 @@ class CrawlStages:
             self._awaiting_follow[task.url] = task
         else:
             self._store.keep(task, page)
-        traversal = self._traversals[task.kind]
-        if (ahead := traversal.keep(task, page)) is None:
-            return
-        if ahead.likely:
-            self._guesses[task.url] = PrefetchLinks(ahead.likely, ahead.depth, 0)
-        if ahead.hops:
-            self._add(traversal.run_ahead(ahead))
+        self._traversals[task.kind].finish(task.url, page)
+        if page.redirect:
+            self._run_ahead_from(task, page)
         else:
-            self._prefetches[task.kind, task.url] = monotonic(), ahead
+            self._unfollowed[task.kind, task.url] = monotonic(), task, page
 
     def run_ahead(self) -> None:
         """Follow the links of pages that the cursor has not passed.
@@ -151,13 +150,15 @@ class CrawlStages:
         While a host has other work, the cursor gets a moment to come by first. It queues links
         in the order in which it will need them, so that fewer pages have to wait for it.
         """
+        while self._held:
+            self._add(self.pages.run_ahead(self._held.popleft()))
         overdue = monotonic() - RUN_AHEAD_AFTER
-        while self._prefetches:
-            (kind, url), (since, ahead) = next(iter(self._prefetches.items()))
-            if since > overdue and self.scheduler.has_work(url):
+        while self._unfollowed:
+            since, task, page = next(iter(self._unfollowed.values()))
+            if since > overdue and self.scheduler.has_work(task.url):
                 break
-            del self._prefetches[kind, url]
-            self._add(self._traversals[kind].run_ahead(ahead))
+            del self._unfollowed[task.kind, task.url]
+            self._run_ahead_from(task, page)
         while self._guesses and self._moved_at < monotonic() - GUESS_AFTER:
             self._add(self.pages.run_ahead(self._guesses.pop(next(iter(self._guesses)))))
 
@@ -213,8 +214,9 @@ class CrawlStages:
         if (passed := traversal.advance()) is None:
             return None
         task_url, page = passed
-        if not traversal.holds_links:
-            self._prefetches.pop((traversal.kind, task_url), None)
+        unfollowed = self._unfollowed.pop((traversal.kind, task_url), None)
+        if unfollowed and traversal.holds_links and (ahead := traversal.leads(unfollowed[1], page)):
+            self._held.append(ahead)
         if traversal is self.pages:
             self._guesses.pop(task_url, None)
             self._awaiting_follow.pop(task_url, None)
@@ -224,6 +226,13 @@ class CrawlStages:
             self._after_sitemap(page)
         self._store.report(task_url, page)
         return page
+
+    def _run_ahead_from(self, task: Task, page: Page) -> None:
+        traversal = self._traversals[task.kind]
+        if ahead := traversal.leads(task, page):
+            self._add(traversal.run_ahead(ahead))
+            if ahead.likely:
+                self._guesses[task.url] = PrefetchLinks(ahead.likely, ahead.depth, 0)
 
     def _add(self, tasks: Iterable[Task]) -> None:
         for task in tasks:

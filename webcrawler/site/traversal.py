@@ -18,6 +18,7 @@ from ..task import AGAIN, MAX_REDIRECTS, Task
 
 RELEASE_AT_ONCE = 10_000
 HOLD_AT_ONCE = 100  # SQLite reads the whole of a long entry for each one that it adds beside it.
+REMEMBERED_REFUSALS = 10_000
 _OF_ONE_PAGE = {"nofollow", "trap", "action", "follow"}  # Another page may yet lead there.
 
 
@@ -88,6 +89,7 @@ class SiteTraversal(Traversal[Page]):
         self.key = rules.key
         self.holds_links = False
         self._rules = rules
+        self._refused_lately: set[str] = set()  # Most pages of a site have the same links off it.
         if rules.depends_on_order or kind is Kind.RESOURCE:  # Its referrer is the first in order.
             self.runs_ahead = False
 
@@ -165,22 +167,20 @@ class SiteTraversal(Traversal[Page]):
             for place in self.release(min(RELEASE_AT_ONCE, frontier.cursor + window - released)):
                 yield Task(place.url, self.kind, place.depth, 0, self._referrer(place))
 
-    def keep(self, task: Task, page: Page) -> PrefetchLinks | None:
-        """Keep a page for the cursor, and return what it leads to if that may be run ahead to."""
-        self.finish(task.url, page)
+    def leads(self, task: Task, page: Page) -> PrefetchLinks | None:
+        """Return where a finished page leads, if that may be run ahead to."""
         if not self.runs_ahead or page.error is not None:
             return None
-        if page.redirect is None:
-            if self._rules.nofollow(page):
-                return None
-            split = self._rules.links_ahead or (lambda page: (self._rules.links(page), ()))
-            links, likely = split(page)
-            return PrefetchLinks(links, task.depth + 1, 0, likely) if links or likely else None
-        return (
-            PrefetchLinks([page.redirect], task.depth, task.hops + 1)
-            if task.hops < MAX_REDIRECTS
-            else None
-        )
+        if page.redirect is not None:
+            is_followed = task.hops < MAX_REDIRECTS
+            return (
+                PrefetchLinks([page.redirect], task.depth, task.hops + 1) if is_followed else None
+            )
+        if self._rules.nofollow(page):
+            return None
+        split = self._rules.links_ahead or (lambda page: (self._rules.links(page), ()))
+        links, likely = split(page)
+        return PrefetchLinks(links, task.depth + 1, 0, likely)
 
     def run_ahead(self, ahead: PrefetchLinks) -> list[Task]:
         """Claim what is certain to be in the result. It is optional: the cursor would, later."""
@@ -264,8 +264,13 @@ class SiteTraversal(Traversal[Page]):
 
     def _admit(self, links: Sequence[str], parent: str | None, nofollow: bool) -> list[str]:
         allowed, refused = [], []
-        for url in self.unplaced(links):
-            reason = self._rules.refusal(url) or ("nofollow" if nofollow else None)
+        if len(known := self._refused_lately) > REMEMBERED_REFUSALS:
+            known.clear()
+        for url in self.unplaced([url for url in links if url not in known]):
+            if reason := self._rules.refusal(url):
+                known.add(url)
+            elif nofollow:
+                reason = "nofollow"
             if reason is None:
                 allowed.append(url)
             elif not self._is_redirected(url):

@@ -27,7 +27,9 @@ class Document:
                 parser.feed(html[start : start + _FEED_CHARACTERS])
                 self.budget.check()
             self.tree = parser.close()
-        if self.tree.find("template"):  # In a browser, what it holds is not part of the document.
+        # In a browser, what a template holds is not part of the document. `find_all` indexes the
+        # tags, which makes every later search quick.
+        if self.tree.find_all("template"):
             self.tree.remove("template")
 
     def tags(self, name: str) -> Iterator[Element]:

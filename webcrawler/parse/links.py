@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from itertools import repeat
+from typing import cast
 from urllib.parse import quote
 
 import webencodings
@@ -31,7 +32,9 @@ _EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
 # Segments that need no escaping, none of which starts with a dot.
 _PLAIN_PATH = re.compile(r"(?!#|\Z)((?:\.\./)*+|\./|/)((?:[\w-][\w.~-]*+/?+)*+)#?", re.ASCII)
 _HAS_PATH = re.compile(r"(?:https?:)?+[^?#]", re.IGNORECASE)
+_ABSOLUTE = "://"  # In place of "../" and the like, for a link that is a whole URL.
 _LONGEST_CACHED = 1024
+_MOST_CACHED = 16_384
 
 
 def extract_links(html: str | bytes, base_url: str) -> list[str]:
@@ -47,7 +50,7 @@ def extract_links(html: str | bytes, base_url: str) -> list[str]:
         encoding = choose_encoding(html)
         html = decode(html, encoding)
     document = Document(html)
-    links = map(Resolver(document, url, encoding).absolute, written_links(document))
+    links = map(Resolver(document, url, encoding).absolute, dict.fromkeys(written_links(document)))
     return list(dict.fromkeys(link for link in links if link not in ("", INVALID)))
 
 
@@ -62,12 +65,11 @@ def link_elements(document: Document) -> dict[str, Element]:
     return found
 
 
-def written_links(document: Document) -> list[str]:
-    """Return the keys of `link_elements`, on most pages in half the time."""
+def written_links(document: Document) -> Iterable[str]:
+    """Return the keys of `link_elements`, perhaps with repeats, on most pages in half the time."""
     if _has_other_links(document):
-        return list(link_elements(document))
-    hrefs = dict.fromkeys(map(Element.attr, document.tags("a"), repeat("href")))
-    return [href for href in hrefs if href is not None]
+        return link_elements(document)
+    return cast("Iterable[str]", map(Element.attr, document.select("a[href]"), repeat("href")))
 
 
 def count_links(document: Document) -> Counter[str | None]:
@@ -131,10 +133,10 @@ class Resolver:
         self.base = base.partition("#")[0]
         self._encoding = None if encoding.startswith("utf") else encoding
         self._ignore_params = ignore_params
-        self._directory = self._ancestors = None
+        self._directory = self._starts = None
         if base.startswith(WEB_SCHEMES):
             self._directory = self.base.partition("?")[0].rpartition("/")[0] + "/"
-            self._ancestors = _Ancestors(clean(self._directory))
+            self._starts = _starts_from(self._directory)
         # Every reference can be as long as the base, however short it is written.
         self._room = self._most = min(MAX_REFERENCES, MAX_URL_CHARACTERS // len(base))
 
@@ -150,15 +152,18 @@ class Resolver:
 
     def crawlable_by_path(self, hrefs: Iterable[str]) -> dict[str, str]:
         """Return `crawlable` for each link, by its `path_part`. This is a crawl's busiest loop."""
-        paths = {href[: href.find("#") + 1] or href: None for href in hrefs}
+        paths = {href.partition("#")[0] + "#" if "#" in href else href: None for href in hrefs}
         self._spend(len(paths))
-        ancestors = self._ancestors
-        if ancestors is None:
+        starts = self._starts
+        if starts is None:
             return {path: self._crawlable(path) for path in paths}
-        return {
-            path: ancestors[plain[1]] + plain[2] if plain else self._crawlable(path)
-            for path, plain in zip(paths, map(_PLAIN_PATH.fullmatch, paths), strict=True)
+        urls = {
+            path: starts[parts[0]] + parts[1] if (parts := _PARTS[path]) else self._crawlable(path)
+            for path in paths
         }
+        if (served := self._served) and served.published_host:
+            return {path: served.own(url) for path, url in urls.items()}
+        return urls
 
     def _crawlable(self, path: str) -> str:
         url = self._absolute(path)
@@ -200,19 +205,40 @@ class Resolver:
 
 def path_part(href: str) -> str:
     """Many links differ only in their fragments. The "#" stays, so that a space before it does."""
-    return href[: href.find("#") + 1] or href
+    return href.partition("#")[0] + "#" if "#" in href else href
 
 
-class _Ancestors(dict[str, str]):
+class _Parts(dict[str, tuple[str, str] | None]):
+    """For a link that needs no cleaning: how it starts, and the rest, ready to be joined on.
+
+    Most links recur all over a site, so the latest are kept.
+    """
+
+    def __missing__(self, path: str) -> tuple[str, str] | None:
+        parts = None
+        if plain := _PLAIN_PATH.fullmatch(path):
+            parts = plain[1], plain[2]
+        elif path.startswith(WEB_SCHEMES) and "?" not in path and "@" not in path:
+            parts = _ABSOLUTE, _web_url(None, path)
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        if len(path) <= _LONGEST_CACHED:
+            self[path] = parts
+        return parts
+
+
+class _Starts(dict[str, str]):
     """Where "/", "./", or so many "../", lead from a directory."""
 
     def __init__(self, directory: str) -> None:
+        directory = clean(directory)
         self._root = f"{origin_of(directory)}/"
         self._segments = directory[len(self._root) :].split("/")
+        self[_ABSOLUTE] = ""
 
-    def __missing__(self, prefix: str) -> str:
-        segments = [] if prefix == "/" else self._segments[: -1 - prefix.count("../")]
-        url = self[prefix] = self._root + "/".join([*segments, ""])
+    def __missing__(self, start: str) -> str:
+        segments = [] if start == "/" else self._segments[: -1 - start.count("../")]
+        url = self[start] = self._root + "/".join([*segments, ""])
         return url
 
 
@@ -223,4 +249,6 @@ def _web_url(base: str | None, href: str) -> str:
     return url.partition("#")[0] if url.startswith(WEB_SCHEMES) else ""
 
 
-_cached_web_url = lru_cache(maxsize=16_384)(_web_url)
+_cached_web_url = lru_cache(maxsize=_MOST_CACHED)(_web_url)
+_starts_from = lru_cache(maxsize=16)(_Starts)
+_PARTS = _Parts()

@@ -120,12 +120,14 @@ def _links(
     """Return the links, those that are no URL, and each mention of a link if that is needed."""
     from_header = {target: Element("meta")} if (target := header_link(page.headers)) else {}
     elements = link_elements(document) if needs.references else None
-    hrefs = [*(written_links(document) if elements is None else elements), *from_header]
-    urls = resolver.crawlable_by_path(document.budget.each(hrefs))
-    distinct = dict.fromkeys(urls.values())
-    links = [url for url in distinct if url and url != INVALID]
+    hrefs = written_links(document) if elements is None else document.budget.each(elements)
+    urls = resolver.crawlable_by_path(chain(hrefs, from_header))
+    distinct = dict.fromkeys(urls.values(), True)
+    distinct.pop("", None)
+    has_invalid = distinct.pop(INVALID, False)
+    links = list(distinct)
     invalid, mentions = {}, []
-    if elements is not None or INVALID in distinct:
+    if elements is not None or has_invalid:
         numbers = {url: number for number, url in enumerate(links)} if needs.references else {}
         elements = link_elements(document) if elements is None else elements
         counts = count_links(document) if needs.lines else Counter()

@@ -21,7 +21,8 @@ _DATE = re.compile(
 )
 _VIEW_NAMES = {"action", "do", "view", "mode", "op", "tab", "task", "format"}
 _NAMESPACE = re.compile(r"(?<![^/])[A-Za-z_ ]++:(?:[A-Za-z]++/|(?!/))")
-_MAY_VARY = re.compile(rf"[\d?:]|^(?:/[^/]+){{{DEEP_PATH},}}/?(?<!\.html)$")
+_SIGN_OF_VARYING = re.compile("[0-9?:]")
+_DEEP = re.compile(rf"(?:/[^/]++){{{DEEP_PATH},}}/?")
 
 
 class Kinship(NamedTuple):
@@ -35,7 +36,9 @@ class Kinship(NamedTuple):
 
 def may_vary(url: str) -> bool:
     """Return whether a URL could be one of endlessly many: by a number, a query or the like."""
-    return bool(_MAY_VARY.search(url[url.index("/", 8) :]))
+    start = url.index("/", 8)
+    is_deep = not url.endswith(".html") and _DEEP.fullmatch(url, start)
+    return bool(is_deep or _SIGN_OF_VARYING.search(url, start))
 
 
 @lru_cache(maxsize=8192)

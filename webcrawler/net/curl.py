@@ -22,7 +22,15 @@ from .transfer import Transfer
 
 KEEPER_SECONDS = 0.05  # Also how often deadlines are looked at.
 STALL_SECONDS = 0.25
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)  # Cheap to register with.
+# Unlike epoll, these two keep nothing in the kernel, so a descriptor may be closed and reused.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_EVENTS = {
+    pycurl.POLL_REMOVE: 0,
+    pycurl.POLL_NONE: 0,
+    pycurl.POLL_IN: selectors.EVENT_READ,
+    pycurl.POLL_OUT: selectors.EVENT_WRITE,
+    pycurl.POLL_INOUT: selectors.EVENT_READ | selectors.EVENT_WRITE,
+}
 
 
 class CurlTransport:
@@ -37,6 +45,8 @@ class CurlTransport:
         self._chores: deque[Callable[[], object]] = deque()  # For whoever runs the loop next.
         self._under_way: dict[pycurl.Curl, Transfer] = {}
         self._spare: list[Transfer] = []
+        self._watched: dict[int, int] = {}  # The events that the selector waits for, by socket,
+        self._changes: dict[int, int] = {}  # and what libcurl has asked for since.
         self._lenient_origins: set[str] = set()
         self._turn = threading.Condition()
         self._runner: int | None = None  # The thread that is in the loop.
@@ -144,6 +154,7 @@ class CurlTransport:
             multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
         if milliseconds >= 0:
             seconds = min(seconds, milliseconds / 1000)
+        self._update_selector()
         for key, _ in self._selector.select(seconds):
             if key.fileobj is self._alarm:
                 self._alarm.recv(4096)
@@ -162,12 +173,19 @@ class CurlTransport:
 
     def _watch(self, event: int, descriptor: int, multi: object, data: object) -> None:
         """libcurl says here which sockets it waits for."""
-        with suppress(KeyError):
-            self._selector.unregister(descriptor)
-        if event != pycurl.POLL_REMOVE:
-            reads = selectors.EVENT_READ * (event != pycurl.POLL_OUT)
-            writes = selectors.EVENT_WRITE * (event != pycurl.POLL_IN)
-            self._selector.register(descriptor, reads | writes)
+        self._changes[descriptor] = _EVENTS[event]
+
+    def _update_selector(self) -> None:
+        """A reused connection is dropped and added again between two turns, which is no change."""
+        for descriptor, events in self._changes.items():
+            if (before := self._watched.pop(descriptor, 0)) != events:
+                if before:
+                    self._selector.unregister(descriptor)
+                if events:
+                    self._selector.register(descriptor, events)
+            if events:
+                self._watched[descriptor] = events
+        self._changes.clear()
 
     def _begin(self, exchange: Exchange) -> None:
         transfer = self._spare.pop() if self._spare else Transfer(self._timeout, self._is_strict)

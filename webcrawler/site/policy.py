@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from itertools import filterfalse
 
 from ..actions import acts
 from ..families import may_vary
@@ -42,9 +43,11 @@ def self_feeding(url: str, links: Sequence[str]) -> list[str]:
     steps = directory.split("/")[3:-1][-MAX_REPEATS:]
     if len(steps) < MAX_REPEATS or any(map(str.isdigit, steps)):
         return []
-    start = len(directory)
-    deeper = [link for link in links if "/" in link[start:] and link.startswith(directory)]
-    below = {link: link[start:].partition("?")[0].split("/")[:-1] for link in deeper}
+    start, last = len(directory), f"{steps[-1]}/"
+    if not any(last in link[start:] for link in links if link.startswith(directory)):
+        return []
+    inside = (link for link in links if link.startswith(directory))
+    below = {link: link[start:].partition("?")[0].split("/")[:-1] for link in inside}
     is_offered_again = set().union(*below.values()).issuperset(steps)
     return [link for link in below if below[link]] if is_offered_again else []
 
@@ -109,17 +112,17 @@ class LinkPolicy:
             respell_links(page, self._session_ids.strip)
         return dict.fromkeys(self._traps.cut(page), "trap") | self._refused_anyhow(page)
 
-    def links_ahead(self, page: Page) -> tuple[list[str], list[str]]:
+    def split_by_certainty(self, page: Page, links: list[str]) -> tuple[list[str], list[str]]:
         """Return the links that no earlier page can rule out, and those that one hardly will."""
         refused = self._refused_anyhow(page)
-        links = self.links_of(page)
-        links = [url for url in links if url not in refused] if refused else list(links)
-        if self._options.follow_traps or not (page.sketch.blocks or "?" in "".join(links)):
+        links = [url for url in links if url not in refused]
+        if self._options.follow_traps:
             return links, []
-        is_doubtful = may_vary if page.sketch.blocks else lambda url: "?" in url
-        doubtful = set(filter(is_doubtful, links))
-        likely = [] if self._traps.suspects(page) else [u for u in links if u in doubtful]
-        return [url for url in links if url not in doubtful], [u for u in likely if "?" not in u]
+        plain = [url for url in links if "?" not in url]
+        doubtful = list(filter(may_vary, plain)) if page.sketch.blocks else []
+        if not doubtful:
+            return plain, []
+        return list(filterfalse(may_vary, plain)), [] if self._traps.suspects(page) else doubtful
 
     def is_nofollow(self, page: Page) -> bool:
         return page.leads.nofollow and self.obeys_robots(page.url)

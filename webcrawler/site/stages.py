@@ -65,7 +65,7 @@ class CrawlStages:
             policy.links_of,
             policy.refusal,
             policy.refusals_on,
-            policy.links_ahead,
+            policy.split_by_certainty,
             policy.is_nofollow,
             policy.key,
             self._on_arrival,

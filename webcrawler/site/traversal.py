@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ..engine.traversal import Frontier, Place, Traversal
@@ -60,7 +61,9 @@ class LinkRules:
     links: Callable[[Page], Sequence[str]]
     refusal: Callable[[str], str | None] = lambda url: None  # May only ever grow more lenient.
     refusals_on: Callable[[Page], Mapping[str, str]] = lambda page: {}
-    links_ahead: Callable[[Page], tuple[Sequence[str], Sequence[str]]] | None = None
+    split_by_certainty: Callable[[Page, list[str]], tuple[list[str], list[str]]] = (
+        lambda page, links: (links, [])
+    )
     nofollow: Callable[[Page], bool] = lambda page: False
     key: Callable[[str], str] = str
     on_arrival: Callable[[Page], None] = lambda page: None  # At the cursor. It may raise.
@@ -176,11 +179,11 @@ class SiteTraversal(Traversal[Page]):
             return (
                 PrefetchLinks([page.redirect], task.depth, task.hops + 1) if is_followed else None
             )
-        if self._rules.nofollow(page):
+        links = self.frontier.visited.unclaimed(self._unrefused(self._rules.links(page)))
+        if not links or self._rules.nofollow(page):
             return None
-        split = self._rules.links_ahead or (lambda page: (self._rules.links(page), ()))
-        links, likely = split(page)
-        return PrefetchLinks(links, task.depth + 1, 0, likely)
+        certain, likely = self._rules.split_by_certainty(page, links)
+        return PrefetchLinks(certain, task.depth + 1, 0, likely)
 
     def run_ahead(self, ahead: PrefetchLinks) -> list[Task]:
         """Claim what is certain to be in the result. It is optional: the cursor would, later."""
@@ -262,13 +265,16 @@ class SiteTraversal(Traversal[Page]):
     def _referrer(self, place: Place) -> str | None:
         return place.parent if self.kind is Kind.RESOURCE else None
 
+    def _unrefused(self, links: Sequence[str]) -> list[str]:
+        return list(filterfalse(self._refused_lately.__contains__, links))
+
     def _admit(self, links: Sequence[str], parent: str | None, nofollow: bool) -> list[str]:
         allowed, refused = [], []
-        if len(known := self._refused_lately) > REMEMBERED_REFUSALS:
-            known.clear()
-        for url in self.unplaced([url for url in links if url not in known]):
+        if len(self._refused_lately) > REMEMBERED_REFUSALS:
+            self._refused_lately.clear()
+        for url in self.unplaced(self._unrefused(links)):
             if reason := self._rules.refusal(url):
-                known.add(url)
+                self._refused_lately.add(url)
             elif nofollow:
                 reason = "nofollow"
             if reason is None:

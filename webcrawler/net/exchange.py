@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import chain
 from time import monotonic
 from typing import BinaryIO, NamedTuple, Protocol
@@ -141,14 +142,8 @@ class Exchange:
             on_end()
 
     def _read_head(self) -> bool:
-        pairs, headers = self.pairs, self.headers
-        for line in b"".join(self.head[1:-1]).decode("latin-1").split("\n")[:-1]:
-            name, colon, value = line.partition(":")
-            if line[0] in " \t" and pairs:
-                pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} {line.strip(_BLANKS)}")
-            elif colon:
-                pairs.append((name.strip(_BLANKS).lower(), value.strip(_BLANKS)))
-        headers.update(pairs)
+        pairs = self.pairs = _header_pairs(self.head[1:-1])
+        headers = self.headers = dict(pairs)
         if len(headers) < len(pairs):
             repeated: dict[str, list[str]] = {name: [] for name in headers}
             for name, value in pairs:
@@ -156,7 +151,7 @@ class Exchange:
             headers.update({name: ", ".join(values) for name, values in repeated.items()})
 
         is_chunked = headers.get("transfer-encoding", "").lower().endswith("chunked")
-        length, *others = {part.strip() for part in headers.get("content-length", "").split(",")}
+        length, *others = set(map(str.strip, headers.get("content-length", "").split(",")))
         if self.status in (204, 304) or self.method == "HEAD":
             self.length = 0
         elif others and not is_chunked:
@@ -192,6 +187,23 @@ class Exchange:
     def _fail(self, error: TransportError) -> bool:
         self.error = self.error or error
         return False
+
+
+def _header_pairs(lines: list[bytes]) -> list[tuple[str, str]]:
+    pairs: list[tuple[str, str]] = []
+    for line in lines:
+        if line[0] in b" \t" and pairs:  # It continues the line before.
+            name, value = pairs.pop()
+            pairs.append((name, f"{value} {line.decode('latin-1').strip(_BLANKS)}"))
+        elif pair := _header_pair(line):
+            pairs.append(pair)
+    return pairs
+
+
+@lru_cache(maxsize=128)  # Most of a server's header lines are the same in every response.
+def _header_pair(line: bytes) -> tuple[str, str] | None:
+    name, colon, value = line.decode("latin-1").partition(":")
+    return (name.strip(_BLANKS).lower(), value.strip(_BLANKS)) if colon else None
 
 
 class Transport(Protocol):

@@ -14,6 +14,7 @@ MAX_SECONDS = 4  # Of CPU time, so that a busy machine refuses no more than an i
 MAX_MEMORY = 600 * 2**20
 MAX_TAGS = 2_000_000
 SMALL_PAGE = 512 * 1024  # Characters. A page this small can't reach the limits in the parser.
+TINY_PAGE = 64 * 1024  # The parser needs only milliseconds for it, however it is made.
 _STEP_CHARACTERS = 32 * 2**20
 
 Item = TypeVar("Item")
@@ -21,7 +22,8 @@ Item = TypeVar("Item")
 
 class Budget:
     def __init__(self, html: str) -> None:
-        self._deadline = thread_time() + MAX_SECONDS
+        # Reading the clock is a system call, so on a tiny page it starts at the first `check`.
+        self._deadline = None if len(html) <= TINY_PAGE else thread_time() + MAX_SECONDS
         self.is_small = len(html) <= SMALL_PAGE
         # The parser copies unclosed tags, so any element can hold nearly the whole page.
         self._stride = max(1, min(_STEP_CHARACTERS // (len(html) + 1), 2048))
@@ -33,6 +35,8 @@ class Budget:
 
     def check(self) -> None:
         now = thread_time()
+        if self._deadline is None:
+            self._deadline = now + MAX_SECONDS
         if now > self._deadline:
             raise TooComplexError(f"the page takes more than {MAX_SECONDS} s to read")
         if not self.is_small and now >= self._next_weighing:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import repeat
 from typing import cast
@@ -122,7 +122,7 @@ class Resolver:
         document: Document,
         url: str,
         encoding: str = "utf-8",
-        ignore_params: Collection[str] = (),
+        ignore_params: tuple[str, ...] = (),
         served: Served | None = None,
     ) -> None:
         element = document.tree.select_one("base[href]")
@@ -168,7 +168,9 @@ class Resolver:
     def _crawlable(self, path: str) -> str:
         url = self._absolute(path)
         url = self._served.own(url) if self._served else url
-        return clean(url, self._ignore_params) if "?" in url or "@" in url else url
+        if "?" not in url and "@" not in url:
+            return url
+        return (_cached_clean if len(url) <= _LONGEST_CACHED else clean)(url, self._ignore_params)
 
     def _absolute(self, path: str) -> str:
         href = path.strip(_EDGES)
@@ -250,5 +252,6 @@ def _web_url(base: str | None, href: str) -> str:
 
 
 _cached_web_url = lru_cache(maxsize=_MOST_CACHED)(_web_url)
-_starts_from = lru_cache(maxsize=16)(_Starts)
+_cached_clean = lru_cache(maxsize=1024)(clean)
+_starts_from = lru_cache(maxsize=256)(_Starts)
 _PARTS = _Parts()

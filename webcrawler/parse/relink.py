@@ -1,7 +1,6 @@
 """What each reference of a saved file becomes in a copy on disk."""
 
 import re
-from collections.abc import Collection
 from typing import Protocol
 from urllib.parse import quote
 
@@ -27,7 +26,7 @@ class Relinker:
         document: Document,
         url: str,
         encoding: str,
-        ignore_params: Collection[str],
+        ignore_params: tuple[str, ...],
         locate: Locate,
     ) -> None:
         self._resolver = Resolver(document, url, encoding, ignore_params)

@@ -4,7 +4,7 @@ import codecs
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from html import escape
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ class Rewritten(NamedTuple):
 
 
 def rewrite_markup(
-    served: Served, is_svg: bool, locate: Locate, ignore_params: Collection[str]
+    served: Served, is_svg: bool, locate: Locate, ignore_params: tuple[str, ...]
 ) -> Rewritten:
     """Rewrite a page or an SVG file. Raises `TooComplexError`."""
     is_xhtml = served.media_type == XHTML
@@ -82,8 +82,8 @@ def rewrite_text(
     served: Served,
     syntax: Syntax,
     locate: Locate,
-    ignore_params: Collection[str],
-    page_encodings: Collection[str],
+    ignore_params: tuple[str, ...],
+    page_encodings: tuple[str, ...],
 ) -> Rewritten:
     """Rewrite a stylesheet or a script. On disk, it is read in the encoding of its page."""
     encoding = decode_file(syntax, served.body, served.charset)[1]

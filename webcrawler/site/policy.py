@@ -12,7 +12,7 @@ from ..options import Needs, Options
 from ..page import Page, respell_links
 from ..records import Kind
 from ..urls import clean, host_of, key_function, origin_of, path_of
-from .session_ids import SessionIds, without_known_ids
+from .session_ids import SessionIds, may_hold_known_id, without_known_ids
 from .traps import TrapWatch
 
 MAX_URL_LENGTH = 2048
@@ -44,7 +44,7 @@ def self_feeding(url: str, links: Sequence[str]) -> list[str]:
     if len(steps) < MAX_REPEATS or any(map(str.isdigit, steps)):
         return []
     start, last = len(directory), f"{steps[-1]}/"
-    if not any(last in link[start:] for link in links if link.startswith(directory)):
+    if last not in " ".join(links).replace(directory, ""):  # A quick way out for most pages.
         return []
     inside = (link for link in links if link.startswith(directory))
     below = {link: link[start:].partition("?")[0].split("/")[:-1] for link in inside}
@@ -86,7 +86,7 @@ class LinkPolicy:
             )
         if self._options.follow_traps:
             return
-        if any(without_known_ids(url) != url for url in page.links if "=" in url):
+        if may_hold_known_id(" ".join(page.links)):
             respell_links(page, without_known_ids)
         if page.redirect and not page.error:
             target = without_known_ids(page.redirect)

@@ -22,11 +22,16 @@ _KNOWN = re.compile(
     r"|(?:sid|sessid|session_?id)=[a-z\d]{26,})(?:&|$)",
     re.IGNORECASE,
 )
-_MAY_BE_KNOWN = re.compile("id=|cftoken=|sessionid", re.IGNORECASE)
+
+
+def may_hold_known_id(text: str) -> bool:
+    """A quick test, of one URL or of many that are joined."""
+    lower = text.lower()
+    return "=" in lower and ("id=" in lower or "cftoken=" in lower or "sessionid" in lower)
 
 
 def without_known_ids(url: str) -> str:
-    if "=" not in url or not _MAY_BE_KNOWN.search(url):
+    if not may_hold_known_id(url):
         return url
     stripped = _KNOWN.sub("", url)
     return url if stripped == url else stripped.rstrip("&").removesuffix("?")

@@ -35,7 +35,7 @@ class Transfer:
 
     def _reset(self) -> None:
         self._route: Route | None = None
-        self._form: tuple[str, bool] | None = None
+        self._form: tuple[object, ...] = ()
         handle = self.handle
         handle.reset()
         handle.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
@@ -80,6 +80,13 @@ class Transfer:
         # The target is given apart from the URL, which libcurl would respell.
         target = exchange.url if route.is_forwarded else exchange.url[len(route.origin) :]
         set_option(pycurl.REQUEST_TARGET, target.encode())
+        form = exchange.method, exchange.keeps_chunking, exchange.request_headers, exchange.data
+        if form != self._form:  # Mostly only the target differs from one request to the next.
+            self._set_form()
+            self._form = form
+
+    def _set_form(self) -> None:
+        exchange, set_option = self.exchange, self.handle.setopt
         lines = self.header_lines()
         if exchange.data is not None:
             # A header without a value keeps libcurl from adding its own.
@@ -89,14 +96,12 @@ class Transfer:
         else:
             set_option(pycurl.NOBODY if exchange.method == "HEAD" else pycurl.HTTPGET, True)
         set_option(pycurl.HTTPHEADER, lines)
-        if self._form != (form := (exchange.method, exchange.keeps_chunking)):
-            self._form = form
-            set_option(pycurl.CUSTOMREQUEST, exchange.method)
-            set_option(pycurl.HTTP_TRANSFER_DECODING, not exchange.keeps_chunking)
-            # HTTP/2 has no status line and no chunks to archive.
-            newest = pycurl.CURL_HTTP_VERSION_2TLS
-            version = pycurl.CURL_HTTP_VERSION_1_1 if exchange.keeps_chunking else newest
-            set_option(pycurl.HTTP_VERSION, version)
+        set_option(pycurl.CUSTOMREQUEST, exchange.method)
+        set_option(pycurl.HTTP_TRANSFER_DECODING, not exchange.keeps_chunking)
+        # HTTP/2 has no status line and no chunks to archive.
+        newest = pycurl.CURL_HTTP_VERSION_2TLS
+        version = pycurl.CURL_HTTP_VERSION_1_1 if exchange.keeps_chunking else newest
+        set_option(pycurl.HTTP_VERSION, version)
 
     def header_lines(self) -> list[bytes]:
         lines = [f"{n}: {v}" if v else f"{n};" for n, v in self.exchange.request_headers.items()]

@@ -30,7 +30,7 @@ _SOON = re.compile(r"\s*+(?:10|\d)(?!\d)")
 _ASCII = "".join(map(chr, range(128)))
 _EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
 # Segments that need no escaping, none of which starts with a dot.
-_PLAIN_PATH = re.compile(r"(?!#|\Z)((?:\.\./)*+|\./|/)((?:[\w-][\w.~-]*+/?+)*+)#?", re.ASCII)
+_PLAIN_PATH = re.compile(r"(?!\Z)((?:\.\./)*+|\./|/)((?:[\w-][\w.~-]*+/?+)*+)", re.ASCII)
 _HAS_PATH = re.compile(r"(?:https?:)?+[^?#]", re.IGNORECASE)
 _ABSOLUTE = "://"  # In place of "../" and the like, for a link that is a whole URL.
 _LONGEST_CACHED = 1024
@@ -50,7 +50,7 @@ def extract_links(html: str | bytes, base_url: str) -> list[str]:
         encoding = choose_encoding(html)
         html = decode(html, encoding)
     document = Document(html)
-    links = map(Resolver(document, url, encoding).absolute, dict.fromkeys(written_links(document)))
+    links = map(Resolver(document, url, encoding).absolute, written_links(document))
     return list(dict.fromkeys(link for link in links if link not in ("", INVALID)))
 
 
@@ -66,10 +66,12 @@ def link_elements(document: Document) -> dict[str, Element]:
 
 
 def written_links(document: Document) -> Iterable[str]:
-    """Return the keys of `link_elements`, perhaps with repeats, on most pages in half the time."""
+    """Return the keys of `link_elements`, on most pages in half the time."""
     if _has_other_links(document):
         return link_elements(document)
-    return cast("Iterable[str]", map(Element.attr, document.select("a[href]"), repeat("href")))
+    hrefs = dict.fromkeys(map(Element.attr, document.tags("a"), repeat("href")))
+    hrefs.pop(None, None)
+    return cast("Iterable[str]", hrefs)
 
 
 def count_links(document: Document) -> Counter[str | None]:
@@ -152,7 +154,7 @@ class Resolver:
 
     def crawlable_by_path(self, hrefs: Iterable[str]) -> dict[str, str]:
         """Return `crawlable` for each link, by its `path_part`. This is a crawl's busiest loop."""
-        paths = {href.partition("#")[0] + "#" if "#" in href else href: None for href in hrefs}
+        paths = {href.strip(_EDGES).partition("#")[0]: None for href in hrefs}
         self._spend(len(paths))
         starts = self._starts
         if starts is None:
@@ -173,9 +175,9 @@ class Resolver:
         return (_cached_clean if len(url) <= _LONGEST_CACHED else clean)(url, self._ignore_params)
 
     def _absolute(self, path: str) -> str:
-        href = path.strip(_EDGES)
-        if self._directory and href in ("", "#"):
+        if self._directory and not path:
             return self.base
+        href = f"{path}#"  # A space at its end stood before a fragment, so it must not be trimmed.
         if self._encoding and not href.isascii():
             href = self._encode_query(href)
         if not self._directory or len(href) + len(self.base) > _LONGEST_CACHED:
@@ -206,8 +208,8 @@ class Resolver:
 
 
 def path_part(href: str) -> str:
-    """Many links differ only in their fragments. The "#" stays, so that a space before it does."""
-    return href.partition("#")[0] + "#" if "#" in href else href
+    """Many links differ only in their fragments."""
+    return href.strip(_EDGES).partition("#")[0]
 
 
 class _Parts(dict[str, tuple[str, str] | None]):
@@ -221,7 +223,7 @@ class _Parts(dict[str, tuple[str, str] | None]):
         if plain := _PLAIN_PATH.fullmatch(path):
             parts = plain[1], plain[2]
         elif path.startswith(WEB_SCHEMES) and "?" not in path and "@" not in path:
-            parts = _ABSOLUTE, _web_url(None, path)
+            parts = _ABSOLUTE, _web_url(None, f"{path}#")
         if len(self) >= _MOST_CACHED:
             self.clear()
         if len(path) <= _LONGEST_CACHED:

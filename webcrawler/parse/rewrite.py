@@ -4,7 +4,7 @@ import codecs
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from html import escape
 from typing import NamedTuple
 
@@ -83,7 +83,7 @@ def rewrite_text(
     syntax: Syntax,
     locate: Locate,
     ignore_params: tuple[str, ...],
-    page_encodings: tuple[str, ...],
+    page_encodings: Collection[str],
 ) -> Rewritten:
     """Rewrite a stylesheet or a script. On disk, it is read in the encoding of its page."""
     encoding = decode_file(syntax, served.body, served.charset)[1]

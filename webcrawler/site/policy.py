@@ -12,7 +12,7 @@ from ..options import Needs, Options
 from ..page import Page, respell_links
 from ..records import Kind
 from ..urls import clean, host_of, key_function, origin_of, path_of
-from .session_ids import SessionIds, may_hold_known_id, without_known_ids
+from .session_ids import SessionIds, without_known_ids
 from .traps import TrapWatch
 
 MAX_URL_LENGTH = 2048
@@ -86,7 +86,7 @@ class LinkPolicy:
             )
         if self._options.follow_traps:
             return
-        if may_hold_known_id(" ".join(page.links)):
+        if any(without_known_ids(url) != url for url in page.links if "=" in url):
             respell_links(page, without_known_ids)
         if page.redirect and not page.error:
             target = without_known_ids(page.redirect)

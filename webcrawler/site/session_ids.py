@@ -6,6 +6,7 @@ As with traps, what is learnt depends only on the pages so far in the crawl's or
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from zlib import crc32
 
 from ..families import is_token, query_of
@@ -24,14 +25,9 @@ _KNOWN = re.compile(
 )
 
 
-def may_hold_known_id(text: str) -> bool:
-    """A quick test, of one URL or of many that are joined."""
-    lower = text.lower()
-    return "=" in lower and ("id=" in lower or "cftoken=" in lower or "sessionid" in lower)
-
-
+@lru_cache(maxsize=256)  # The links of a site's template come with every page.
 def without_known_ids(url: str) -> str:
-    if not may_hold_known_id(url):
+    if "=" not in url:
         return url
     stripped = _KNOWN.sub("", url)
     return url if stripped == url else stripped.rstrip("&").removesuffix("?")

@@ -30,27 +30,22 @@ _WIDE_PUNCTUATION = (b"\xe3\x80", b"\xef\xbc")  # How that of Chinese and Japane
 
 def seo_of(document: Document, resolver: Resolver, text: bytes) -> Seo:
     """`text` is the visible text as UTF-8, with a space for each tag: `<li>a<li>b` is two words."""
-    description, headings = None, []
-    alternates, images, frames = [], [], []
-    elements = document.tree.iter_elements(("meta", "link", "h1", "img", "iframe"))
-    for element in document.budget.each(elements):
-        tag, get = element.tag, element.attr
-        if tag == "meta":
-            if not description and (get("name") or "").strip().lower() == "description":
-                description = collapse(get("content") or "", MAX_TEXT_LENGTH)
-        elif tag == "link":
-            if get("hreflang") and "alternate" in (get("rel") or "").lower().split():
-                alternates.append(element)
-        elif tag == "h1":
-            headings.append(element)
-        elif tag == "img":
-            if get("alt") is None and not _needs_no_alt(element):
-                images.append(element)
-        elif (get("src") or "").lstrip()[:5].lower() == "http:":
-            frames.append(element)
+    descriptions = (
+        collapse(meta.attr("content") or "", MAX_TEXT_LENGTH)
+        for meta in document.tags("meta")
+        if (meta.attr("name") or "").strip().lower() == "description"
+    )
+    headings = list(document.tags("h1"))
+    alternates = [link for link in document.tags("link") if _is_translation(link)]
+    images = [image for image in document.tags("img") if _lacks_alt(image)]
+    frames = [
+        frame
+        for frame in document.tags("iframe")
+        if (frame.attr("src") or "").lstrip()[:5].lower() == "http:"
+    ]
     root = document.tree.root
     return Seo(
-        description=description or None,
+        description=next(filter(None, descriptions), None),
         h1=_heading_text(headings[0]) if headings else None,
         lang=collapse((root and root.attr("lang")) or "", MAX_LANG_LENGTH) or None,
         words=_count_words(text),
@@ -89,10 +84,14 @@ def _heading_text(heading: Element) -> str | None:
     return text or None
 
 
-def _needs_no_alt(image: Element) -> bool:
-    """It is named in another way, marked as decoration, or a tracking pixel."""
+def _is_translation(link: Element) -> bool:
+    return bool(link.attr("hreflang")) and "alternate" in (link.attr("rel") or "").lower().split()
+
+
+def _lacks_alt(image: Element) -> bool:
+    """Unless it is named in another way, marked as decoration, or a tracking pixel."""
     get = image.attr
-    return bool(
+    return get("alt") is None and not (
         get("aria-label")
         or get("aria-labelledby")
         or get("aria-hidden") == "true"

@@ -12,19 +12,24 @@ from .document import Document
 MAX_BLOCKS = 5000
 LONGEST_LABEL = 300  # Longer text is prose, which echoes neither the URL nor the clock.
 
-_TEXTS = XPath("//text()[not(ancestor::a or parent::script or parent::style or parent::option)]")
+_TEXTS = XPath(
+    "//text()[normalize-space()]"
+    "[not(ancestor::a or parent::script or parent::style or parent::option)]"
+)
 _LINK_TEXTS = XPath("//a//text()")
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _NAMES = {name: "§" for full in f"{MONTHS} {_DAYS}".split() for name in (full, full[:3])}
 _WORDS = re.compile(r"(\d+|[^\W\d_]+)")
-_DIGITS = re.compile(r"\d+")
+# `re` finds "xx*" twice as fast as "x+".
+_DIGITS = re.compile(r"\d\d*")
+_PUNCTUATION = re.compile(r"[^\w\n][^\w\n]*+")
+_NO_PLAIN_WORD = re.compile(r"[\d_§]")  # Where splitting at spaces may hide a word.
 # Dates, times, durations and a pager's position.
 _PASSING = re.compile(
     r"(?=[\d§pw])(?:(?:\d{1,4}[ ,.]{0,2})?§(?:[ ,.]{0,2}[\d§]+)*"
     r"|\b(?:\d+[-/:]\d+[-/:]\d+(?:\.\d+)?|\d{4}-\d\d\b|\d+:\d\d"
     r"|\d+ ?(?:[-–]|to) ?\d+(?= of)|(?:page|week) \d+|\d+(?:\.\d+)? ?(?:ms|s|sec|seconds)\b))"
 )
-_PUNCTUATION = re.compile(r"[^\w\n]+")
 
 
 def sketch_of(document: Document, url: str) -> Sketch:
@@ -36,13 +41,12 @@ def sketch_of(document: Document, url: str) -> Sketch:
 
     own = variables(url) | {name.lower() for name, _ in query_of(url)}
     masks = {word.zfill(width): "" for word in own for width in (0, 2)}
-    written = _steady([text for text in texts if len(text) <= LONGEST_LABEL])
-    written_links = _steady([text[:LONGEST_LABEL] for text in link_texts])
-    labels, links = (_bare(_replace_words(text, masks)) for text in (written, written_links))
+    labels, whole_labels = _words_of([text for text in texts if len(text) <= LONGEST_LABEL], masks)
+    links, whole_links = _words_of([text[:LONGEST_LABEL] for text in link_texts], masks)
     # A pager's numbers change from page to page, and say nothing.
     links = _DIGITS.sub("", links)
     masked = f"{labels}\n{links}".encode().split(b"\n")
-    unmasked = f"{_bare(written)}\n{_DIGITS.sub('', _bare(written_links))}".encode().split(b"\n")
+    unmasked = f"{whole_labels}\n{_DIGITS.sub('', whole_links)}".encode().split(b"\n")
     prose = [text for text in texts if len(text) > LONGEST_LABEL]
     blocks = {*map(crc32, masked), *map(crc32, map(str.encode, prose)), *images}
     pairs = {crc32(a): crc32(b) for a, b in zip(masked, unmasked, strict=True) if a != b}
@@ -59,10 +63,24 @@ def _distinct(texts: object, document: Document) -> list[str]:
     return list(filter(None, dict.fromkeys(map(str.strip, document.budget.each(texts)))))[:50_000]
 
 
-def _steady(labels: list[str]) -> str:
-    """Return a line for each label, less what only tells the date or the time."""
-    text = without_tokens("\n".join(labels)[:200_000].lower())
-    return _PASSING.sub("", _replace_words(text, _NAMES))
+def _words_of(labels: list[str], masks: dict[str, str]) -> tuple[str, str]:
+    """Return a line for each label, less what only tells the date: first masked, then whole."""
+    text = "\n".join(labels)[:200_000].lower()
+    lines, whole = text.split("\n"), _bare(text).split("\n")
+    masked = whole.copy()
+    # The work below is slow, and most lines hold nothing that it would change.
+    lacks_our_words = {*_NAMES, *masks}.isdisjoint
+    numbers = [
+        number
+        for number, line in enumerate(lines)
+        if _NO_PLAIN_WORD.search(line) or not lacks_our_words(whole[number].split())
+    ]
+    steady = without_tokens("\n".join(lines[number] for number in numbers))
+    steady = _PASSING.sub("", _replace_words(steady, _NAMES))
+    for result, changed in ((masked, _replace_words(steady, masks)), (whole, steady)):
+        for number, line in zip(numbers, _bare(changed).split("\n"), strict=False):
+            result[number] = line
+    return "\n".join(masked), "\n".join(whole)
 
 
 def _bare(text: str) -> str:

@@ -6,13 +6,13 @@ import pytest
 
 from webcrawler import crawl_site
 from webcrawler.keywords import CrawlOptions, Extra, FetchOptions, ImageOptions
+from webcrawler.option_checks import FieldRule
 from webcrawler.options import (
     DEDUPE_RULES,
     EXTRAS,
     FETCH_OPTIONS,
     IMAGE_OPTIONS,
     SCOPES,
-    FieldRule,
     Options,
 )
 

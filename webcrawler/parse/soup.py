@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup, Tag
 from bs4.builder import LXMLTreeBuilder  # type: ignore[attr-defined]
 from bs4.element import PageElement
 
-from ..options import FieldRule
+from ..option_checks import FieldRule
 from ..records import FieldValue
 from .budget import Budget
 from .elements import BLOCKS

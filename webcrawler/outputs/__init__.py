@@ -6,9 +6,7 @@ from typing import Protocol
 
 from ..options import Options
 from ..page import Page, Summary
-from .corpus.chunks import Chunks
 from .corpus.indexable import Indexable
-from .corpus.llms_txt import LlmsTxt
 from .corpus.markdown_dir import MarkdownDir
 from .items import Items
 from .parquet import Shape, require_pyarrow
@@ -36,8 +34,12 @@ def outputs_for(options: Options, fields: Mapping[str, Shape]) -> list[Output]:
     if options.markdown_dir:
         outputs.append(MarkdownDir(Path(options.markdown_dir), options.prune))
     if options.chunks:
+        from .corpus.chunks import Chunks
+
         outputs.append(Chunks(Path(options.chunks), options.chunk_size))
     if options.llms_txt:
+        from .corpus.llms_txt import LlmsTxt
+
         outputs.append(LlmsTxt(Path(options.llms_txt)))
     if options.items:
         outputs.append(Items(Path(options.items), fields))

@@ -160,7 +160,9 @@ class Coordinator:
                 self._finish()
                 raise
             self._finish()
-            self._ask_for_unreached()
+            for output in self.outputs:
+                if isinstance(output, MarkdownDir):
+                    output.ask_for_unreached(self._inquire, self.summary)
         except FollowError as failure:
             raise failure.error from failure.error.__cause__
         except (sqlite3.Error, OSError) as error:
@@ -326,25 +328,16 @@ class Coordinator:
                 "fetched. Use --refresh to crawl again."
             )
 
-    def _ask_for_unreached(self) -> None:
-        """A page that no link led to may yet be there, so ask before its file is pruned."""
-        files = next((output for output in self.outputs if isinstance(output, MarkdownDir)), None)
-        if files is None or not files.may_prune(self.summary):
-            return
-        # These URLs become seeds, and seeds get the credentials, so keep to our own hosts.
+    def _inquire(self, urls: Iterable[str]) -> Iterator[Page]:
+        """Ask for those of these URLs that the crawl would follow, and for nothing beyond them."""
+        # They become seeds, and seeds get the credentials, so keep to our own hosts.
         hosts = set(map(host_of, self.seeds))
-        urls = [x for x in files.unreached if host_of(x) in hosts and self._stages.follows(x)]
-        if urls:
-            inquiry = Coordinator(sorted(urls), self.options.for_inquiry(), Needs(html=False))
+        if own := [url for url in urls if host_of(url) in hosts and self._stages.follows(url)]:
+            inquiry = Coordinator(own, self.options.for_inquiry(), Needs(html=False))
             inquiry._cookies = self._cookies
             inquiry.on_tick = lambda: inquiry.stop("closed") if self.summary.stopped else None
             with suppress(LoginError), inquiry as pages:
-                for page in filter(is_row, pages):
-                    files.note(page)
-        if kept := len(files.unreached) + len(set(urls) - files.unreached - files.gone):
-            self.summary.notes.append(
-                f"Markdown files kept, of pages not reached but not known to be gone: {kept:,}."
-            )
+                yield from filter(is_row, pages)
 
     def _finish_outputs(self) -> None:
         for output in self.outputs:

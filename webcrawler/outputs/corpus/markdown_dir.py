@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,13 +29,13 @@ class MarkdownDir:
         except OSError as error:
             raise OptionError("markdown_dir", f"{directory}: {error.strerror}") from None
         # The URLs of an earlier run's files, until this crawl has had an answer for them.
-        self.unreached = set(
+        self._unreached = set(
             filter(None, map(self._url_of, directory.rglob("*.md") if prunes else ()))
         )
-        self.gone: set[str] = set()
+        self._gone: set[str] = set()
 
     def add(self, page: Page) -> None:
-        self.note(page)
+        self._note(page)
         self._has_page |= page.content.parsed and page.error is None
         if page.error is not None or (markdown := page.markdown) is None:
             return
@@ -45,24 +46,38 @@ class MarkdownDir:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
 
-    def note(self, page: Page) -> None:
-        """Take an answer as evidence of whether the page is still there."""
-        if page.url in self.unreached:
-            self.unreached.remove(page.url)
-            if page.status in _GONE or page.is_unwanted:
-                self.gone.add(page.url)
-
-    def may_prune(self, summary: Summary) -> bool:
-        is_whole = self._has_page and not summary.stopped and not summary.skipped["depth"]
-        return self._prunes and is_whole
+    def ask_for_unreached(
+        self, inquire: Callable[[list[str]], Iterable[Page]], summary: Summary
+    ) -> None:
+        """A page that no link led to may yet be there, so ask before its file is pruned."""
+        if not self._may_prune(summary):
+            return
+        doubtful = set(self._unreached)
+        for page in inquire(sorted(doubtful)):
+            self._note(page)
+        if kept := len(doubtful - self._gone):
+            summary.notes.append(
+                f"Markdown files kept, of pages not reached but not known to be gone: {kept:,}."
+            )
 
     def finish(self, summary: Summary) -> None:
-        if self._prunes and not self.may_prune(summary):
+        if self._prunes and not self._may_prune(summary):
             summary.notes.append("Nothing was pruned, because the crawl is incomplete.")
-        elif self.gone:
-            for url in self.gone:
+        elif self._gone:
+            for url in self._gone:
                 self._delete(self._path_of(url))
-            summary.notes.append(f"Markdown files pruned: {len(self.gone):,}.")
+            summary.notes.append(f"Markdown files pruned: {len(self._gone):,}.")
+
+    def _note(self, page: Page) -> None:
+        """Take an answer as evidence of whether the page is still there."""
+        if page.url in self._unreached:
+            self._unreached.remove(page.url)
+            if page.status in _GONE or page.is_unwanted:
+                self._gone.add(page.url)
+
+    def _may_prune(self, summary: Summary) -> bool:
+        is_whole = self._has_page and not summary.stopped and not summary.skipped["depth"]
+        return self._prunes and is_whole
 
     def _path_of(self, url: str) -> Path:
         return self._directory / safe_path(url, ".md")

@@ -13,7 +13,8 @@ from webcrawler.cli.main import run as run_command
 from webcrawler.page import Page
 from webcrawler.records import References
 from webcrawler.task import Attempt
-from webcrawler.workers.protocol import BATCH_SIZE, Done, Job
+from webcrawler.workers.processes import ProcessWorkers
+from webcrawler.workers.protocol import Done, Job
 
 from .measure import Figure, timed
 
@@ -33,7 +34,7 @@ def answers(with_references: bool) -> dict[str, bytes]:
 
 
 class InstantWorkers:
-    batch_size = BATCH_SIZE
+    batch_size = ProcessWorkers.batch_size
 
     def __init__(self, pickled: dict[str, bytes]) -> None:
         self._pickled = pickled

@@ -16,7 +16,7 @@ from ..fetch.fetcher import Fetcher
 from ..net.cookies import Cookies
 from ..options import Needs, Options
 from ..task import Attempt
-from .protocol import BATCH_SIZE, Done, Job, pack
+from .protocol import Done, Job, pack
 
 CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 15  # Without a worker, or without a word from the scheduler.
@@ -26,7 +26,7 @@ _CRAWLS_PER_WORKER = 4
 class ClusterWorkers:
     """Submits from the coordinator only, and notices when nobody is left to do the work."""
 
-    batch_size = BATCH_SIZE
+    batch_size = 32  # Dask spends milliseconds on each job.
 
     def __init__(self, options: Options, seeds: list[str], needs: Needs) -> None:
         try:

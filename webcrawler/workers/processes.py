@@ -17,13 +17,13 @@ from multiprocessing.connection import Connection, wait
 from ..errors import CrawlError
 from ..options import Needs, Options
 from ..tuning import tune_process
-from .protocol import BATCH_SIZE, Done, Job, pack
+from .protocol import Done, Job, pack
 
 
 class ProcessWorkers:
     """Gives each job to the least busy process, and replaces those that die."""
 
-    batch_size = BATCH_SIZE
+    batch_size = 16  # Larger jobs often outlast `JOB_SECONDS`, and their rest is sent twice.
 
     def __init__(self, options: Options, seeds: list[str], needs: Needs) -> None:
         self._packed = pack(options, seeds, needs)

@@ -10,7 +10,6 @@ from ..lending import Cookie
 from ..options import Needs, Options
 from ..task import Attempt, Request
 
-BATCH_SIZE = 32  # For workers in other processes, where each message has a price.
 # A job reports back after this long, so that slow pages share the slots and little is lost.
 JOB_SECONDS = 0.2
 

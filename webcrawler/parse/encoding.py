@@ -21,7 +21,7 @@ _UNKNOWN_TYPES = {"unknown/unknown", "application/unknown", "*/*"}
 _MEDIA_TYPE = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:;|$)", re.ASCII)
 _CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.I)
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
-_PLAIN_TITLE = re.compile(rb"""<title>[^<>"'=]+""")
+_PLAIN_TITLE = re.compile(rb"""<title>[^<>"']*</title>""")
 # https://mimesniff.spec.whatwg.org/#identifying-a-resource-with-an-unknown-mime-type
 _HTML_START = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!--|(!doctype\s+html|html|head|script|iframe|h1|div|font|table|a"
@@ -87,7 +87,7 @@ def _in_meta(body: bytes) -> str | None:
     """The parser says whether a <meta> counts. Mostly the first that names a charset does."""
     first = body.find(b">", max(body.find(b"charset", 0, 1024), 0), 1024) + 1
     for size in (first, PRESCAN_BYTES):
-        start = _PLAIN_TITLE.sub(b"<title>", body[:size])  # Without it, most pages start alike.
+        start = _PLAIN_TITLE.sub(b"<title></title>", body[:size])  # So most pages start alike.
         if b"charset" in start.lower() and (name := _prescan(start)):
             return name
     return None

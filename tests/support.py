@@ -268,3 +268,20 @@ def wait_until_gone(processes):
         if not processes:
             break
     assert processes == []
+
+
+def assert_history_works(steps, screen, back, forward, reload):
+    """Each step in a browser shows something new, which going back and reloading show again."""
+    screens = [screen()]
+    for step in steps:
+        step()
+        assert screen() != screens[-1]
+        screens.append(screen())
+    for expected in reversed(screens[:-1]):
+        back()
+        assert screen() == expected
+    for expected in screens[1:]:
+        forward()
+        assert screen() == expected
+        reload()
+        assert screen() == expected

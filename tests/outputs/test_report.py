@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.support import assert_history_works
 from webcrawler.outputs.report import Report
 from webcrawler.page import Finding, Page, Summary
 from webcrawler.records import Content, Outcome
@@ -218,19 +219,7 @@ def test_every_view_survives_a_reload_back_and_forward(tab, show):
         tab.get_by_role("link", name="Audit", exact=True).click,
         tab.get_by_role("link", name="Repeated titles").click,
     ]
-    screens = [screen()]
-    for step in steps:
-        step()
-        assert screen() != screens[-1]
-        screens.append(screen())
-    for expected in reversed(screens[:-1]):
-        tab.go_back()
-        assert screen() == expected
-    for expected in screens[1:]:
-        tab.go_forward()
-        assert screen() == expected
-        tab.reload()
-        assert screen() == expected
+    assert_history_works(steps, screen, tab.go_back, tab.go_forward, tab.reload)
 
 
 def test_titles_and_copies_count_only_working_html(tab, show):

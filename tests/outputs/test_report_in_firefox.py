@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import free_port, html
+from tests.support import assert_history_works, free_port, html
 
 marionette = pytest.importorskip(
     "marionette_driver.marionette", reason="Marionette is not installed"
@@ -62,16 +62,4 @@ def test_every_view_survives_a_reload_back_and_forward(serve, cli, tmp_path, fir
         click("Audit"),
         click("Repeated titles"),
     ]
-    screens = [screen()]
-    for step in steps:
-        step()
-        assert screen() != screens[-1]
-        screens.append(screen())
-    for expected in reversed(screens[:-1]):
-        firefox.go_back()
-        assert screen() == expected
-    for expected in screens[1:]:
-        firefox.go_forward()
-        assert screen() == expected
-        firefox.refresh()
-        assert screen() == expected
+    assert_history_works(steps, screen, firefox.go_back, firefox.go_forward, firefox.refresh)

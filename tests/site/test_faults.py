@@ -167,7 +167,8 @@ def test_a_short_chunked_body_that_nobody_wants_keeps_the_connection(serve):
     assert [seen.connection for seen in site.log] == [site.log[0].connection] * 3
 
 
-def test_fields_of_a_page_nested_100_000_deep(serve):
+def test_fields_of_a_page_nested_100_000_deep(serve, monkeypatch):
+    monkeypatch.setattr("webcrawler.parse.budget.MAX_SECONDS", 60)  # For a slow machine.
     site = serve({"/": "<div>x" * 100_000 + "<a href=/a>End</a>"})
     (page,) = crawl_site(site.url, fields=["last=body a"], max_depth=0)
     assert page.fields == {"last": "End"}

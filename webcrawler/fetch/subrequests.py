@@ -15,6 +15,7 @@ from ..net.exchange import Exchange, Intake
 from ..options import Needs, Options
 from ..parse.budget import Budget
 from ..parse.modules import imported_urls
+from ..parse.spans import spliced
 from ..task import LONGEST_BACKOFF, MAX_REDIRECTS, REDIRECT_STATUSES, Attempt
 from ..urls import WEB_SCHEMES, clean, origin_of, resolve, split_userinfo
 from .heads import attempt_from
@@ -151,12 +152,11 @@ def _request_acts(url: str, method: str, headers: Mapping[str, str], data: bytes
 def _with_absolute_imports(script: Exchange) -> bytes:
     """The browser hasn't seen the redirect, and would resolve them against the old URL."""
     text = script.body.decode(errors="surrogateescape")
-    parts, position = [], 0
-    for start, end, written in imported_urls(text, Budget(text)):
-        url = resolve(script.url, written) or written
-        parts += [text[position:start], url.replace("'", "%27")]
-        position = end
-    return "".join([*parts, text[position:]]).encode(errors="surrogateescape")
+    edits = [
+        (start, end, (resolve(script.url, written) or written).replace("'", "%27"))
+        for start, end, written in imported_urls(text, Budget(text))
+    ]
+    return spliced(text, edits).encode(errors="surrogateescape")
 
 
 def _redirects(exchange: Exchange) -> bool:

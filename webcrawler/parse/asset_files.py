@@ -7,9 +7,10 @@ from enum import Enum, auto
 
 from ..urls import path_of
 from .budget import Budget
-from .css import Span, css_urls, decode_css
+from .css import css_urls, decode_css
 from .encoding import choose_encoding, decode
 from .modules import imported_urls
+from .spans import Span
 
 
 class Syntax(Enum):

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from .budget import Budget
-from .css import Span, css_urls
+from .css import css_urls
 from .document import Document
 from .links import INVALID, Resolver
 from .modules import imported_urls, mapped_urls
+from .spans import Span
 
 Scanner = Callable[[str, Budget], Iterator[Span]]
 

@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 
 from .budget import Budget
-
-Span = tuple[int, int, str]  # Start, end, and the URL that is written between them.
+from .spans import Span
 
 TOKENS_A_STEP = 1024
 _LONGEST_URL = 65_536

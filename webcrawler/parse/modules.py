@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from .budget import Budget
-from .css import TOKENS_A_STEP, Span
+from .css import TOKENS_A_STEP
+from .spans import Span
 
 _COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
 _GAP = rf"(?:\s++|{_COMMENT})*+"

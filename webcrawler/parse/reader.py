@@ -9,7 +9,7 @@ from ..families import may_vary
 from ..options import Needs, Options
 from ..page import Page
 from ..records import Content, Leads
-from . import references, signals
+from . import references
 from .directives import NOFOLLOW, NOINDEX, meta_directives
 from .document import Document, expand_empty_elements
 from .encoding import XHTML
@@ -55,6 +55,8 @@ class Reader:
             page.sketch = sketch_of(document, page.url)
         leads = Leads(page.leads.nofollow or bool(directives & NOFOLLOW), invalid_links)
         if needs.logged_in:
+            from . import signals
+
             acting, signs_out = signals.acting_links(document, resolver)
             asks = not signs_out and signals.asks_to_log_in(document, page.title)
             leads = leads._replace(

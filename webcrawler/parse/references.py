@@ -14,7 +14,6 @@ from ..urls import hide_password
 from .asset_files import Syntax, decode_file, urls_in_text
 from .assets import images_of, source_url, sources_in
 from .budget import Budget
-from .css import Span
 from .document import Document
 from .links import (
     INVALID,
@@ -27,6 +26,7 @@ from .links import (
     written_links,
 )
 from .modules import pictures_named
+from .spans import Span
 
 MAX_TEXT_LENGTH = 200
 

@@ -15,11 +15,11 @@ from turbohtml import Element
 from .asset_files import Syntax, bom_of, decode_file, urls_in_text
 from .assets import Source, sources_in
 from .budget import Budget
-from .css import Span
 from .document import Document, expand_empty_elements
 from .encoding import XHTML, choose_encoding, decode, parse_content_type
 from .links import refresh_target
 from .relink import Locate, Relinker, is_local
+from .spans import Span, spliced
 
 # References that load nothing by themselves. Those that do are in `assets.py`.
 _LEADING = {
@@ -89,7 +89,7 @@ def rewrite_text(
     encoding = decode_file(syntax, served.body, served.charset)[1]
     text = _decode_exactly(served.body, encoding)
     relink = Relinker(Document(""), served.url, "utf-8", ignore_params, locate)
-    text = _spliced(text, _changed(urls_in_text(syntax, text, Budget(text)), relink, syntax))
+    text = spliced(text, _changed(urls_in_text(syntax, text, Budget(text)), relink, syntax))
     unaided = decode_file(syntax, served.body[:_PRESCAN], None)[1]
     if served.charset and not served.body.isascii() and {*page_encodings, unaided} != {encoding}:
         return Rewritten(_marked_utf8(text), "utf-8")
@@ -127,7 +127,7 @@ class _Markup:
             if element.namespace is turbohtml.Namespace.HTML:
                 self.edits += [(start + left, start + right, new) for left, right, new in edits]
             elif location.end_tag:  # In SVG, it may be written with entities or CDATA.
-                text = escape(_spliced(element.text, edits), quote=False)
+                text = escape(spliced(element.text, edits), quote=False)
                 text = text.encode("ascii", "xmlcharrefreplace").decode()
                 self.edits.append((start, location.end_tag.start_offset, text))
 
@@ -142,7 +142,7 @@ class _Markup:
             (start + bisect_left(breaks, start), end + bisect_left(breaks, end), new)
             for start, end, new in self.edits
         )
-        return _spliced(html, edits)
+        return spliced(html, edits)
 
 
 def _relink_elements(markup: _Markup, relink: Relinker) -> bool:
@@ -159,7 +159,7 @@ def _relink_elements(markup: _Markup, relink: Relinker) -> bool:
         loaders |= {source.element} if is_local(new) else set()
     for (element, name), edits in changes.items():
         if edits and name:
-            markup.set_attribute(element, name, _spliced(element.attr(name) or "", edits))
+            markup.set_attribute(element, name, spliced(element.attr(name) or "", edits))
         elif edits:
             markup.edit_text(element, edits)
     for element in document.budget.each(document.tree.iter_elements(_LEADING)):
@@ -225,15 +225,6 @@ def _declare_encoding(markup: _Markup, encoding: str) -> None:
 def _changed(spans: Iterable[Span], relink: Relinker, syntax: Syntax) -> list[Span]:
     respell = relink.specifier if syntax is Syntax.SCRIPT else relink.embedded
     return [(start, end, new) for start, end, old in spans if (new := respell(old)) != old]
-
-
-def _spliced(text: str, edits: Iterable[Span]) -> str:
-    parts, position = [], 0
-    for start, end, new in sorted(edits):
-        if start >= position:  # Or it is inside a tag that has been removed.
-            parts += [text[position:start], new]
-            position = end
-    return "".join([*parts, text[position:]])
 
 
 def _codec(encoding: str) -> codecs.CodecInfo:

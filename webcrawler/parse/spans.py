@@ -1,0 +1,14 @@
+"""Where a URL is written in a text, and writing another in its place."""
+
+from collections.abc import Iterable
+
+Span = tuple[int, int, str]  # Start, end, and the URL that is written between them.
+
+
+def spliced(text: str, edits: Iterable[Span]) -> str:
+    parts, position = [], 0
+    for start, end, new in sorted(edits):
+        if start >= position:  # Or it is inside an earlier edit, such as a tag that is removed.
+            parts += [text[position:start], new]
+            position = end
+    return "".join([*parts, text[position:]])

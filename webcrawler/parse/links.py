@@ -29,12 +29,10 @@ _REFRESH = re.compile(r"\s*[\d.]+(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.I
 _SOON = re.compile(r"\s*+(?:10|\d)(?!\d)")
 _ASCII = "".join(map(chr, range(128)))
 _EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
-# Segments that need no escaping, none of which starts with a dot.
-_PLAIN_PATH = re.compile(r"(?!\Z)((?:\.\./)*+|\./|/)((?:[\w-][\w.~-]*+/?+)*+)", re.ASCII)
+# A start such as "../../", and a rest that needs no escaping.
+_PLAIN_PATH = re.compile(r"(\./|/|(?:\.\./)*+)([A-Za-z0-9_-][A-Za-z0-9_./~-]*+)")
 _HAS_PATH = re.compile(r"(?:https?:)?+[^?#]", re.IGNORECASE)
-_ABSOLUTE = "://"  # In place of "../" and the like, for a link that is a whole URL.
 _LONGEST_CACHED = 1024
-_MOST_CACHED = 16_384
 
 
 def extract_links(html: str | bytes, base_url: str) -> list[str]:
@@ -160,7 +158,9 @@ class Resolver:
         if starts is None:
             return {path: self._crawlable(path) for path in paths}
         urls = {
-            path: starts[parts[0]] + parts[1] if (parts := _PARTS[path]) else self._crawlable(path)
+            path: starts[plain[1]] + plain[2]
+            if (plain := _PLAIN_PATH.fullmatch(path)) and "/." not in plain[2]
+            else self._crawlable(path)
             for path in paths
         }
         if (served := self._served) and served.published_host:
@@ -212,25 +212,6 @@ def path_part(href: str) -> str:
     return href.strip(_EDGES).partition("#")[0]
 
 
-class _Parts(dict[str, tuple[str, str] | None]):
-    """For a link that needs no cleaning: how it starts, and the rest, ready to be joined on.
-
-    Most links recur all over a site, so the latest are kept.
-    """
-
-    def __missing__(self, path: str) -> tuple[str, str] | None:
-        parts = None
-        if plain := _PLAIN_PATH.fullmatch(path):
-            parts = plain[1], plain[2]
-        elif path.startswith(WEB_SCHEMES) and "?" not in path and "@" not in path:
-            parts = _ABSOLUTE, _web_url(None, f"{path}#")
-        if len(self) >= _MOST_CACHED:
-            self.clear()
-        if len(path) <= _LONGEST_CACHED:
-            self[path] = parts
-        return parts
-
-
 class _Starts(dict[str, str]):
     """Where "/", "./", or so many "../", lead from a directory."""
 
@@ -238,7 +219,6 @@ class _Starts(dict[str, str]):
         directory = clean(directory)
         self._root = f"{origin_of(directory)}/"
         self._segments = directory[len(self._root) :].split("/")
-        self[_ABSOLUTE] = ""
 
     def __missing__(self, start: str) -> str:
         segments = [] if start == "/" else self._segments[: -1 - start.count("../")]
@@ -253,7 +233,6 @@ def _web_url(base: str | None, href: str) -> str:
     return url.partition("#")[0] if url.startswith(WEB_SCHEMES) else ""
 
 
-_cached_web_url = lru_cache(maxsize=_MOST_CACHED)(_web_url)
+_cached_web_url = lru_cache(maxsize=16_384)(_web_url)
 _cached_clean = lru_cache(maxsize=1024)(clean)
 _starts_from = lru_cache(maxsize=256)(_Starts)
-_PARTS = _Parts()

@@ -83,7 +83,6 @@ class _Measurer:
     def measure(self, element: Element, tag: str, parent: Box | None, in_link: bool) -> None:
         box = Box(element, tag, parent, self._offset, element.attr("role"), _names(element, tag))
         self.boxes.append(box)
-        self._budget.step()
         texts: list[str] = []
         if tag in HEADINGS:
             self._note_heading(box, tag)
@@ -122,6 +121,7 @@ class _Measurer:
                             box.begins = self._offset
                     self._offset += size
             elif type(child) is Element:
+                self._budget.step()
                 tag = child.tag
                 if tag == "a" and child.attr("href") is not None:
                     box.own_links += 1

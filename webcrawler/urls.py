@@ -14,6 +14,7 @@ from ada_url import join_url
 WEB_SCHEMES = ("http://", "https://")
 _WWW = ("http://www.", "https://www.")
 _TRACKING_PARAMS = frozenset({"gclid", "fbclid", "msclkid"})
+_MAY_TRACK = re.compile("|".join(["%", "utm_", *_TRACKING_PARAMS]))
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # Not host:port.
 _HOSTNAME = re.compile(r"\[[0-9a-f:.]+\]|[a-z0-9_][a-z0-9_-]*(\.[a-z0-9_-]+)*\.?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -77,9 +78,9 @@ def clean(url: str, ignore_params: Collection[str] = ()) -> str:
     url = url.partition("#")[0]
     if "@" in url:
         url = split_userinfo(url)[0]
-    if "?" not in url:
-        return url
     address, _, query = url.partition("?")
+    if not query or not (ignore_params or _MAY_TRACK.search(query)):
+        return url
     kept = [pair for pair in query.split("&") if not _is_ignored(pair, ignore_params)]
     return f"{address}?{'&'.join(kept)}" if kept else address
 

@@ -55,7 +55,10 @@ def test_links(markup, links):
     st.sampled_from(
         [BASE, "https://x.test", "http://x.test/a//?q/r#f/g", "http://u:p@x.test:8/a/"]
     ),
-    st.lists(st.sampled_from([*"ab./?#\\ \t~-:%é", "../", "./", "//", "http:", "%2e"]), max_size=6),
+    st.lists(
+        st.sampled_from([*"ab./?#\\ \t~-:%é'<@", "../", "./", "//", "http:", "%2e", "?q"]),
+        max_size=6,
+    ),
 )
 def test_the_short_cuts_agree_with_the_url_standard(base, parts):
     href = "".join(parts)

@@ -31,6 +31,7 @@ _ASCII = "".join(map(chr, range(128)))
 _EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
 # A start such as "../../", and a rest that needs no escaping.
 _PLAIN_PATH = re.compile(r"(\./|/|(?:\.\./)*+)([A-Za-z0-9_-][A-Za-z0-9_./~-]*+)")
+_PLAIN_QUERY = re.compile(r"[!$-&(-;=?-~]+")  # What the URL standard leaves as it is.
 _HAS_PATH = re.compile(r"(?:https?:)?+[^?#]", re.IGNORECASE)
 _LONGEST_CACHED = 1024
 
@@ -170,13 +171,15 @@ class Resolver:
     def _crawlable(self, path: str) -> str:
         url = self._absolute(path)
         url = self._served.own(url) if self._served else url
-        if "?" not in url and "@" not in url:
-            return url
-        return (_cached_clean if len(url) <= _LONGEST_CACHED else clean)(url, self._ignore_params)
+        return clean(url, self._ignore_params) if "?" in url or "@" in url else url
 
     def _absolute(self, path: str) -> str:
         if self._directory and not path:
             return self.base
+        address, _, query = path.partition("?")
+        if self._directory and _PLAIN_QUERY.fullmatch(query):  # Then the address may be cached.
+            url = self._absolute(address)
+            return url if url in ("", INVALID) else f"{url.partition('?')[0]}?{query}"
         href = f"{path}#"  # A space at its end stood before a fragment, so it must not be trimmed.
         if self._encoding and not href.isascii():
             href = self._encode_query(href)
@@ -234,5 +237,4 @@ def _web_url(base: str | None, href: str) -> str:
 
 
 _cached_web_url = lru_cache(maxsize=16_384)(_web_url)
-_cached_clean = lru_cache(maxsize=1024)(clean)
 _starts_from = lru_cache(maxsize=256)(_Starts)

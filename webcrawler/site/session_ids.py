@@ -27,7 +27,8 @@ _KNOWN = re.compile(
 
 @lru_cache(maxsize=256)  # The links of a site's template come with every page.
 def without_known_ids(url: str) -> str:
-    if "=" not in url:
+    lower = url.lower()
+    if "id=" not in lower and "cftoken=" not in lower and "sessionid" not in lower:
         return url
     stripped = _KNOWN.sub("", url)
     return url if stripped == url else stripped.rstrip("&").removesuffix("?")

@@ -169,6 +169,9 @@ class Resolver:
         return urls
 
     def _crawlable(self, path: str) -> str:
+        is_whole = path.startswith(WEB_SCHEMES) and path.isascii() and not self._served
+        if is_whole and len(path) <= _LONGEST_CACHED:
+            return _crawlable_anywhere(path, self._ignore_params)
         url = self._absolute(path)
         url = self._served.own(url) if self._served else url
         return clean(url, self._ignore_params) if "?" in url or "@" in url else url
@@ -234,6 +237,12 @@ def _web_url(base: str | None, href: str) -> str:
     if url is None:
         return INVALID
     return url.partition("#")[0] if url.startswith(WEB_SCHEMES) else ""
+
+
+@lru_cache(maxsize=4096)
+def _crawlable_anywhere(url: str, ignore_params: tuple[str, ...]) -> str:
+    """The absolute links of a site's template come with every page."""
+    return clean(_web_url(None, f"{url}#"), ignore_params)
 
 
 _cached_web_url = lru_cache(maxsize=16_384)(_web_url)

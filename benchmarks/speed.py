@@ -51,7 +51,7 @@ def commands(site: nginx.Served) -> dict[str, list[object] | None]:
 
 
 def race(package: str, is_secure: bool = False) -> dict[str, Cost]:
-    """Print a table, and return the medians of those who fetched the same pages as we did."""
+    """Print a table, and return the medians of the runs that fetched the same pages as we did."""
     costs: defaultdict[str, list[Cost]] = defaultdict(list)
     connections: dict[str, int] = {}
     strays: dict[str, str] = {}
@@ -64,21 +64,25 @@ def race(package: str, is_secure: bool = False) -> dict[str, Cost]:
                     continue
                 # wget2 exits 8 after a 404. It can crash over HTTP/2, and then lacks pages.
                 statuses = (0, 8, -signal.SIGSEGV) if name == "wget2" else (0,)
-                costs[name].append(run(*command, cwd=site.folder, statuses=statuses))
+                cost = run(*command, cwd=site.folder, statuses=statuses)
                 log = site.take_log()
                 connections[name] = max(count for _, count, _ in log)
                 pages = {
                     path for status, _, path in log if status == 200 and path.endswith(".html")
                 }
                 expected = expected or pages
-                if pages != expected:
+                if pages == expected:
+                    costs[name].append(cost)
+                elif name in (ONE, TWO):
+                    raise SystemExit(f"{name} fetched other pages than before")
+                else:
                     strays[name] = f"fetched {len(pages):,} pages, so it is not compared"
 
     print(f"  {package}, {len(expected or ()):,} pages{', over TLS' * is_secure}")
     print(f"  {'':26} {'seconds':>8} {'CPU s':>7} {'MB':>6} {'to us':>7} {'runs':>5} connections")
     medians = {}
-    for name, command in crawlers.items():
-        if command is None or name in strays:
+    for name in crawlers:
+        if not costs[name]:
             print(f"  {name:26} {strays.get(name, 'missing')}")
             continue
         seconds, cpu, megabytes = map(statistics.median, list(zip(*costs[name], strict=True))[:3])

@@ -137,7 +137,8 @@ class Resolver:
         self._directory = self._starts = None
         if base.startswith(WEB_SCHEMES):
             self._directory = self.base.partition("?")[0].rpartition("/")[0] + "/"
-            self._starts = _starts_from(self._directory)
+            is_short = len(self._directory) <= _LONGEST_CACHED
+            self._starts = (_cached_starts if is_short else _Starts)(self._directory)
         # Every reference can be as long as the base, however short it is written.
         self._room = self._most = min(MAX_REFERENCES, MAX_URL_CHARACTERS // len(base))
 
@@ -246,4 +247,4 @@ def _crawlable_anywhere(url: str, ignore_params: tuple[str, ...]) -> str:
 
 
 _cached_web_url = lru_cache(maxsize=16_384)(_web_url)
-_starts_from = lru_cache(maxsize=256)(_Starts)
+_cached_starts = lru_cache(maxsize=256)(_Starts)

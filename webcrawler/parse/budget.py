@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from ..errors import TooComplexError
 
-# CPU time, so that a busy machine refuses no more than an idle one. With what it then costs to free
-# a refused page, this keeps any page under 5 s.
+# CPU time, so that a busy machine refuses no more than an idle one. It leaves room within 5 s for
+# the step that is under way, and for freeing the refused page.
 MAX_SECONDS = 3.5
 MAX_MEMORY = 600 * 2**20
 MAX_TAGS = 2_000_000

@@ -27,9 +27,6 @@ class Headers(Mapping[str, str]):
     def __getitem__(self, name: str) -> str:
         return self.values_by_name[name.lower()]
 
-    def get(self, name: str, default: Any = None) -> Any:
-        return self.values_by_name.get(name.lower(), default)
-
     def __iter__(self) -> Iterator[str]:
         return iter(self.values_by_name)
 

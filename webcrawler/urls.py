@@ -14,6 +14,7 @@ from ada_url import join_url
 WEB_SCHEMES = ("http://", "https://")
 _WWW = ("http://www.", "https://www.")
 _TRACKING_PARAMS = frozenset({"gclid", "fbclid", "msclkid"})
+# A quick test of a query. An escape, with its "%", could spell one of the names.
 _MAY_TRACK = re.compile("|".join(["%", "utm_", *_TRACKING_PARAMS]))
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # Not host:port.
 _HOSTNAME = re.compile(r"\[[0-9a-f:.]+\]|[a-z0-9_][a-z0-9_-]*(\.[a-z0-9_-]+)*\.?")

@@ -79,7 +79,7 @@ def sources_in(
     for element in budget.each(document.tree.iter_elements(_ATTRIBUTES)):
         tag, get, declared_as = element.tag, element.attr, None
         if tag in ("link", "meta", "input") and not _is_loaded(element):
-            declared_as = _declared_as(element)
+            declared_as = declared_role(element)
             if declared_as is None:
                 continue
         for name, scan in _ATTRIBUTES[tag].items():
@@ -129,7 +129,7 @@ def _is_loaded(element: Element) -> bool:
     return is_search_engine or bool(_LOADING_RELATION.search((element.attr("rel") or "").lower()))
 
 
-def _declared_as(element: Element) -> str | None:
+def declared_role(element: Element) -> str | None:
     get = element.attr
     if element.tag == "meta":
         name = (get("property") or get("name") or "").lower()

@@ -10,14 +10,13 @@ from typing import TypeVar
 
 from ..errors import TooComplexError
 
-# CPU time, so that a busy machine refuses no more than an idle one. It leaves room within 5 s for
-# the step that is under way, and for freeing the refused page.
+# This is CPU time, so a busy machine refuses no more than an idle one. A page should cost at most
+# 5 s in all, and finishing the last step and freeing the tree take the rest.
 MAX_SECONDS = 3.5
 MAX_MEMORY = 600 * 2**20
 MAX_TAGS = 2_000_000
 SMALL_PAGE = 512 * 1024  # Characters. A page this small can't reach the limits in the parser.
-TINY_PAGE = 64 * 1024  # The parser needs only milliseconds for it, however it is made.
-_LOOK_SECONDS = 0.02  # Asking for the CPU time and the memory in use takes system calls.
+_LOOK_SECONDS = 0.02  # Between looks at the CPU time and the memory, which take system calls.
 _STEP_CHARACTERS = 32 * 2**20
 
 Item = TypeVar("Item")
@@ -25,8 +24,7 @@ Item = TypeVar("Item")
 
 class Budget:
     def __init__(self, html: str) -> None:
-        # On a tiny page, which mostly needs no `check`, the time starts at the first.
-        self._deadline = None if len(html) <= TINY_PAGE else thread_time() + MAX_SECONDS
+        self._deadline = thread_time() + MAX_SECONDS
         self.is_small = len(html) <= SMALL_PAGE
         # The parser copies unclosed tags, so any element can hold nearly the whole page.
         self._stride = max(1, min(_STEP_CHARACTERS // (len(html) + 1), 2048))
@@ -40,8 +38,6 @@ class Budget:
         if (now := monotonic()) < self._next_look:
             return
         self._next_look = now + _LOOK_SECONDS
-        if self._deadline is None:
-            self._deadline = thread_time() + MAX_SECONDS
         if thread_time() > self._deadline:
             raise TooComplexError(f"the page takes more than {MAX_SECONDS} s to read")
         if not self.is_small and _memory_in_use() > self._most_memory:

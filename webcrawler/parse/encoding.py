@@ -87,7 +87,8 @@ def _in_meta(body: bytes) -> str | None:
     """The parser says whether a <meta> counts. Mostly the first that names a charset does."""
     first = body.find(b">", max(body.find(b"charset", 0, 1024), 0), 1024) + 1
     for size in (first, PRESCAN_BYTES):
-        start = _PLAIN_TITLE.sub(b"<title></title>", body[:size])  # So most pages start alike.
+        # Without its title, a page mostly starts like the last one, and the cache has the answer.
+        start = _PLAIN_TITLE.sub(b"<title></title>", body[:size])
         if b"charset" in start.lower() and (name := _prescan(start)):
             return name
     return None

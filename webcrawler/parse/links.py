@@ -28,7 +28,7 @@ _REFRESH = re.compile(r"\s*[\d.]+(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.I
 # A longer wait is a page that is meant to be read, such as one whose session runs out.
 _SOON = re.compile(r"\s*+(?:10|\d)(?!\d)")
 _ASCII = "".join(map(chr, range(128)))
-_EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
+EDGES = _ASCII[:33]  # What the URL standard trims: controls and the space.
 # A start such as "../../", and a rest that needs no escaping.
 _PLAIN_PATH = re.compile(r"(\./|/|(?:\.\./)*+)([A-Za-z0-9_-][A-Za-z0-9_./~-]*+)")
 _PLAIN_QUERY = re.compile(r"[!$-&(-;=?-~]+")  # What the URL standard leaves as it is.
@@ -154,7 +154,7 @@ class Resolver:
 
     def crawlable_by_path(self, hrefs: Iterable[str]) -> dict[str, str]:
         """Return `crawlable` for each link, by its `path_part`. This is a crawl's busiest loop."""
-        paths = {href.strip(_EDGES).partition("#")[0]: None for href in hrefs}
+        paths = dict.fromkeys(map(path_part, hrefs))
         self._spend(len(paths))
         starts = self._starts
         if starts is None:
@@ -181,10 +181,12 @@ class Resolver:
         if self._directory and not path:
             return self.base
         address, _, query = path.partition("?")
-        if self._directory and _PLAIN_QUERY.fullmatch(query):  # Then the address may be cached.
+        if self._directory and _PLAIN_QUERY.fullmatch(query):
+            # Many links differ only in their query, so the address alone is likely to be cached.
             url = self._absolute(address)
             return url if url in ("", INVALID) else f"{url.partition('?')[0]}?{query}"
-        href = f"{path}#"  # A space at its end stood before a fragment, so it must not be trimmed.
+        # The "#" keeps the URL parser from trimming a space that stood before the fragment.
+        href = f"{path}#"
         if self._encoding and not href.isascii():
             href = self._encode_query(href)
         if not self._directory or len(href) + len(self.base) > _LONGEST_CACHED:
@@ -216,7 +218,7 @@ class Resolver:
 
 def path_part(href: str) -> str:
     """Many links differ only in their fragments."""
-    return href.strip(_EDGES).partition("#")[0]
+    return href.strip(EDGES).partition("#")[0]
 
 
 class _Starts(dict[str, str]):
@@ -242,7 +244,7 @@ def _web_url(base: str | None, href: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _crawlable_anywhere(url: str, ignore_params: tuple[str, ...]) -> str:
-    """The absolute links of a site's template come with every page."""
+    """For an absolute link, which means the same on every page that repeats it."""
     return clean(_web_url(None, f"{url}#"), ignore_params)
 
 

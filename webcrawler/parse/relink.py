@@ -6,11 +6,10 @@ from urllib.parse import quote
 
 from .assets import source_url
 from .document import Document
-from .links import INVALID, Resolver
+from .links import EDGES, INVALID, Resolver
 
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 _ENDS_A_URL = re.compile(r"""[\x00-\x20"'()<>\\]|[^\x00-\x7e]""")  # In CSS, a script or a list.
-_EDGES = "".join(map(chr, range(33)))
 
 
 class Locate(Protocol):
@@ -36,7 +35,7 @@ class Relinker:
 
     def __call__(self, written: str, is_loaded: bool) -> str:
         """Return the new reference, which is `written` itself if that will do."""
-        path, mark, fragment = written.strip(_EDGES).partition("#")
+        path, mark, fragment = written.strip(EDGES).partition("#")
         if not path and (is_loaded or not self._has_base):
             return written
         if (new := self._known.get((path, is_loaded))) is None:

@@ -7,6 +7,7 @@ from turbohtml import Element
 
 from ..seo import Seo
 from ..similarity import sample_of
+from .assets import declared_role
 from .document import Document
 from .links import INVALID, Resolver, forwarding_target
 from .references import collapse
@@ -36,7 +37,7 @@ def seo_of(document: Document, resolver: Resolver, text: bytes) -> Seo:
         if (meta.attr("name") or "").strip().lower() == "description"
     )
     headings = list(document.tags("h1"))
-    alternates = [link for link in document.tags("link") if _is_translation(link)]
+    alternates = [link for link in document.tags("link") if declared_role(link) == "hreflang"]
     images = [image for image in document.tags("img") if _lacks_alt(image)]
     frames = [
         frame
@@ -84,12 +85,8 @@ def _heading_text(heading: Element) -> str | None:
     return text or None
 
 
-def _is_translation(link: Element) -> bool:
-    return bool(link.attr("hreflang")) and "alternate" in (link.attr("rel") or "").lower().split()
-
-
 def _lacks_alt(image: Element) -> bool:
-    """Unless it is named in another way, marked as decoration, or a tracking pixel."""
+    """An image needs none if it is named in another way, is decoration, or is a tracking pixel."""
     get = image.attr
     return get("alt") is None and not (
         get("aria-label")

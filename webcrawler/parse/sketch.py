@@ -23,7 +23,7 @@ _WORDS = re.compile(r"(\d+|[^\W\d_]+)")
 # `re` finds "xx*" twice as fast as "x+".
 _DIGITS = re.compile(r"\d\d*")
 _PUNCTUATION = re.compile(r"[^\w\n][^\w\n]*+")
-_NO_PLAIN_WORD = re.compile(r"[\d_§]")  # Where splitting at spaces may hide a word.
+_NO_PLAIN_WORD = re.compile(r"[\d_§]")  # A line with one of these may hold a date or a token.
 # Dates, times, durations and a pager's position.
 _PASSING = re.compile(
     r"(?=[\d§pw])(?:(?:\d{1,4}[ ,.]{0,2})?§(?:[ ,.]{0,2}[\d§]+)*"
@@ -64,7 +64,10 @@ def _distinct(texts: object, document: Document) -> list[str]:
 
 
 def _words_of(labels: list[str], masks: dict[str, str]) -> tuple[str, str]:
-    """Return a line for each label, less what only tells the date: first masked, then whole."""
+    """Return the labels' words, a line each, without dates and times.
+
+    The first text also lacks the words in `masks`. The second keeps them.
+    """
     text = "\n".join(labels)[:200_000].lower()
     lines, whole = text.split("\n"), _bare(text).split("\n")
     masked = whole.copy()

@@ -43,10 +43,11 @@ def self_feeding(url: str, links: Sequence[str]) -> list[str]:
     steps = directory.split("/")[3:-1][-MAX_REPEATS:]
     if len(steps) < MAX_REPEATS or any(map(str.isdigit, steps)):
         return []
-    inside = [link for link in links if link.startswith(directory)]
-    if f"{steps[-1]}/" not in " ".join(inside).replace(directory, ""):  # So with most pages.
+    start, last = len(directory), f"{steps[-1]}/"
+    if not any(last in link[start:] for link in links if link.startswith(directory)):
         return []
-    below = {x: x.removeprefix(directory).partition("?")[0].split("/")[:-1] for x in inside}
+    inside = (link for link in links if link.startswith(directory))
+    below = {link: link[start:].partition("?")[0].split("/")[:-1] for link in inside}
     is_offered_again = set().union(*below.values()).issuperset(steps)
     return [link for link in below if below[link]] if is_offered_again else []
 

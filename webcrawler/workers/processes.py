@@ -23,7 +23,7 @@ from .protocol import Done, Job, pack
 class ProcessWorkers:
     """Gives each job to the least busy process, and replaces those that die."""
 
-    batch_size = 16  # Larger jobs often outlast `JOB_SECONDS`, and their rest is sent twice.
+    batch_size = 16  # A larger job is often cut off by `JOB_SECONDS`, and partly sent again.
 
     def __init__(self, options: Options, seeds: list[str], needs: Needs) -> None:
         self._packed = pack(options, seeds, needs)

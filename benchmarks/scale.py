@@ -49,7 +49,8 @@ def crawl(site: Site, *options: str) -> tuple[Cost, int]:
 
 def crawl_a_fake_site(state: str, step: str) -> None:
     from webcrawler.fetch.fetcher import Fetcher
-    from webcrawler.options import Needs, Options
+    from webcrawler.needs import Needs
+    from webcrawler.options import Options
     from webcrawler.page import Page
     from webcrawler.site.coordinator import Coordinator
     from webcrawler.task import Attempt, Request

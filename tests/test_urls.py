@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webcrawler import normalize_url, same_domain
-from webcrawler.options import Needs, Options
+from webcrawler.needs import Needs
+from webcrawler.options import Options
 from webcrawler.site.policy import LinkPolicy, is_trap
 from webcrawler.urls import clean, parse_seed
 

@@ -11,16 +11,13 @@ from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from . import __version__
 from . import option_checks as checks
 from .errors import OptionError
 from .lending import Cookie, Loan, borrow
 from .validation import amount, count
-
-if TYPE_CHECKING:
-    from .served import Served
 
 SCOPES = ("host", "subdomains", "path", "any")
 DEDUPE_RULES = ("standard", "loose", "no-query")
@@ -327,38 +324,3 @@ IMAGE_OPTIONS = (*FETCH_OPTIONS, "per_host", "requests_per_second", "delay", "ma
 def refuse_others(function: str, given: Iterable[str], known: Iterable[str]) -> None:
     if unknown := sorted(set(given).difference(known)):
         raise TypeError(f"{function}() got an unexpected keyword argument {unknown[0]!r}")
-
-
-class Resources(NamedTuple):
-    """What else a job fetches after the pages: their assets, and perhaps more."""
-
-    name: str  # What a state file calls it.
-    any_host: bool = False
-    off_site_links: bool = False
-    declared: bool = False  # Also canonicals, translations and preview images.
-    modules: bool = False  # Also what JavaScript modules import.
-    saved: bool = False  # Their bodies go to `Needs.save_to`.
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What a job or its outputs need of a crawl beyond the rows. Users don't set these."""
-
-    html: bool = True  # Pages keep their HTML.
-    references: bool = False  # Link texts, anchors, assets and the canonical URL.
-    images: bool = False  # As its assets, a page lists one URL for each image and nothing else.
-    digest: bool = False
-    seo: bool = False
-    lines: bool = False  # Where in its page each reference stands.
-    logged_in: bool = False  # Then nothing that acts is requested, unless `follow_actions`.
-    save_to: str | None = None  # The directory for the bodies that are saved.
-    saves_pages: bool = False
-    resources: Resources | None = None
-    archive: str | None = None  # The WARC file to write.
-    counts_idle_connections: bool = False  # `max_workers` limits all open connections.
-    served: Served | None = None
-
-    @property
-    def keeps_site(self) -> bool:
-        """Whether this is a mirror or an archive, for which a frame is one of a page's assets."""
-        return self.saves_pages or self.archive is not None

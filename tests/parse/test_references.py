@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from tests.support import html, reply
 from webcrawler.errors import TooComplexError
-from webcrawler.options import Needs, Options, Resources
+from webcrawler.needs import Needs, Resources
+from webcrawler.options import Options
 from webcrawler.page import Page
 from webcrawler.parse.budget import Budget
 from webcrawler.parse.css import css_urls

@@ -11,7 +11,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from webcrawler.families import may_vary
-from webcrawler.options import Needs, Options
+from webcrawler.needs import Needs
+from webcrawler.options import Options
 from webcrawler.page import Page
 from webcrawler.records import Kind, Outcome, Sketch
 from webcrawler.site import stages as stages_module

@@ -11,7 +11,8 @@ from typing import Any
 
 from ..errors import CrawlError, OptionError
 from ..jobs.findings import LinkAudit
-from ..options import Needs, Options, Resources
+from ..needs import Needs, Resources
+from ..options import Options
 from ..outputs import field_shapes, outputs_for
 from ..outputs.parquet import Shape
 from ..outputs.rows import RowLayout, row_writer

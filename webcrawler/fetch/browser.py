@@ -18,10 +18,11 @@ from typing import TYPE_CHECKING
 
 from ..errors import CrawlError, OptionError
 from ..log import log
+from ..needs import Needs
 from ..net.client import Client
 from ..net.cookies import Cookies
 from ..net.errors import TooLargeError
-from ..options import Needs, Options
+from ..options import Options
 from ..task import Attempt
 from ..urls import origin_of
 from .subrequests import Subrequests

@@ -9,11 +9,12 @@ from functools import partial
 
 from ..errors import CrawlError, TooComplexError
 from ..log import log
+from ..needs import Needs
 from ..net.client import Client
 from ..net.cookies import Cookies
 from ..net.errors import TooLargeError
 from ..net.exchange import SNIFF_BYTES, Exchange, Intake
-from ..options import Needs, Options
+from ..options import Options
 from ..page import Page
 from ..parse.asset_files import Syntax, syntax_of
 from ..parse.directives import NOFOLLOW, NOINDEX, header_directives

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..actions import acts, is_token
 from ..log import log
+from ..needs import Needs
 from ..net.client import Client
 from ..net.cookies import Cookies
 from ..net.exchange import Exchange, Intake
-from ..options import Needs, Options
+from ..options import Options
 from ..parse.budget import Budget
 from ..parse.modules import imported_urls
 from ..parse.spans import spliced

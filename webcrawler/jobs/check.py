@@ -9,7 +9,8 @@ from typing import Unpack
 
 from ..errors import CrawlError, OptionError
 from ..keywords import CrawlOptions
-from ..options import Needs, Options, Resources
+from ..needs import Needs, Resources
+from ..options import Options
 from ..page import Finding, Page, Summary
 from ..served import without_origin
 from ..site.coordinator import Coordinator

@@ -11,8 +11,9 @@ from ..errors import CrawlError
 from ..fetch.fetcher import Fetcher
 from ..fetch.robots import RobotsBook, Unreadable
 from ..keywords import FetchOptions
+from ..needs import Needs
 from ..net.cookies import starting_cookies
-from ..options import FETCH_OPTIONS, Needs, Options, refuse_others
+from ..options import FETCH_OPTIONS, Options, refuse_others
 from ..records import Kind
 from ..site.seeds import gather_seeds
 from ..task import MAX_REDIRECTS, Attempt, Body, Request

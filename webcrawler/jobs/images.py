@@ -14,7 +14,8 @@ from typing import Any, Unpack
 from ..errors import OptionError
 from ..keywords import ImageOptions
 from ..log import log
-from ..options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, Needs, Options, Resources, refuse_others
+from ..needs import Needs, Resources
+from ..options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, Options, refuse_others
 from ..outputs.filenames import safe_path
 from ..page import Page, Summary
 from ..records import Kind

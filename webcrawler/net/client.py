@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from ..task import Wire
 from ..urls import host_of, hostname_of, origin_of, split_userinfo
 from .addresses import AddressGuard

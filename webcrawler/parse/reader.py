@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from turbohtml import Namespace
 
 from ..families import may_vary
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from ..page import Page
 from ..records import Content, Leads
 from . import references

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
-from ..options import Needs
+from ..needs import Needs
 from ..page import Page
 from ..records import GUESS, References
 from ..urls import hide_password

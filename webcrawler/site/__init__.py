@@ -8,7 +8,8 @@ from inspect import GEN_CLOSED, getgeneratorstate
 from typing import Self, Unpack
 
 from ..keywords import CrawlOptions
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from ..page import Page, Summary, is_row
 from .coordinator import Coordinator
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import CrawlError, LoginError, OptionError
+from ..needs import Needs
 from ..net.cookies import starting_cookies
-from ..options import Needs, Options
+from ..options import Options
 from ..outputs import Output, field_shapes, outputs_for
 from ..outputs.corpus.markdown_dir import MarkdownDir
 from ..page import Page, Skip, Summary, is_row

@@ -8,7 +8,8 @@ from itertools import filterfalse
 
 from ..actions import acts
 from ..families import may_vary
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from ..page import Page, respell_links
 from ..records import Kind
 from ..urls import clean, host_of, key_function, origin_of, path_of

@@ -12,8 +12,9 @@ from collections.abc import Callable
 from ..errors import LoginError
 from ..fetch.fetcher import Fetcher
 from ..log import log
+from ..needs import Needs
 from ..net.cookies import Cookies
-from ..options import Needs, Options
+from ..options import Options
 from ..page import Page
 from ..task import Attempt, Request
 from ..urls import host_of

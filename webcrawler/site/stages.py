@@ -10,7 +10,8 @@ from functools import partial
 from time import monotonic
 from urllib.parse import unquote
 
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from ..page import Page, Skip, columns_for, ends_chain
 from ..records import Kind
 from ..state.memory import Bookmark, Store

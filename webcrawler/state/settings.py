@@ -3,7 +3,8 @@
 from typing import Any
 
 from ..errors import StateRefusedError
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from ..urls import clean
 
 Settings = dict[str, Any]

@@ -1,6 +1,7 @@
 """Where fetches run: here, in processes, or on a Dask cluster."""
 
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from .protocol import Workers
 
 

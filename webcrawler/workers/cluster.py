@@ -13,8 +13,9 @@ from typing import Any
 
 from ..errors import CrawlError, OptionError
 from ..fetch.fetcher import Fetcher
+from ..needs import Needs
 from ..net.cookies import Cookies
-from ..options import Needs, Options
+from ..options import Options
 from ..task import Attempt
 from .protocol import Done, Job, pack
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from time import monotonic
 
 from ..fetch.fetcher import Fetcher
+from ..needs import Needs
 from ..net.cookies import Cookies
-from ..options import Needs, Options
+from ..options import Options
 from ..task import Attempt
 from .protocol import Done, Job
 

@@ -15,7 +15,8 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 
 from ..errors import CrawlError
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from ..tuning import tune_process
 from .protocol import Done, Job, pack
 

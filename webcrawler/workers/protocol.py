@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 from ..errors import OptionError
 from ..lending import Cookie
-from ..options import Needs, Options
+from ..needs import Needs
+from ..options import Options
 from ..task import Attempt, Request
 
 # A job reports back after this long, so that slow pages share the slots and little is lost.

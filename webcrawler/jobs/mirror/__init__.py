@@ -14,7 +14,8 @@ from typing import Self, Unpack
 
 from ...errors import CrawlError, OptionError
 from ...keywords import CrawlOptions
-from ...options import Needs, Options, Resources
+from ...needs import Needs, Resources
+from ...options import Options
 from ...page import Summary
 from ...site.coordinator import Coordinator
 from .catalog import OWN_FOLDER, Catalog

@@ -7,7 +7,7 @@ import signal
 from contextlib import suppress
 from importlib import import_module
 
-NAMES = ["wordpress", "dokuwiki", "mediawiki", "datasette", "gitea"]
+NAMES = ["wordpress", "dokuwiki", "mediawiki", "datasette", "gitea", "oscar"]
 NAMES += ["sphinx", "mkdocs", "docusaurus", "docsify", "vue", "react"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.apps", description=__doc__)
@@ -24,5 +24,8 @@ for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
     signal.signal(ending, signal.default_int_handler)  # So that the servers are ended too.
 with suppress(KeyboardInterrupt), serve(**options) as app:
     print(f"{app.home} has {len(app.articles)} real pages. Its files are in {app.folder}.")
-    print(shlex.join(app.login_arguments) or "It has no login.", flush=True)
+    if app.member_fields:
+        print(f"As a member: {shlex.join(app.member_arguments)}")
+    admin = shlex.join(app.login_arguments)
+    print(f"As administrator: {admin}" if admin else "It has no login.", flush=True)
     signal.pause()

@@ -1,7 +1,7 @@
 """What a benchmark knows about a served application."""
 
 import sqlite3
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ from bs4 import BeautifulSoup
 from .handbook import Article
 
 ADMIN = "warden"
+MEMBER = "tenant"
 PASSWORD = "runner-beans-in-june"
 
 Snapshot = dict[str, Any]
@@ -25,8 +26,12 @@ class App:
     articles: list[str]  # The URL of every real page that a reader should reach.
     snapshot: Callable[[], Snapshot]  # Everything that a crawl must not change.
     content: dict[str, Article] = field(default_factory=dict)  # What was written, by URL.
+    sentences: dict[str, str] = field(default_factory=dict)  # One of each page's own, by URL.
     login: str | None = None
-    login_fields: dict[str, str] = field(default_factory=dict)
+    login_fields: dict[str, str] = field(default_factory=dict)  # The administrator's.
+    member_fields: dict[str, str] = field(default_factory=dict)  # An ordinary member's.
+    own_pages: list[str] = field(default_factory=list)  # The member's account, orders and such.
+    admin_own_pages: list[str] = field(default_factory=list)  # The same for the administrator.
 
     @property
     def home(self) -> str:
@@ -38,10 +43,22 @@ class App:
         return {"login": self.login, "login_fields": self.login_fields}
 
     @property
+    def member_options(self) -> dict[str, Any]:
+        """The crawler's keyword arguments for logging in as an ordinary member."""
+        return {"login": self.login, "login_fields": self.member_fields}
+
+    @property
     def login_arguments(self) -> list[str]:
-        """The same for the command line."""
-        fields = [f"--login-field={name}={value}" for name, value in self.login_fields.items()]
-        return [f"--login={self.login}", *fields] if self.login else []
+        """The administrator's login, for the command line."""
+        return self._arguments(self.login_fields)
+
+    @property
+    def member_arguments(self) -> list[str]:
+        return self._arguments(self.member_fields)
+
+    def _arguments(self, fields: dict[str, str]) -> list[str]:
+        options = [f"--login-field={name}={value}" for name, value in fields.items()]
+        return [f"--login={self.login}", *options] if fields else []
 
     def changes_since(self, before: Snapshot) -> dict[str, tuple[Any, Any]]:
         """Return the old and new value of each entry that differs. A missing one is None."""
@@ -51,12 +68,19 @@ class App:
 
     def visit_as_admin(self, *urls: str) -> None:
         """Log in without the crawler, and request each URL."""
+        self._visit(self.login_fields, urls)
+
+    def visit_as_member(self, *urls: str) -> None:
+        self._visit(self.member_fields, urls)
+
+    def _visit(self, fields: dict[str, str], urls: Iterable[str]) -> None:
         assert self.login
         with local_session() as session:
             page = BeautifulSoup(session.get(self.login).text, "lxml")
-            inputs = page.select("form:has([type=password]) [type=hidden][name]")
-            hidden = {str(tag["name"]): str(tag.get("value", "")) for tag in inputs}
-            landing = session.post(self.login, hidden | self.login_fields)
+            form = page.select("form:has([type=password])")[0]
+            inputs = form.select("[type=hidden][name]") + form.select("[type=submit][name]")[:1]
+            given = {str(tag["name"]): str(tag.get("value", "")) for tag in inputs}
+            landing = session.post(self.login, given | fields)
             if BeautifulSoup(landing.text, "lxml").select("[type=password]"):
                 raise RuntimeError(f"{self.login} refused the login")
             for url in urls:
@@ -69,8 +93,11 @@ class EditableApp(App):
 
     def edit(self, url: str, old: str, new: str) -> None:
         """Replace a sentence, as an author would. A lead also shows in WordPress's listings."""
-        self.content[url] = self.content[url].with_sentence(old, new)
+        if url in self.content:
+            self.content[url] = self.content[url].with_sentence(old, new)
         self.replace_text(url, old, new)
+        if url in self.sentences:
+            self.sentences[url] = self.sentences[url].replace(old, new)
 
 
 def local_session() -> requests.Session:
@@ -79,6 +106,12 @@ def local_session() -> requests.Session:
     session.trust_env = False
     session.hooks["response"].append(lambda response, **_: response.raise_for_status())
     return session
+
+
+def sqlite_rows(path: Path, query: str, **parameters: Any) -> list[dict[str, Any]]:
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True, timeout=30)) as database:
+        database.row_factory = sqlite3.Row
+        return [dict(row) for row in database.execute(query, parameters)]
 
 
 def sqlite_snapshot(path: Path, ignored: Collection[str] = ()) -> Snapshot:

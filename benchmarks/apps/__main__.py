@@ -7,7 +7,7 @@ import signal
 from contextlib import suppress
 from importlib import import_module
 
-NAMES = ["wordpress", "dokuwiki", "mediawiki", "datasette", "gitea", "oscar"]
+NAMES = ["wordpress", "dokuwiki", "mediawiki", "datasette", "gitea", "oscar", "redmine"]
 NAMES += ["sphinx", "mkdocs", "docusaurus", "docsify", "vue", "react"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.apps", description=__doc__)

@@ -81,7 +81,8 @@ class App:
             inputs = form.select("[type=hidden][name]") + form.select("[type=submit][name]")[:1]
             given = {str(tag["name"]): str(tag.get("value", "")) for tag in inputs}
             landing = session.post(self.login, given | fields)
-            if BeautifulSoup(landing.text, "lxml").select("[type=password]"):
+            asked = BeautifulSoup(landing.text, "lxml").select("[type=password]")
+            if any(tag.get("name") in fields for tag in asked):  # A profile asks for a new one.
                 raise RuntimeError(f"{self.login} refused the login")
             for url in urls:
                 session.get(url)

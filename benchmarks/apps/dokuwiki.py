@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from . import handbook
-from .app import ADMIN, PASSWORD, EditableApp, Snapshot
+from .app import ADMIN, MEMBER, PASSWORD, EditableApp, Snapshot
 from .handbook import Article, Structure
 from .processes import folder_and_port, installed, php, php_server, run
 
@@ -77,6 +77,7 @@ def serve(language: str = "en") -> Iterator[EditableApp]:
                 content=content,
                 login=f"{origin}/doku.php?id=start&do=login",
                 login_fields={"u": ADMIN, "p": PASSWORD},
+                member_fields={"u": MEMBER, "p": PASSWORD},
                 snapshot=snapshot,
                 replace_text=replace_text,
             )
@@ -92,7 +93,7 @@ def configure(site: Path, data: Path, language: str) -> None:
     (conf / "plugins.local.php").write_text(PLUGINS)
     (conf / "acl.auth.php").write_text("* @ALL 1\n* @user 8\n")  # All may read, and users write.
     hashed = run(php("-r", f"echo password_hash('{PASSWORD}', PASSWORD_BCRYPT);"))
-    users = [(ADMIN, "The Warden", "admin,user")]
+    users = [(ADMIN, "The Warden", "admin,user"), (MEMBER, "A Tenant", "user")]
     users += [(login, name, "user") for login, name in handbook.AUTHORS.items()]
     lines = [f"{user}:{hashed}:{name}:{user}@example.invalid:{of}\n" for user, name, of in users]
     (conf / "users.auth.php").write_text("".join(lines))

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from . import handbook
-from .app import ADMIN, PASSWORD, App, Snapshot, local_session, sqlite_snapshot
+from .app import ADMIN, MEMBER, PASSWORD, App, Snapshot, local_session, sqlite_snapshot
 from .handbook import Article
 from .processes import folder_and_port, program, run, server
 
@@ -40,6 +40,7 @@ ALLOWED_DOMAINS = example.invalid
 ENABLE_OPENID_SIGNIN = false
 """
 REPOSITORY = f"{ADMIN}/handbook"
+OWN_PAGES = ["issues", "pulls", "milestones", "notifications"]  # And a user's profile.
 # Sessions, caches, and what was last seen. Also what Gitea works out in the background.
 IGNORED = ["session", "user.last_login_unix", "user.updated_unix", "issue_user.is_read"]
 IGNORED += ["action", "language_stat", "repo_indexer_status", "repo_license", "sqlite_sequence"]
@@ -75,9 +76,10 @@ def serve(language: str = "de") -> Iterator[App]:
             return rows
 
         with server([*command, "web"], folder, port, **as_user):
-            admin = [f"--username={ADMIN}", f"--password={PASSWORD}", "--admin"]
-            admin += [f"--email={ADMIN}@example.invalid", "--must-change-password=false"]
-            run([*command, "admin", "user", "create", *admin], cwd=folder, **as_user)
+            for name, rights in ((ADMIN, ["--admin"]), (MEMBER, [])):
+                account = [f"--username={name}", f"--password={PASSWORD}", *rights]
+                account += [f"--email={name}@example.invalid", "--must-change-password=false"]
+                run([*command, "admin", "user", "create", *account], cwd=folder, **as_user)
             listings, content, commit = fill_repository(origin)
             app = App(
                 origin=origin,
@@ -86,9 +88,13 @@ def serve(language: str = "de") -> Iterator[App]:
                 content=content,
                 login=f"{origin}/user/login",
                 login_fields={"user_name": ADMIN, "password": PASSWORD},
+                member_fields={"user_name": MEMBER, "password": PASSWORD},
+                own_pages=[f"{origin}/{page}" for page in (MEMBER, *OWN_PAGES)],
+                admin_own_pages=[f"{origin}/{page}" for page in (ADMIN, *OWN_PAGES)],
                 snapshot=snapshot,
             )
             app.visit_as_admin(commit)  # Stores the default language and style of diffs.
+            app.visit_as_member(commit)
             yield app
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from . import handbook
-from .app import ADMIN, PASSWORD, App, sqlite_snapshot
+from .app import ADMIN, MEMBER, PASSWORD, App, sqlite_snapshot
 from .handbook import Article, Structure
 from .processes import folder_and_port, installed, php, php_server, program, run
 
@@ -79,6 +79,7 @@ def serve(language: str = "en") -> Iterator[App]:
         contents = "".join(f"* [[{article.title}]]\n" for article in book)
         welcome = f"This handbook is kept by our tenants.\n\n{contents}"
         maintain("edit", f"--user={ADMIN}", main_page, stdin=welcome)
+        maintain("createAndPromote", MEMBER, PASSWORD)
         maintain("runJobs")
 
         def url(title: str) -> str:
@@ -93,6 +94,7 @@ def serve(language: str = "en") -> Iterator[App]:
                 content=content,
                 login=f"{origin}/index.php?title=Special:UserLogin",
                 login_fields={"wpName": ADMIN, "wpPassword": PASSWORD},
+                member_fields={"wpName": MEMBER, "wpPassword": PASSWORD},
                 snapshot=lambda: sqlite_snapshot(database, IGNORED),
             )
             app.visit_as_admin(*app.articles)  # Fills the caches.

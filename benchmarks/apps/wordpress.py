@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from . import handbook
-from .app import ADMIN, PASSWORD, EditableApp, Snapshot
+from .app import ADMIN, MEMBER, PASSWORD, EditableApp, Snapshot
 from .handbook import Article, Structure
 from .processes import folder_and_port, installed, php, php_server, program, run, server
 
@@ -55,6 +55,7 @@ def serve(language: str = "en", theme: str = "twentytwentythree") -> Iterator[Ed
                 "install.php",
                 title=handbook.SITE_TITLE,
                 admin=ADMIN,
+                member=MEMBER,
                 password=PASSWORD,
                 locale=locale,
                 authors=handbook.AUTHORS,
@@ -72,6 +73,7 @@ def serve(language: str = "en", theme: str = "twentytwentythree") -> Iterator[Ed
                 content=dict(zip(urls, book, strict=True)),
                 login=f"{origin}/wp-login.php",
                 login_fields={"log": ADMIN, "pwd": PASSWORD},
+                member_fields={"log": MEMBER, "pwd": PASSWORD},
                 snapshot=snapshot,
                 replace_text=replace_text,
             )

@@ -30,6 +30,10 @@ foreach ($site['authors'] as $login => $name) {
         'user_email' => "$login@example.invalid", 'role' => 'editor',
     ]);
 }
+wp_insert_user([
+    'user_login' => $site['member'], 'user_pass' => $site['password'],
+    'user_email' => "{$site['member']}@example.invalid", 'role' => 'subscriber',
+]);
 
 $menu = wp_create_nav_menu('Main');
 set_theme_mod('nav_menu_locations', ['primary' => $menu]);

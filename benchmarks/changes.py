@@ -4,15 +4,17 @@ With EARLIER_RELEASE, the folder of an earlier release, it also compares with a 
 """
 
 import os
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from decimal import Decimal
+from typing import TypeVar
 
 from webcrawler import crawl_site
 from webcrawler.jobs.changes import compare
 
-from .apps import dokuwiki, wordpress
+from .apps import dokuwiki, oscar, redmine, wordpress
 from .apps.app import EditableApp
-from .measure import WEBCRAWLER, Figure, run
+from .measure import WEBCRAWLER, Figure, faults_found, is_chosen, run
 
 SITES = {
     "wordpress, block theme": lambda: wordpress.serve("de"),
@@ -21,14 +23,64 @@ SITES = {
 }
 SENTENCE = "The committee has changed its mind about this."
 NEW_TITLE = "Rules of the site"
+MAX_PAGES = 5000
+
+Edited = TypeVar("Edited", bound=EditableApp)
 
 
 def figures() -> Iterator[Figure]:
     for name, serve in SITES.items():
-        with serve() as app:
-            for what, wrong in faults(app):
-                yield Figure(f"{name}: {what}", len(wrong), at_most=0)
-                sys.stderr.writelines(f"        {url}\n" for url in sorted(wrong)[:10])
+        if is_chosen(name.partition(",")[0]):
+            with serve() as app:
+                for what, wrong in faults(app):
+                    yield from faults_found(f"{name}: {what}", wrong)
+    if is_chosen("oscar"):
+        with oscar.serve() as shop:
+            yield from after_edits("oscar", shop, edit_shop)
+    if is_chosen("redmine"):
+        with redmine.serve() as tracker:
+            yield from after_edits("redmine", tracker, edit_tracker)
+
+
+def edit_shop(shop: oscar.Shop) -> set[str]:
+    """Reword one product, raise the price of another, and sell out a third."""
+    reworded, dearer, sold_out = [product for product in shop.products() if product.stock][10::80]
+    shop.edit(reworded.url, shop.sentences[reworded.url], "Ce modèle a été entièrement revu.")
+    shop.set_price(dearer.url, dearer.price + Decimal("1.50"))
+    shop.set_stock(sold_out.url, 0)
+    return {reworded.url, dearer.url, sold_out.url}
+
+
+def edit_tracker(tracker: redmine.Tracker) -> set[str]:
+    """Two days later, reword a ticket, a wiki page of one sentence, and an item of news."""
+    tracker.let_pass(timedelta(days=2))
+    ticket = [ticket for ticket in tracker.tickets() if not ticket.is_closed][100]
+    urls = {ticket.url, f"{tracker.home}projects/anlage/wiki/Ruhezeiten", f"{tracker.home}news/3"}
+    for url in sorted(urls):
+        tracker.edit(
+            url, tracker.sentences[url], "Der Vorstand hat das inzwischen anders geregelt."
+        )
+    return urls
+
+
+def after_edits(name: str, app: Edited, edit: Callable[[Edited], set[str]]) -> Iterator[Figure]:
+    """`edit` returns the URLs of the pages that it edited."""
+    state = str(app.folder / "state.db")
+
+    def refresh() -> int:
+        return sum(1 for _ in crawl_site(app.home, state=state, refresh=True, max_pages=MAX_PAGES))
+
+    rows = Figure(f"{name}: rows", refresh(), at_most=MAX_PAGES - 1)
+    yield rows
+    if not rows.holds:
+        return  # Two crawls that were cut short would differ in where they ended.
+    edited = edit(app)
+    refresh()
+    changes = compare(state).changes
+    changed = {change.url for change in changes if change.change == "changed"}
+    others = [f"{change.change} {change.url}" for change in changes if change.url not in edited]
+    yield from faults_found(f"{name}: edited, and not named", edited - changed)
+    yield from faults_found(f"{name}: other pages named", others, at_most=20)
 
 
 def faults(app: EditableApp) -> Iterator[tuple[str, set[str]]]:

@@ -5,7 +5,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -43,6 +43,18 @@ class Cost(NamedTuple):
     cpu: float
     megabytes: float  # The peak of the resident memory of all its processes together.
     output: str
+
+
+def is_chosen(site: str) -> bool:
+    """Whether SITES, such as `oscar,redmine`, names this site. Without it, all are chosen."""
+    chosen = os.environ.get("SITES")
+    return not chosen or site in chosen.split(",")
+
+
+def faults_found(name: str, faults: Collection[str], at_most: int = 0) -> Iterator[Figure]:
+    """Yield their count, and then list the first few."""
+    yield Figure(name, len(faults), at_most=at_most)
+    sys.stderr.writelines(f"        {fault}\n" for fault in sorted(faults)[: at_most + 10])
 
 
 def timed(function: Callable[..., object], *arguments: Any, **keywords: Any) -> float:

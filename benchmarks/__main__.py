@@ -12,7 +12,7 @@ from .measure import Figure
 NAMES = ["core", "pacing", "faults", "scale", "sites", "markdown", "report", "coordinator", "speed"]
 NAMES += ["listing", "directory", "extraction", "mirror", "verdicts", "harmless", "traps"]
 NAMES += ["structures", "documents", "bylines", "structured", "search", "scripted"]
-NAMES += ["changes", "repositories"]
+NAMES += ["changes", "repositories", "releases"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", help=f"{', '.join(NAMES)}, or all (default: core)")
@@ -27,4 +27,6 @@ for name in NAMES if "all" in names else names:
     for figure in import_module(f"benchmarks.{name}").figures():
         print(f"  {figure}", flush=True)
         figures.append(figure)
+if not figures:
+    sys.exit("Nothing was measured: SITES names no site of these benchmarks.")
 sys.exit(0 if all(figure.holds for figure in figures) else 1)

@@ -14,9 +14,14 @@ from pathlib import Path
 import trustme
 
 ROOTS = {
+    "apache2-doc": "/usr/share/doc/apache2-doc/manual",
+    "debian-reference-de": "/usr/share/debian-reference",
+    "libusb-1.0-doc": "/usr/share/doc/libusb-1.0-doc/api-1.0",
     "openjdk-17-doc": "/usr/share/doc/openjdk-17-doc/api",
     "postgresql-doc-15": "/usr/share/doc/postgresql-doc-15/html",
     "python3.11-doc": "/usr/share/doc/python3.11/html",
+    "rust-doc/book": "/usr/share/doc/rust-doc/html/book",
+    "rust-doc/reference": "/usr/share/doc/rust-doc/html/reference",
     "sqlite3-doc": "/usr/share/doc/sqlite3",
 }
 CONFIGURATION = """

@@ -24,7 +24,11 @@ SITES = [
         r"/(settings|admin|edit|new|create|migrate)\b|/_|style=|=_(edit|new)",
     ),
     (mediawiki, "de", r"action=(edit|delete|protect|watch|rollback)|:(Einstellungen|Abmelden)"),
-    (oscar, "fr", r"/(dashboard|logout|edit|update|delete|cancel|move-to)/|/add/\d|/default_for_"),
+    (
+        oscar,
+        "fr",
+        r"/(dashboard|logout|create|edit|update|delete|cancel|move-to)/|/add/\d|/default_for_",
+    ),
     (redmine, "de", r"/(admin|settings|logout|edit|new|copy|rename|watch|destroy|api_key)\b"),
 ]
 

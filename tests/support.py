@@ -14,9 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from socketserver import TCPServer
 
-from webcrawler.crawl.judge import MADE_UP_NAME
 from webcrawler.extract import EXTRACTORS
 from webcrawler.model.page import ROW_FIELDS, Page
+from webcrawler.model.task import MADE_UP_NAME
 from webcrawler.read.document import Body
 from webcrawler.read.html import HtmlDocument
 

@@ -4,7 +4,7 @@ import itertools
 import re
 from urllib.parse import quote, urlencode
 
-from tests.crawl.endless import page, query, site, word
+from tests.crawl.endless import SITES, page, query, site, word
 from tests.crawl.lookalikes import FORM, NOINDEX, cells, chained, day, digest, numbers, prose
 
 _requests = itertools.count(7000)
@@ -177,3 +177,118 @@ def hidden_topics_under_paged_boards(path):
     topics = range(board + p * 60, 60 + p * 60, 15)
     links = [(f"/read?board={word(board)}&topic={n}", word(-n)) for n in topics]
     return page("", *links, *[(f"/board/{word(board)}?p={p + 1}", "»")] * (p < 4))
+
+
+# Pages that differ only in numbers and ids, and lists with many views.
+
+
+def catalogue(name, pages, number, price):
+    def answer(path):
+        if path.startswith("/part/"):
+            return page(f"<h1>Part {path[6:]}</h1><p>{price(path)}")
+        n = int(query(path).get("page", 0))
+        parts = [(f"/part/{number(n * 50 + x)}", "View") for x in range(50)]
+        return page("Parts", *parts, *[(f"/?page={n + 1}", "Next")] * (n + 1 < pages))
+
+    SITES[name] = answer, {f"/part/{number(n)}" for n in range(pages * 50)}, None
+
+
+catalogue("parts", 30, lambda n: 9_000_000 + n, lambda x: f"£{int(digest(x)[:3], 16) / 100:.2f}")
+catalogue("parts_at_one_price", 30, lambda n: 9_000_000 + n, lambda path: "£4.99")
+chained("draws", 1260, "/draw/{}".format, lambda n: f"Winner: {numbers(n, 1, 90_000)[0] + 10_000}")
+chained("draws_in_steps", 1260, "/draw/{}".format, lambda n: f"Winner: {10_000 + 7 * n}")
+chained("tickets", 1260, "/t/{}".format, lambda n: f"Code {digest(n)[:10]}, seen {next(_requests)}")
+
+
+@site([], most=1400)
+def calendar_with_three_counters(path):
+    n, now = int(query(path).get("tag", 0)), next(_requests)
+    text = f"<h1>{day(n)}</h1><p>{now} Besucher, {now * 3} Seiten, {now * 7 % 9000 + 100} kB"
+    return page(text, (f"/plan?tag={n + 1}", "»"))
+
+
+@site([], most=1400)
+def calendar_in_another_era(path):
+    n = int(query(path).get("m", 0))
+    return page(f"<h1>{word(n % 12)} {5786 + n // 12}</h1>", (f"/luach?m={n + 1}", "»"))
+
+
+@site([], most=1400)
+def empty_pager_that_counts_its_records(path):
+    n = int(query(path).get("page", 1))
+    return page(f"Results {n * 20 - 19} to {n * 20}", (f"/find?page={n + 1}", "Next"))
+
+
+SNIPPETS = [digest(n)[:12] for n in range(50)]
+
+
+@site([f"/{view}?id={x}" for x in SNIPPETS for view in ("", "raw", "print", "embed")])
+def home_page_that_shows_the_latest_snippet(path):
+    if path == "/archive":
+        return "".join(f"<a href=/?id={x}>Open</a>" for x in SNIPPETS)
+    snippet = query(path).get("id", SNIPPETS[-1])
+    links = (f"<a href=/{view}?id={snippet}>{view}</a>" for view in ("", "raw", "print", "embed"))
+    return f"{prose(snippet)}{''.join(links)}<a href=/archive>All</a>"
+
+
+def sortable(name, parameter, records, most):
+    """A column's link puts its key first, and keeps the two before it."""
+
+    def answer(path):
+        if path.startswith("/record"):
+            return page(prose(path))
+        chosen = query(path)
+        keys, n = chosen.get(parameter, "a").split(","), int(chosen.get("page", 0))
+        links = []
+        for column in "abcdef":
+            first = f"{column}:desc" if keys[0] == column else column
+            order = [first, *(key for key in keys if key[0] != column)][:3]
+            links.append((f"/?{parameter}={','.join(order)}", column))
+        rows = sorted(range(records), key=lambda x: digest((keys[0], x)))[n * 10 : n * 10 + 10]
+        links += [(f"/record/{x}", word(x)) for x in rows]
+        more = (f"/?{urlencode(chosen | {'page': n + 1}, safe=':,')}", "»")
+        return page("", *links, *[more] * (n * 10 + 10 < records))
+
+    SITES[name] = answer, {f"/record/{n}" for n in range(records)}, most
+
+
+sortable("sortable_table", "sort", 10, most=100)
+sortable("sortable_table_in_other_words", "jarjestys", 10, most=100)
+sortable("sortable_pages", "sort", 300, most=450)
+
+
+@site([f"/hit/{n}" for n in range(40)])
+def hits_whose_only_way_on_is_sorted(path):
+    if path.startswith("/hit"):
+        return page(prose(path))
+    n = int(query(path).get("page", 0))
+    hits = [(f"/hit/{n}", word(n))]
+    return page("", *hits, *[(f"/?sort=date&page={n + 1}", "»")] * (n < 39))
+
+
+@site([f"/ware/{n}" for n in range(30)], most=45)
+def filter_that_adds_its_pair_again(path):
+    if path.startswith("/ware"):
+        return page(prose(path))
+    base = f"{path}&" if "?" in path else "/?"
+    links = [(f"{base}facet={x}", x) for x in ("rot", "blau", "neu")]
+    return page(f"{len(path)} Treffer", *links, *((f"/ware/{n}", word(n)) for n in range(30)))
+
+
+def escaping_pager(name, first):
+    def answer(path):
+        if path.startswith("/post"):
+            return page(prose(path))
+        chosen = query(path) or {"size": 10}
+        n = int(chosen.get("page", 0))
+        links = [(f"/post/{x}", word(x)) for x in range(n * 3, n * 3 + 3)]
+        for step in {max(n - 1, 0), min(n + 1, 11)}:
+            pairs = {"page": step} | chosen | {"page": step} if first else chosen | {"page": step}
+            links.append(("/?" + urlencode(pairs).replace("&", "&amp;amp;"), "»"))
+        return page("", *links)
+
+    SITES[name] = answer, {f"/post/{n}" for n in range(36 if first else 3)}, 150
+
+
+escaping_pager("pager_that_escapes_twice", first=True)
+escaping_pager("pager_that_escapes_its_own_number", first=False)

@@ -7,8 +7,8 @@ from webcrawler.config.plan import Plan
 from webcrawler.crawl.policy import LinkPolicy
 from webcrawler.extract.directives import extract_directives
 from webcrawler.extract.sketch import extract_sketch
+from webcrawler.fetch.verdict import looks
 from webcrawler.model.page import Page
-from webcrawler.model.verdicts import Verdict
 from webcrawler.read.document import Body
 from webcrawler.read.html import HtmlDocument
 
@@ -23,21 +23,23 @@ def read(url, html):
         return Page(url, 404, error="HTTP 404")
     document = HtmlDocument(Body(url, html.encode(), "text/html", "utf-8"), PLAN)
     facts = document.found() | extract_directives(document) | extract_sketch(document)
-    if "type=password" in html:
-        facts["verdict"] = Verdict.LOGIN
-    return Page(url, 200).replace(**facts)
+    return Page(url, 200).replace(**facts | looks(document, wants_gist=False))
 
 
 def simulate(answer, most):
     """Return the paths that are requested, in order, and those that are cut."""
     policy = LinkPolicy(PLAN, lambda note: None)
     policy.add_seed(f"{ORIGIN}/")
+
+    def fetch(url):
+        return policy.prepare(read(url, answer(url.removeprefix(ORIGIN))))
+
     queue, placed, cut = [(f"{ORIGIN}/", 0, None)], {f"{ORIGIN}/"}, set()
     for url, depth, parent in queue:
         if len(queue) > most:
             break
-        page = read(url, answer(url.removeprefix(ORIGIN))).replace(depth=depth, parent=parent)
-        page = policy.without_session_ids(policy.prepare(page))
+        page = fetch(url).replace(depth=depth, parent=parent)
+        page = policy.without_session_ids(policy.examined(page, fetch))
         refused = policy.refusals_on(page)
         for link in (link for link in page.links if link not in placed):
             if not (reason := policy.refusal(link) or refused.get(link)):

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support import html, redirect, reply, run_route
 from webcrawler import CrawlError, check_site, crawl_site, mirror_site
-from webcrawler.crawl.judge import MADE_UP_NAME
 from webcrawler.model import task
+from webcrawler.model.task import MADE_UP_NAME
 
 IDS = itertools.count(0x8A3F00C0FFEE0000)
 NAV = "<nav><a href=/>Home</a><a href=/p/0>First</a><a href=/p/1>Second</a></nav>"

@@ -24,8 +24,7 @@ def recrawl(serve, tmp_path):
         site, state = serve(), str(tmp_path / "db")
         for crawl in (0, 1):
             site.routes |= {f"/{n}": reply(f"\ufeff{page(n, crawl)}{LINKS}") for n in PAGES}
-            audit = {"audit": tmp_path / "audit.csv"} if as_released else {}  # It takes samples.
-            list(crawl_site(f"{site.url}/0", state=state, refresh=True, exclude=["/x"], **audit))
+            list(crawl_site(f"{site.url}/0", state=state, refresh=True, exclude=["/x"]))
             if as_released and not crawl:
                 with closing(sqlite3.connect(state)) as database, database:
                     forget = "extraction = 2, facts = json_remove(facts, '$.markup')"
@@ -48,7 +47,7 @@ TEMPLATES = {
     "a new sidebar": lambda n, c: "<div><p>Neu hier<p><a href=/x>Mehr</a></div>" * c,
     "a time": lambda n, c: f"<p>Erzeugt um 1{c}:0{n}:11 in 0.0{n}{c} s",
     "a token": lambda n, c: f"<p>{noise(n, c)}9 <a href=/x{n}?t=1{noise(n, c)}>x</a>",
-    "a trail": lambda n, c: f"<div>Путь: {word(n, c)}</div>",
+    "a trail": lambda n, c: f"<div class=breadcrumbs>Путь: <a href=/{n}>{word(n, c)}</a></div>",
     "a random aside": lambda n, c: f"<aside>{word(n, c)} <a href=/x{noise(n, c)}>x</a></aside>",
     "one footer's date": lambda n, c: f"<footer>3 {'mai' if c and n else 'juin'} 202{n}</footer>",
     "one page's pager": lambda n, c: "<nav><a href=/x>Next</a></nav>" * (c and n == 3),
@@ -101,14 +100,14 @@ def test_only_the_links_of_the_content_count(recrawl):
 
 
 @pytest.mark.parametrize("name", ["a new sidebar", "a trail"])
-def test_a_crawl_without_markup_gives_the_edits_it_can_prove_and_counts_the_rest(recrawl, name):
+def test_a_crawl_without_markup_lists_every_page_that_differs_and_says_so(recrawl, name):
     def page(n, crawl):
         sentences = [f"The {word(n, k)} is sentence {k}." for k in range(8)]
         sentences[4] += " Another one has come." * (crawl and n == 2)
         return f"<header>{TEMPLATES[name](n, crawl)}.</header><main>{' '.join(sentences)}</main><p>"
 
     changes, result = recrawl(page, as_released=True)
-    assert (changes, len(result.unsure)) == ({2: {"text": (None, None)}}, 5)
+    assert ([found["text"] for found in changes.values()], result.unsure) == ([(None, None)] * 6, 6)
 
 
 def test_a_terminal_shows_the_sentences_and_the_template_once(recrawl, cli, monkeypatch):
@@ -136,3 +135,80 @@ def test_the_kept_markup_holds_no_secret_of_a_session(serve, tmp_path):
     site = serve({"/": f"{body}<input value=KEY>Text"})
     (page,) = crawl_site(site.url, state=tmp_path / "db", headers={"Authorization": "Bearer a"})
     assert unpacked(page.facts.markup) == "<body class=c>Text"
+
+
+def product(n, aside="", price=10, more=""):
+    text = f"<h1>Spade {word(n, 0)}</h1><p>£{price}</p>{more}"
+    return f"<main>{text}</main><aside>{aside}</aside><footer>Shop"
+
+
+def test_the_same_edit_outside_the_content_of_two_pages_is_theirs(recrawl):
+    changes, _ = recrawl(lambda n, c: product(n, "Sold out" if c and n < 2 else "In stock"))
+    assert changes == {n: {"text": (["In stock"], ["Sold out"])} for n in (0, 1)}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        lambda n, c: product(n, price=10 + 2 * c),
+        lambda n, c: product(n, aside=f"{10 + 2 * c} CHF"),
+        lambda n, c: f"<p>Trainer: {word(n, c)}</p>",
+        lambda n, c: product(n, more=f"<p>Closes on 2031-0{n + 1}-1{c} at 1{c}:30"),
+    ],
+    ids=["one price", "one price in an aside", "a name after a label", "a date"],
+)
+def test_every_page_may_be_edited_at_once(recrawl, page):
+    assert list(recrawl(page)[0]) == list(PAGES)
+
+
+@pytest.mark.parametrize("time", ['<a title="0{}.12.2026 10:02">{}</a>', "<time datetime=202{}>{}</time>"])
+def test_a_relative_time_is_no_edit_until_its_date_changes(recrawl, time):
+    def page(n, crawl):
+        when = time.format(1 + (crawl and n == 4), f"{n + crawl} Tagen")
+        return product(n, more=f"<p>Vor {when} hinzugefügt.")
+
+    assert list(recrawl(page)[0]) == [4]
+
+
+def test_a_title_that_says_more_than_a_date_hides_no_edit(recrawl):
+    link = "<a title='Notes on the release of 01.12.2026 for users'>Version {}</a>"
+    assert list(recrawl(lambda n, c: product(n, more=link.format(c * (n == 1))))[0]) == [1]
+
+
+def cards(numbers, edited=None):
+    card = "<li><a href=/{0}><img src=/{0}.jpg></a><h3><a href=/{0}>Spade {0}</a></h3><p>£{1}"
+    return "<ul>" + "".join(card.format(n, 10 + (n == edited)) for n in numbers) + "</ul>"
+
+
+def test_cards_of_other_pages_are_no_edits_but_a_listing_shows_its_own(recrawl):
+    def page(n, crawl):
+        edited = 2 if crawl else None
+        if n == 5:
+            return f"<main><h1>All</h1>{cards(range(5), edited)}</main><footer>"
+        seen = [x for x in (2, (n + 1 + crawl) % 5) if x != n]
+        return product(n, price=10 + (n == edited), more=cards(dict.fromkeys(seen), edited))
+
+    assert list(recrawl(page)[0]) == [2, 5]
+
+
+def test_drop_leaves_out_what_the_user_knows_to_be_noise(recrawl, cli):
+    counter = "<p class=views>Seen {}{} times <a href=/x{}>x</a></p>"
+    recrawl(lambda n, c: product(n, price=10 + (c and n == 3), more=counter.format(n, c, c + n)))
+    assert cli("changes", "db").out.count("\n") == 6
+    assert cli("changes", "db", "--drop=.views").out.rpartition("/")[2:] == ("3\n",)
+    assert cli("changes", "db", "--drop=.views").out.count("\n") == 1
+    assert cli("changes", "db", "--drop=>>").status == 2
+
+
+@pytest.mark.parametrize("option", ["--main=article", "--drop=.views"])
+def test_the_crawls_own_selectors_count_too(serve, cli, option):
+    site = serve()
+    for views in (1, 2):
+        site.routes["/"] = f"<article>Kale</article><p class=views>Seen {views} times"
+        cli("crawl", site.url, "--state=db", "--refresh", option)
+    assert cli("changes", "db").out == ""
+
+
+def test_a_class_that_only_contains_the_word_sidebar_is_none(recrawl):
+    page = "<div id=main class=nosidebar><h2>Ticket</h2><p>{}</div><div class=menu>".format
+    assert list(recrawl(lambda n, c: page(word(n, c * (n < 4))))[0]) == [0, 1, 2, 3]

@@ -15,7 +15,6 @@ from . import display
 LINES_SHOWN = 8  # Of what went from a page, and of what came.
 TEMPLATE_LINES_SHOWN = 3
 LONGEST_LINE = 300
-URLS_SHOWN = 10
 
 
 def show_changes(comparison: Comparison, format: str | None) -> None:
@@ -73,13 +72,9 @@ def _summary(comparison: Comparison) -> Iterator[str]:
                 [f"{_shown(x, 120)} ({counted(n, 'page')})" for x, n in side],
                 TEMPLATE_LINES_SHOWN,
             )
-    if unsure := comparison.unsure:
+    if comparison.unsure:
         yield click.style(
-            f"On {counted(len(unsure), 'page')} the text differs, probably in the template alone. "
-            "An edit can't be ruled out, since only checksums of the old text were kept, as "
-            "earlier releases did:",
+            f"For {counted(comparison.unsure, 'page')} only a checksum of one version was kept, as "
+            "the first releases did. Those are listed even if only their template changed.",
             fg="yellow",
         )
-        yield from (f"  {printable(url)}" for url in unsure[:URLS_SHOWN])
-        if len(unsure) > URLS_SHOWN:
-            yield f"  and {len(unsure) - URLS_SHOWN:,} more"

@@ -117,11 +117,11 @@ def images(
     return terminal.interrupted or OK
 
 
-def changes(state: str, other: str | None, format: str | None) -> int:
+def changes(state: str, other: str | None, format: str | None, drop: Names) -> int:
     from ..jobs.changes import compare
     from .changes import show_changes
 
-    show_changes(compare(state, other), format)
+    show_changes(compare(state, other, Options(drop=tuple(drop)).drop), format)
     return OK
 
 

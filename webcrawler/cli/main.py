@@ -152,6 +152,7 @@ def mirror(**arguments: Any) -> int:
 @click.argument("state")
 @click.argument("other", required=False)
 @flag("--format", type=click.Choice(["txt", "jsonl"]), help="jsonl has the differences.", safe=True)
+@flag("--drop", metavar="CSS", multiple=True, help="Don't compare this. Repeatable.", safe=True)
 def changes(**arguments: Any) -> int:
     """List what changed between a state's last two crawls, or between two states.
 

@@ -10,7 +10,7 @@ from typing import Self
 from ..config.plan import Plan
 from ..model.errors import CrawlError, LoginError
 from ..model.page import Kind, Page, is_row
-from ..model.results import EarlierPage, Skip, Summary
+from ..model.results import Skip, Summary
 from ..model.task import NEVER, Attempt, Recorder, Task
 from ..model.verdicts import Verdict, Visibility, is_login_url
 from ..net.cookies import Cookies, starting_cookies
@@ -118,9 +118,6 @@ class Coordinator:
     def why_unseen(self) -> str | None:
         return self._rendering.why_unseen() or self._visibility.why_mostly_unseen()
 
-    def compare_with(self, earlier: Callable[[str], EarlierPage | None]) -> None:
-        self.stages.judge.histories.append(earlier)
-
     def skips(self) -> Iterator[Skip]:
         return self.stages.pages.all_skips()
 
@@ -220,7 +217,9 @@ class Coordinator:
             self._seed_failure = cause and f"{page.url}: {cause}"
         if is_row(page):
             self.summary.count(page)
-            self._has_page |= page.error is None and page.redirect is None and not is_shut
+            # A login wall has pages of its own, such as one for a forgotten password.
+            is_door = is_shut or (page.parent is not None and is_login_url(page.url))
+            self._has_page |= page.error is None and page.redirect is None and not is_door
             self._content.add(page)
             self._rendering.add(page)
             self._visibility.add(page)

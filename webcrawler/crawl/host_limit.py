@@ -84,6 +84,9 @@ class HostLimitedTraversal(SiteTraversal):
         reason = super()._refusal(target, depth)
         return reason or ("limit" if self._is_full(host_of(target)) else None)
 
+    def _room_on(self, host: str) -> int:
+        return max(1, self._most - self._passed[host])
+
     def _is_full(self, host: str) -> bool:
         return self._passed[host] >= self._most
 

@@ -49,7 +49,7 @@ class Host:
         self._finish = finish
         self._bans = BanWatch(finish)
         self._is_reserved = False  # For a ticket that must run alone.
-        self.good_url: str | None = None  # The last page that it gave.
+        self.good_page: tuple[str, str | None] | None = None  # The last URL and its symptom.
         self._in_doubt: list[Ticket] = []  # Out of retries, but the host may have been down.
         self._failing: dict[Ticket, None] = {}  # These three count from the last success.
         self._failures = 0
@@ -83,7 +83,9 @@ class Host:
 
     def holds_back(self, ticket: Ticket, attempt: Attempt, now: float) -> float | None:
         """Take an answer that may be part of a ban. If it has to wait, return until when."""
-        if attempt.symptom is None or attempt.fault or self.good_url is None:
+        if attempt.symptom is None or attempt.fault or self.good_page is None:
+            return None
+        if attempt.symptom == self.good_page[1]:  # Many pages of a site may look alike.
             return None
         if ticket.is_probe or self.health.is_down:
             if attempt.symptom == self._bans.symptom:
@@ -102,7 +104,7 @@ class Host:
         if self.health.is_down:
             log.warning("%s is answering again", self.name)
         if ticket.task.kind is Kind.PAGE and not (attempt.page.error or attempt.page.redirect):
-            self.good_url = attempt.page.url
+            self.good_page = attempt.page.url, attempt.symptom
         others_fail = len(self._failing) >= SEVERAL or self.health is Health.PARTLY_UP
         is_alone = ticket.is_probe and others_fail
         self.health = self.health.after(Event.ONLY_PROBE_ANSWERED if is_alone else Event.ANSWERED)
@@ -209,8 +211,8 @@ class Host:
         """Ask for what the host gave before. robots.txt costs it least, but is often cached."""
         if self.is_probed or not self.health.has_answered or self.health.is_given_up:
             return
-        if self.good_url and (len(self._failing) >= SEVERAL or self._bans.suspects_ban):
-            task = Task(self.good_url, Kind.PROBE)
+        if self.good_page and (len(self._failing) >= SEVERAL or self._bans.suspects_ban):
+            task = Task(self.good_page[0], Kind.PROBE)
         else:
             task = Task(self._rules_url(failed.task), Kind.ROBOTS)
         self.is_probed = True
@@ -223,4 +225,6 @@ def _as_ban(page: Page) -> Page:
     if page.error:
         return rejected(page, Verdict.BLOCKED, f"every page answers {page.error}")
     answer = f"redirects to {page.redirect}" if page.redirect else "gives the same notice"
-    return rejected(page, Verdict.UNAVAILABLE, f"every page {answer}")
+    is_challenge = page.facts.looks_like == Verdict.BLOCKED
+    verdict = Verdict.BLOCKED if is_challenge else Verdict.UNAVAILABLE
+    return rejected(page, verdict, f"every page {answer}")

@@ -1,8 +1,9 @@
-"""Verdicts that take more than one response: soft 404s, and a notice in a known page's place.
+"""Verdicts that take more than one response. They are given at the cursor, in the crawl's order.
 
-A crawled origin is asked once for a URL that we made up. If it answers with a page, then a page
-that is like that answer is "not found". Verdicts are given at the cursor, so they are the same
-in any order of fetching. An app with hash routes answers for itself, and is asked for a route.
+What a page looks like decides nothing. It is a notice or a login wall if several URLs give this
+very page, and a soft 404 if a URL that we made up does. Only a seed that leads nowhere is judged by
+its words, since there is nothing to compare it with. A verdict costs a page its content, and
+only a challenge its links.
 """
 
 import re
@@ -11,145 +12,226 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..config.plan import Plan
-from ..fetch.verdict import ECHO
+from ..model.fingerprints import ECHO
 from ..model.page import Kind, Page
-from ..model.results import EarlierPage
-from ..model.task import Task
-from ..model.urls import origin_of, path_of, route_of
-from ..model.verdicts import Verdict, rejected
+from ..model.patterns import query_of
+from ..model.task import MADE_UP_NAME, Task
+from ..model.urls import is_home, origin_of, page_name, path_of, route_of
+from ..model.verdicts import Verdict, has_lost_its_text, is_login_url, links_into_site, rejected
+from .second_looks import SecondLooks
 
-MADE_UP_NAME = "webcrawlernosuchpage"  # One word, so that a page which quotes it does so whole.
 MOST_HOPS = 3
-SUBSTANTIAL_TEXT = 150  # Characters.
-_HOME = re.compile(r"/((index|default)\.\w+)?", re.IGNORECASE)
-
-Result = tuple[Task, Page]
+# So many URLs must give one page for it to be a notice. A page that leads on takes one more,
+# since an ordinary page often has a second address.
+SEVERAL = 2
+_NOTICES = {
+    Verdict.BLOCKED: "a bot challenge or a ban",
+    Verdict.UNAVAILABLE: "a notice of an outage",
+    Verdict.LOGIN: "a login form",
+}
 
 
 @dataclass
-class _Origin:
-    waiting: list[Result] = field(default_factory=list)  # For the answer to the made-up URL.
-    is_answered: bool = False
+class _Site:
+    """An origin, or an app with hash routes, which answers for itself."""
+
+    is_answered: bool = False  # The made-up URL has been.
     missing_gist: re.Pattern[str] | None = None  # What it shows for an unknown URL,
     missing_target: str | None = None  # or else where it redirects one.
     good_gists: list[str | None] = field(default_factory=list)  # Of its pages that are known good.
+    has_template: bool = False
+    urls_by_gist: dict[str, list[str]] = field(default_factory=dict)  # Of what looks like a notice.
 
 
 class Judge:
-    """`ask` queues a task, whose result must be given to `take` like any other."""
+    """`upcoming` gives the host's next pages in order, or None until they have all finished."""
 
-    def __init__(self, plan: Plan, ask: Callable[[Task], None]) -> None:
-        self.histories: list[Callable[[str], EarlierPage | None]] = []
+    def __init__(
+        self,
+        plan: Plan,
+        looks: SecondLooks,
+        upcoming: Callable[[Page], list[Page] | None],
+        leads_on: Callable[[Page], bool],
+        earlier: Callable[[Task], Page | None],
+    ) -> None:
         self._plan = plan
-        self._ask = ask
+        self._looks = looks
+        self._upcoming = upcoming
+        self._leads_on = leads_on
+        self._earlier = earlier
         self._seeds = Counter(map(origin_of, plan.seed_urls))
-        self._origins: defaultdict[str, _Origin] = defaultdict(_Origin)
+        self._sites: defaultdict[str, _Site] = defaultdict(_Site)
+        self._crawled: set[str] = set()  # The origins of the pages so far. No other is asked.
         self._redirected_to: str | None = None  # By the last row.
 
     def wants_gist(self, task: Task) -> bool:
         """Whether the response may have to be compared with the answer to the made-up URL."""
         if self._plan.options.trust_status or self._plan.serves(task.url):
             return False
-        if (origin := self._origins.get(_root_of(task.url))) is None:  # Other sites are not asked.
-            return task.kind is Kind.PAGE
-        return not origin.is_answered or bool(origin.missing_gist or origin.missing_target)
+        if task.kind is Kind.RESOURCE and origin_of(task.url) not in self._crawled:
+            return False
+        site = self._sites[_root_of(task.url)]
+        is_comparable = not site.is_answered or bool(site.missing_gist or site.missing_target)
+        return is_comparable or task.depth == 0 or task.kind is Kind.PROBE
 
-    def unfinished(self) -> list[Task]:
-        return [task for origin in self._origins.values() for task, _ in origin.waiting]
+    def has_evidence(self, page: Page) -> bool:
+        """Return whether the next page can be judged now. If not, what it takes is on its way."""
+        if page.error or page.facts.gist is None or self._is_off_site(page):
+            return True
+        may_be_notice = page.facts.looks_like in _NOTICES
+        is_answered = (self._is_known_good(page) and not may_be_notice) or self._ask_made_up(page)
+        return is_answered and (not may_be_notice or self._urls_giving(page) is not None)
 
-    def take(self, task: Task, page: Page) -> list[Result]:
-        """Take a result, in any order. Return those that need not wait for the made-up URL."""
-        if task.kind is Kind.PROBE:
-            return self._take_answer(task, page)
-        if page.facts.gist is None or page.stored or not self.wants_gist(task):
-            return [(task, page)]
-        name = _root_of(task.url)
-        origin = self._origins[name]
-        if origin.is_answered:
-            return [(task, _compared(page, origin))]
-        if task.kind is Kind.PAGE and self._is_known_good(task.url, task.depth):
-            return [(task, page)]
-        if not origin.waiting:
-            self._ask(Task(self._made_up_url(name), Kind.PROBE))
-        origin.waiting.append((task, page))
-        return []
+    def judged(self, page: Page) -> Page:
+        """Take the next page in order, once `has_evidence` has said yes."""
+        if not page.error and page.facts.parsed:
+            page = self._as_notice(page) or self._as_soft_404(page) or self._as_displaced(page)
+        self.remember(page)
+        # Only these gists are of any use after a resume.
+        is_needed = page.facts.looks_like or page.facts.gist is None or self._is_known_good(page)
+        return page if is_needed else page.replace(gist=None)
 
-    def judged(self, page: Page, leads_on: Callable[[Page], bool]) -> Page:
-        """Take the next page in order. `leads_on` says whether one has links that are new."""
-        facts, is_redirect_target = page.facts, page.url == self._redirected_to
-        self._redirected_to = page.redirect
-        if page.error or not facts.parsed:
+    def remember(self, page: Page) -> None:
+        """Take a page that has been judged, in this run or an earlier one."""
+        self._redirected_to, facts = page.redirect, page.facts
+        if page.kind is not Kind.PAGE:
+            return
+        self._crawled.add(origin_of(page.url))
+        if facts.gist is None and not facts.has_template:
+            return
+        site = self._sites[origin_of(page.url)]
+        site.has_template |= facts.has_template and page.depth == 0
+        if self._is_known_good(page):
+            site.good_gists.append(facts.gist)
+        if facts.gist and facts.looks_like in _NOTICES:
+            urls = site.urls_by_gist.setdefault(facts.gist, [])
+            urls[:] = _distinct([*urls, page.url])[: SEVERAL + 1]
+
+    def _as_notice(self, page: Page) -> Page | None:
+        if page.facts.looks_like not in _NOTICES:
+            return None
+        verdict = Verdict(page.facts.looks_like)
+        urls = [] if self._is_off_site(page) else self._urls_giving(page) or []
+        is_repeated = len(urls) >= self._enough_urls(page)
+        is_alone = self._is_off_site(page) or self._is_only_seed(page)
+        has_way_on = any(not is_login_url(url) for url in links_into_site(page.url, page.links))
+        is_notice = is_repeated or (is_alone and not has_way_on)
+        if verdict is Verdict.LOGIN:  # A login page is no content, but is no error either.
+            is_login_page = is_login_url(page.url) or page.url == self._plan.options.login
+            has_one_address = is_repeated and len(set(map(path_of, urls))) == 1
+            if is_login_page or has_one_address or page.url == self._redirected_to:
+                return page.replace(verdict=verdict)
+        evidence = f"{_NOTICES[verdict]} was served in the page's place"
+        return rejected(page, verdict, evidence) if is_notice else None
+
+    def _as_soft_404(self, page: Page) -> Page | None:
+        if self._is_off_site(page) or self._is_known_good(page) or page.facts.gist is None:
+            return None
+        site = self._sites[_root_of(page.url)]
+        if page.url.partition("?")[0] == site.missing_target:
+            is_missing = page.url == self._redirected_to
+            evidence = "the site redirects any unknown URL here"
+        else:
+            good_gists = self._sites[origin_of(page.url)].good_gists
+            is_missing = self._is_like_made_up(page) and page.facts.gist not in good_gists
+            evidence = "the site gives this page for any unknown URL"
+        # A site may also answer unknown URLs with a real page, such as its list of posts.
+        if is_missing and (page.facts.looks_like == Verdict.NOT_FOUND or not self._leads_on(page)):
+            return rejected(page, Verdict.NOT_FOUND, evidence)
+        return None
+
+    def _as_displaced(self, page: Page) -> Page:
+        """An edit leaves a page in the site's template. A notice in any language does not."""
+        facts = page.facts
+        if not facts.is_dead_end or facts.has_template or page.kind is not Kind.PAGE or page.stored:
             return page
-        if page.kind is Kind.PAGE:
-            good = self._origins[origin_of(page.url)].good_gists
-            if self._is_known_good(page.url, page.depth):
-                good.append(facts.gist)
-                return self._unless_notice(page)
-        if facts.gist is None:
+        has_no_links = self._is_known_good(page) and not links_into_site(page.url, page.links)
+        if not (has_no_links or self._sites[origin_of(page.url)].has_template):
             return page
-        site = self._origins.get(origin_of(page.url))
-        if facts.like_missing == "text" and site and facts.gist not in site.good_gists:
-            return rejected(page, Verdict.NOT_FOUND, "the site gives this page for any unknown URL")
-        # Unknown URLs may also be sent to a real page, whose links must not be lost.
-        if facts.like_missing == "target" and is_redirect_target and not leads_on(page):
-            return rejected(page, Verdict.NOT_FOUND, "the site redirects any unknown URL here")
-        return self._unless_notice(page).replace(gist=None)
-
-    def _is_known_good(self, url: str, depth: int) -> bool:
-        """A home page is, and so is an origin's only seed."""
-        is_home = "?" not in url and _HOME.fullmatch(path_of(url))
-        return bool(is_home) or (depth == 0 and self._seeds[origin_of(url)] <= 1)
-
-    def _unless_notice(self, page: Page) -> Page:
-        """An edit seldom takes a page's title, its links and most of its text, all at once."""
-        if not page.facts.is_dead_end or page.stored or page.kind is not Kind.PAGE:
-            return page
-        if self._plan.options.force_prune:  # The user says that the site has really changed.
-            return page
-        least = max(SUBSTANTIAL_TEXT, 2 * len(page.facts.gist or ""))
-        for earlier in filter(None, (history(page.url) for history in self.histories)):
-            if (earlier.title or None) != page.title and earlier.characters >= least:
-                evidence = "a short page without links stands where a longer one was"
-                return rejected(page, Verdict.UNAVAILABLE, evidence)
+        page = page.replace(lacks_template=True)
+        earlier = None if self._plan.options.force_prune else self._earlier(Task(page.url))
+        if earlier and has_lost_its_text(page, earlier.title, earlier.facts.seo.get("words", 0)):
+            evidence = "a short page outside the site's template stands where a longer one was"
+            return rejected(page, Verdict.UNAVAILABLE, evidence)
         return page
 
-    def _made_up_url(self, origin: str) -> str:
+    def _urls_giving(self, page: Page) -> list[str] | None:
+        """Return the URLs that give this very page, or None while more may yet show that."""
+        gist = page.facts.gist or ""
+        urls = [*self._sites[origin_of(page.url)].urls_by_gist.get(gist, ()), page.url]
+        if self._is_like_made_up(page):
+            urls.append(self._made_up_url(_root_of(page.url)))
+        if len(urls := _distinct(urls)) >= self._enough_urls(page):
+            return urls
+        if (upcoming := self._upcoming(page)) is None:
+            return None
+        return _distinct([*urls, *(other.url for other in upcoming if other.facts.gist == gist)])
+
+    def _enough_urls(self, page: Page) -> int:
+        """A home page is often what a site gives for unknown URLs, and proves nothing by that."""
+        is_wall = page.facts.looks_like == Verdict.LOGIN and not self._is_known_good(page)
+        return SEVERAL + (not page.facts.is_dead_end and not is_wall)
+
+    def _is_like_made_up(self, page: Page) -> bool:
+        missing = self._sites[_root_of(page.url)].missing_gist
+        return bool(missing and missing.fullmatch(page.facts.gist or ""))
+
+    def _is_off_site(self, page: Page) -> bool:
+        return page.kind is not Kind.PAGE and origin_of(page.url) not in self._crawled
+
+    def _is_only_seed(self, page: Page) -> bool:
+        return page.depth == 0 and self._seeds[origin_of(page.url)] <= 1
+
+    def _is_known_good(self, page: Page) -> bool:
+        return page.kind is Kind.PAGE and (is_home(page.url) or self._is_only_seed(page))
+
+    def _made_up_url(self, root: str) -> str:
         """It lies inside the scope."""
-        if "#" in origin:
-            return f"{origin}/{MADE_UP_NAME}"
+        if "#" in root:
+            return f"{root}/{MADE_UP_NAME}"
         seeds = self._plan.seed_urls if self._plan.options.scope == "path" else ()
-        seed = next((url for url in seeds if origin_of(url) == origin), f"{origin}/")
-        seed = seed.partition("#")[0]
-        return f"{origin}{path_of(seed).rpartition('/')[0]}/{MADE_UP_NAME}"
+        seed = next((url for url in seeds if origin_of(url) == root), f"{root}/")
+        return f"{root}{path_of(seed.partition('#')[0]).rpartition('/')[0]}/{MADE_UP_NAME}"
 
-    def _take_answer(self, task: Task, answer: Page) -> list[Result]:
-        name, facts = _root_of(task.url), answer.facts
-        origin, target = self._origins[name], answer.redirect or ""
-        if target.startswith(f"{name}/") and MADE_UP_NAME in path_of(target):  # A slash, say.
-            if task.hops < MOST_HOPS:
-                self._ask(Task(target, Kind.PROBE, hops=task.hops + 1))
-                return []
-        elif target:
-            origin.missing_target = target.partition("?")[0]
-        elif facts.gist and facts.verdict == Verdict.PAGE and not (answer.error or facts.app_shell):
-            origin.missing_target = facts.shown_url and facts.shown_url.partition("?")[0]
-            parts = facts.gist.replace(MADE_UP_NAME, ECHO).split(ECHO, 4)
-            # An answer that does little but quote the URL is like any page.
-            says_enough = len(re.sub(r"[\W\d]", "", "".join(parts)).encode()) >= 7
-            # So is an app's that quotes it: it has drawn the name into the view of a record.
-            if says_enough and not (facts.rendered and len(parts) > 1):
-                origin.missing_gist = re.compile(".{0,300}?".join(map(re.escape, parts)))
-        waiting, origin.waiting, origin.is_answered = origin.waiting, [], True
-        return [(task, _compared(page, origin)) for task, page in waiting]
+    def _ask_made_up(self, page: Page) -> bool:
+        """Return whether it is known what the page's site gives for an unknown URL."""
+        site = self._sites[root := _root_of(page.url)]
+        if site.is_answered:
+            return True
+        answer = self._looks.answer_to(self._made_up_url(root))
+        for _ in range(MOST_HOPS):  # A site may first add a slash to it, or a language.
+            onward = (answer and answer.redirect) or ""
+            if onward.startswith(f"{root}/") and MADE_UP_NAME in path_of(onward):
+                answer = self._looks.answer_to(onward)
+        if answer is None:
+            return False
+        facts, site.is_answered = answer.facts, True
+        target = answer.redirect or (None if answer.error else facts.shown_url)
+        site.missing_target = target and target.partition("?")[0]
+        if facts.gist and not (answer.error or facts.app_shell):
+            site.missing_gist = _pattern_of_missing(facts.gist, facts.rendered)
+        return True
 
 
-def _compared(page: Page, origin: _Origin) -> Page:
-    if not page.facts.gist or page.facts.verdict != Verdict.PAGE:
-        return page
-    if page.url.partition("?")[0] == origin.missing_target:
-        return page.replace(like_missing="target")
-    is_alike = origin.missing_gist and origin.missing_gist.fullmatch(page.facts.gist)
-    return page.replace(like_missing="text") if is_alike else page
+def _pattern_of_missing(gist: str, is_rendered: bool) -> re.Pattern[str] | None:
+    """Return what matches the answer to the made-up URL, with any other URL quoted in it."""
+    parts = gist.replace(MADE_UP_NAME, ECHO).split(ECHO, 4)
+    # An answer that does little but quote the URL would match any page.
+    says_enough = len(re.sub(r"[\W\d]", "", "".join(parts)).encode()) >= 7
+    # An app that prints our made-up name may be showing its normal detail page.
+    if not says_enough or (is_rendered and len(parts) > 1):
+        return None
+    return re.compile(".{0,300}?".join(map(re.escape, parts)))
+
+
+def _distinct(urls: list[str]) -> list[str]:
+    """Leave out other spellings of a URL, such as `/a/` and `/a?print=1` beside `/a`."""
+    kept: dict[str, tuple[str, set[tuple[str, str]]]] = {}
+    for url in sorted(urls, key=len):
+        name, query = page_name(url.partition("?")[0]), set(query_of(url))
+        if not any(name == other and pairs <= query for other, pairs in kept.values()):
+            kept[url] = name, query
+    return list(kept)
 
 
 def _root_of(url: str) -> str:

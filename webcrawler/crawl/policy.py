@@ -58,7 +58,7 @@ class LinkPolicy:
     """`refusal` depends on the URL alone, and only ever grows more lenient.
 
     The rules that depend on order run once for each page, at the cursor, in
-    `without_session_ids` and `refusals_on`.
+    `examined`, `without_session_ids` and `refusals_on`.
     """
 
     def __init__(self, plan: Plan, note: Callable[[str], None]) -> None:
@@ -103,6 +103,24 @@ class LinkPolicy:
     def links_of(self, page: Page) -> Sequence[str]:
         """A function chooses only at the cursor, so until then its page leads nowhere."""
         return page.links if self._options.follow is None else page.facts.chosen_links
+
+    def examined(self, page: Page, again: Callable[[str], Page | None]) -> Page | None:
+        """Note on the next page what a second request shows, before links are cut or respelt.
+
+        `again` requests a URL once more. Both return None until its answer is in.
+        """
+        if self._options.follow_traps:
+            return page
+        if self._session_ids.suspects(page) and not page.stored:
+            if (second := again(page.url)) is None:
+                return None
+            page = page.replace(session_ids=self._session_ids.shown_by(page, second))
+        steady = {}
+        for pattern, url in self._traps.witnesses_for(page).items():
+            if (second := again(url)) is None:
+                return None
+            steady[pattern] = self._traps.has_kept_numbers(pattern, second)
+        return page.replace(steady_numbers=steady) if steady else page
 
     def without_session_ids(self, page: Page) -> Page:
         """Take the next page in order, and drop the parameters that behave like session ids."""

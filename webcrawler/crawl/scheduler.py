@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..config.options import Options
 from ..model.log import log
 from ..model.page import Kind, Page
-from ..model.task import Attempt, Fault, Task, Ticket
+from ..model.task import MADE_UP_NAME, Attempt, Fault, Task, Ticket
 from ..model.verdicts import Verdict
 from ..store.memory import Backlog
 from .gate import Gate
@@ -89,7 +89,7 @@ class Scheduler:
     def vouch_for(self, url: str, is_good_page: bool = False) -> None:
         """Note that the URL's host answered in an earlier run."""
         host = self._host(self._host_of(url))
-        host.good_url = url if is_good_page else host.good_url
+        host.good_page = (url, None) if is_good_page else host.good_page
         host.health = host.health.after(Event.ANSWERED)
 
     def unfinished(self) -> list[Task]:
@@ -138,8 +138,10 @@ class Scheduler:
             attempt.started, attempt.longest_wait = batch.started, self._options.longest_wait
             attempt.had_company = had_company
             host.is_probed &= not ticket.is_probe
+            if MADE_UP_NAME in ticket.task.url and attempt.page.status is not None:
+                attempt.fault = None  # Any answer will do, and none says how the real pages are.
             if ticket.task.kind is Kind.PROBE and not ticket.is_probe and not attempt.pauses_host:
-                self._finish(ticket, attempt)  # A made-up URL. Any answer will do.
+                self._finish(ticket, attempt)
             elif (until := host.holds_back(ticket, attempt, now)) is not None:
                 heappush(self._retry_queue, (until, next(self._sequence), host, None))
             elif attempt.fault is not None:

@@ -16,7 +16,7 @@ from ..model.log import log
 from ..model.page import Page
 from ..model.task import NEVER, TEMPORARY_REDIRECTS, Attempt, Request
 from ..model.urls import host_of, path_of
-from ..model.verdicts import Verdict, is_login_url, rejected
+from ..model.verdicts import Verdict, is_login_form, is_login_url
 from ..net.cookies import Cookies
 
 MAX_FUTILE_LOGINS = 2  # In a row, of those that did not open the page that they were for.
@@ -73,9 +73,6 @@ class SessionKeeper:
         if is_open and not self._is_login(page.url):
             self._witnesses.append(page)
             self._offers_in_a_row = self._offers_in_a_row + 1 if page.facts.offers_sign_out else 0
-        elif is_shut and page.facts.verdict == Verdict.LOGIN:
-            evidence = "a login form was served in the page's place"
-            attempt.page = rejected(page, Verdict.LOGIN, evidence)
         return True
 
     def _holds(self, page: Page, asked_at: float, is_shut: bool, is_seed: bool) -> bool:
@@ -119,7 +116,7 @@ class SessionKeeper:
             return False
         if page.redirect:
             return self._is_login(page.redirect)
-        return page.status in (401, 403) or page.facts.verdict == Verdict.LOGIN
+        return page.status in (401, 403) or is_login_form(page)
 
     def _is_login(self, url: str) -> bool:
         login = self._options.login or ""

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from ..config.plan import Plan
 from ..extract import row_columns
 from ..model.page import Kind, Page, View, ends_chain
-from ..model.results import EarlierPage, Skip
+from ..model.results import Skip
 from ..model.task import AGAIN, ALREADY_FETCHED, Task
 from ..model.urls import host_of, origin_of, spellings_of_file
 from ..store.memory import Bookmark, Store
@@ -24,6 +24,7 @@ from .host_limit import HostLimitedTraversal
 from .judge import Judge
 from .policy import LinkPolicy, is_trap
 from .scheduler import Scheduler
+from .second_looks import SecondLooks
 from .traversal import LinkRules, PrefetchLinks, SiteTraversal
 
 RUN_AHEAD_AFTER = 0.5
@@ -57,11 +58,11 @@ class CrawlStages:
         to_markdown = partial(_to_markdown, options.main, options.drop, options.plain_links)
         self._view = View(tuple(row_columns(options)), to_markdown)
         self._moved_at = monotonic()  # When the cursor last moved.
-        policy = self.policy = LinkPolicy(plan, self.note)
         gate = Gate(plan, self._known_answer, self.note)
         self.scheduler = Scheduler(options, gate, host_of, store.backlog, batch_size)
-        self.judge = Judge(plan, partial(self.scheduler.add, urgent=True))
-        self.judge.histories.append(partial(_earlier_page, store))
+        self._looks = looks = SecondLooks(partial(self.scheduler.add, urgent=True))
+        self.judge = Judge(plan, looks, self._upcoming, self._leads_on, store.earlier_page)
+        policy = self.policy = LinkPolicy(plan, self.note)
 
         def traversal(kind: Kind, rules: LinkRules, *limits: int | None) -> SiteTraversal:
             return SiteTraversal(kind, store.containers[kind], rules, *limits)
@@ -120,7 +121,6 @@ class CrawlStages:
     def unfinished(self) -> list[Task]:
         tasks = [
             *self._awaiting_follow.values(),
-            *self.judge.unfinished(),
             *self.scheduler.unfinished(),
         ]
         return [task for task in tasks if task.kind is not Kind.PROBE]
@@ -138,20 +138,23 @@ class CrawlStages:
 
     def replay(self) -> Iterator[Page]:
         """Yield what an earlier run has passed."""
-        for page in map(self._on_arrival, self._store.stored(Kind.PAGE)):
+        for page in map(self._prepared, self._store.stored(Kind.PAGE)):
+            self.judge.remember(page)
             self.policy.refusals_on(page)
             if page.status is not None and page.error is None:
-                self.scheduler.vouch_for(page.url, is_good_page=page.redirect is None)
+                is_good_page = not (
+                    page.redirect or page.facts.is_dead_end or page.facts.looks_like
+                )
+                self.scheduler.vouch_for(page.url, is_good_page)
             self._after_page(page)
             yield page
         yield from self._store.stored(Kind.RESOURCE)
 
     def finish(self, task: Task, page: Page) -> None:
         """Take a result, in whatever order they come."""
-        for result in self.judge.take(task, page):
-            self._keep(*result)
-
-    def _keep(self, task: Task, page: Page) -> None:
+        if task.kind is Kind.PROBE:
+            self._looks.take(task, self.policy.prepare(page))
+            return
         if task.kind is Kind.PAGE and task.depth == 0 and ends_chain(page):
             self.policy.add_seed(page.url)  # Ahead of the cursor, so that its links run ahead.
         if task.kind is Kind.PAGE:
@@ -163,7 +166,7 @@ class CrawlStages:
         self._traversals[task.kind].finish(task.url, page)
         if page.redirect:
             self._run_ahead_from(task, page)
-        elif not page.facts.like_missing:
+        else:
             self._unfollowed[task.kind, task.url] = monotonic(), task, page
 
     def run_ahead(self) -> None:
@@ -262,18 +265,31 @@ class CrawlStages:
         for task in tasks:
             self.scheduler.add(task, urgent=task.hops > 0)  # The cursor waits for a redirect.
 
-    def _on_arrival(self, page: Page) -> Page:
+    def _on_arrival(self, page: Page) -> Page | None:
+        """Take the next page in order. Return None while a request for evidence is under way."""
+        examined = self.policy.examined(page, self._looks.answer_to)
+        judged = examined and self._judged(examined)
+        return judged and self._prepared(judged)
+
+    def _judged(self, page: Page) -> Page | None:
+        if not self.judge.has_evidence(page):
+            return None
+        page = self.judge.judged(page)
+        self._looks.forget()
+        return page
+
+    def _prepared(self, page: Page) -> Page:
         """Make a page ready for the caller, and apply the rules that change its links."""
         options, follow = self._options, self._options.follow
-        page = self._judged(page).replace(view=self._view)
+        page = page.replace(view=self._view)
         if options.fields and not page.fields and not options.item:  # Every row has every field.
             page = page.replace(fields={x.name: [] if x.many else None for x in options.fields})
         if callable(follow) and ends_chain(page) and not page.error and not page.facts.has_choice:
             page = ask(follow, page, options)
         return self.policy.without_session_ids(page)
 
-    def _judged(self, page: Page) -> Page:
-        return self.judge.judged(page, self._leads_on)
+    def _upcoming(self, page: Page) -> list[Page] | None:
+        return self._traversals[page.kind].upcoming(host_of(page.url))
 
     def _leads_on(self, page: Page) -> bool:
         return not all(map(self.policy.refusal, self.pages.unplaced(page.links)))
@@ -322,12 +338,6 @@ class CrawlStages:
         if may_be_page and self.pages.has_claimed(task.url.removesuffix(AGAIN)):
             return task.unrequested(skip=ALREADY_FETCHED)
         return self._store.recall(task)
-
-
-def _earlier_page(store: Store, url: str) -> EarlierPage | None:
-    page = store.earlier_page(Task(url))
-    words = page.facts.seo.get("words") if page else None
-    return EarlierPage(page.title, 5 * words) if page and words else None
 
 
 def _loaded_by(plan: Plan, resource: Page) -> list[str]:

@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from ..core.traversal import Frontier, Place, Traversal
@@ -16,11 +16,14 @@ from ..model.actions import acts
 from ..model.page import Kind, Page, ends_chain
 from ..model.results import Skip
 from ..model.task import AGAIN, MAX_REDIRECTS, Task
-from ..store.memory import Bookmark, Containers
+from ..model.urls import host_of
+from ..model.verdicts import Verdict
+from ..store.memory import Bookmark, Containers, WaitingPages
 
 RELEASE_AT_ONCE = 10_000
 HOLD_AT_ONCE = 100  # SQLite reads the whole of a long entry for each one that it adds beside it.
 REMEMBERED_REFUSALS = 10_000
+LOOK_AHEAD = 200  # Places, among which a page that looks like a notice may have its twin.
 # Reasons to skip one page's link. Another page's link to the same URL may still be followed.
 _PER_LINK_REASONS = {"nofollow", "trap", "action", "follow"}
 
@@ -36,6 +39,8 @@ class PrefetchLinks(NamedTuple):
 
 class SiteFrontier(Frontier[Page]):
     """All that a site's traversal remembers, in the containers that it is given."""
+
+    finished: WaitingPages
 
     def __init__(self, containers: Containers) -> None:
         self.visited, self.placed = containers.visited, containers.placed
@@ -66,7 +71,8 @@ class LinkRules:
     nofollow: Callable[[Page], bool] = lambda page: False
     key: Callable[[str], str] = str
     is_known_control: Callable[[str], bool] = lambda url: False  # From the pages before.
-    on_arrival: Callable[[Page], Page] = lambda page: page  # At the cursor. It may raise.
+    # At the cursor. It may raise, or return None to keep the cursor waiting for evidence.
+    on_arrival: Callable[[Page], Page | None] = lambda page: page
 
     @property
     def depends_on_order(self) -> bool:
@@ -176,7 +182,7 @@ class SiteTraversal(Traversal[Page]):
 
     def links_ahead(self, task: Task, page: Page) -> PrefetchLinks | None:
         """Return where a finished page leads, if that may be run ahead to."""
-        if not self.runs_ahead or page.error is not None:
+        if not self.runs_ahead or page.error or page.facts.looks_like == Verdict.BLOCKED:
             return None
         if page.redirect is not None:
             target = PrefetchLinks([page.redirect], task.depth, task.hops + 1)
@@ -196,12 +202,13 @@ class SiteTraversal(Traversal[Page]):
 
     def advance(self) -> tuple[str, Page] | None:
         """Pass the next page in order if it has finished, and return it with its task's URL."""
-        taken = self.take()
-        if taken is None:
-            return None
-        place, page = taken
-        page = self._rules.on_arrival(page.replace(depth=place.depth, parent=place.parent))
         frontier = self.frontier
+        if (place := self.head()) is None or place.url not in frontier.finished:
+            return None
+        finished = frontier.finished[place.url].replace(depth=place.depth, parent=place.parent)
+        if (page := self._rules.on_arrival(finished)) is None:
+            return None
+        frontier.finished.pop(place.url)
         frontier.follow = None
         if page.redirect and not page.error:
             page = self._follow(page, page.redirect)
@@ -234,10 +241,20 @@ class SiteTraversal(Traversal[Page]):
 
     def next_page(self) -> Page | None:
         """Return the page that `advance` would pass now."""
-        if (taken := self.take()) is None:
-            return None
-        self.finish(taken[0].url, taken[1])
-        return taken[1]
+        place, finished = self.head(), self.frontier.finished
+        return finished[place.url] if place and place.url in finished else None
+
+    def upcoming(self, host: str) -> list[Page] | None:
+        """Return a host's next pages behind the cursor's, or None until they have all finished."""
+        order, cursor = self.frontier.order, self.frontier.cursor
+        end = min(len(order), cursor + min(LOOK_AHEAD, self.room))
+        places = filter(self.is_live, map(order.__getitem__, range(cursor + 1, end)))
+        urls = (x.url for x in places if x.depth <= self.max_depth and host_of(x.url) == host)
+        certain, finished = list(islice(urls, self._room_on(host) - 1)), self.frontier.finished
+        return [finished[x] for x in certain] if all(x in finished for x in certain) else None
+
+    def _room_on(self, host: str) -> int:
+        return self.room
 
     def head(self) -> Place | None:
         return self.frontier.follow or super().head()

@@ -10,5 +10,9 @@ def extract_source(document: HtmlDocument) -> dict[str, object]:
 
 
 def extract_digest(document: HtmlDocument) -> dict[str, object]:
-    text = document.text.translate(None, b" \t\n\r\f")  # Stored digests are of this: keep it so.
-    return {"digest": hashlib.sha256(text).hexdigest()[:32]} if text else {}
+    return {"digest": digest_of(document.text)}
+
+
+def digest_of(text: bytes) -> str | None:
+    text = text.translate(None, b" \t\n\r\f")  # Stored digests are of this: keep it so.
+    return hashlib.sha256(text).hexdigest()[:32] if text else None

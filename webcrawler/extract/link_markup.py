@@ -184,7 +184,7 @@ class LinkReader:
         for holder in reversed(unknown):
             names = _names(holder)
             is_row = holder.tag in ("tr", "li", "article") or "card" in names
-            is_navigation = holder.tag == "nav" or has_term(names, "navigation_names")
+            is_navigation = holder.tag == "nav" or has_term(names, "menu_names")
             is_dropdown = _is_dropdown(holder, names)
             is_own, is_admin = has_term(names, "own_menus"), has_term(names, "admin_menus")
             # A layout's wrapper, such as `has-sidebar`, also holds the page's own content.

@@ -32,7 +32,8 @@ _TAG = re.compile(  # The commonest tags need no work, and are passed over.
 )
 _ATTRIBUTE = re.compile(rb"""([^\s=]++)(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?""")
 _COMPRESSOR = zstd.ZstdCompressor(1)  # It has a lock, and is slow to set up for each page.
-_KEPT_ATTRIBUTES = {b"id", b"class", b"role", b"hidden", b"href", b"/"}
+_KEPT_ATTRIBUTES = {b"id", b"class", b"role", b"hidden", b"href", b"datetime", b"/"}
+_DATED_TITLE = re.compile(rb"title=.\D{0,20}\d[\d\s,./:TZ+-]{7,30}\D{0,10}")
 
 
 def extract_markup(document: HtmlDocument) -> dict[str, object]:
@@ -44,14 +45,18 @@ def extract_markup(document: HtmlDocument) -> dict[str, object]:
 
 
 def _with_few_attributes(tag: re.Match[bytes]) -> bytes:
-    kept = (x[0] for x in _ATTRIBUTE.finditer(tag[2]) if x[1].lower() in _KEPT_ATTRIBUTES)
+    kept = (x[0] for x in _ATTRIBUTE.finditer(tag[2]) if _is_kept(x))
     return b" ".join([tag[1], *kept]) + b">"
+
+
+def _is_kept(attribute: re.Match[bytes]) -> bool:
+    return attribute[1].lower() in _KEPT_ATTRIBUTES or bool(_DATED_TITLE.fullmatch(attribute[0]))
 
 
 def stored_sample(markup: str | None) -> str | None:
     with suppress(TooComplexError):
         if markup:
-            return sample_of(Dom(unpacked(markup)).text_without("script, style, [hidden]").encode())
+            return sample_of(Dom(unpacked(markup)).text.encode())
     return None
 
 

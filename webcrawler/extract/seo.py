@@ -10,6 +10,7 @@ from ..model.headers import header_links
 from ..read.assets import declared_role
 from ..read.html import HtmlDocument
 from ..read.links import collapse, shown
+from ..read.markup import selector
 from ..read.resolver import INVALID, Resolver
 from .hreflang import fault_of
 from .similarity import sample_of
@@ -30,7 +31,6 @@ _CLASSES = bytes(
 _NOT_LETTERS = bytes(range(0x80, 0xC0)) + string.punctuation.encode() + b"\xe2"
 _WIDE_PUNCTUATION = (b"\xe3\x80", b"\xef\xbc")  # First bytes of Chinese and Japanese punctuation.
 _NAMES = ("aria-label", "aria-labelledby", "alt", "title")
-_UNSEEN = "[hidden], [aria-hidden=true], [style*='display:none'], [style*='display: none']"
 
 
 def extract_seo(document: HtmlDocument) -> dict[str, object]:
@@ -111,10 +111,11 @@ def _nameless_links(document: HtmlDocument) -> list[str]:
     """Return where the links lead that a screen reader has no name for. "#" is the page itself."""
     hrefs, elements = document.written_links
     targets: dict[str, None] = {}
+    unseen = f"{selector('hidden')}, [aria-hidden=true]"
     textless = [n for n, link in enumerate(elements) if not link.text.strip()]
     for n in document.dom.budget.each(textless):
         href, link = hrefs[n], elements[n]
-        if link.tag not in ("a", "area") or link.closest(_UNSEEN):
+        if link.tag not in ("a", "area") or link.closest(unseen):
             continue
         # The parser makes this of a link inside a link.
         if hrefs[n + 1 : n + 2] == [href] and not link.select_one("img, svg"):

@@ -1,39 +1,31 @@
 """Whether scripts supply a page's content or links, judged by that page alone.
 
 `is_shell` makes an error row, so it must be sure. `needs_browser` costs only time if it is wrong,
-so it takes any good sign. Both look at the page's *middle*, which is what its template surrounds,
-and for *slots*: containers that are empty, or hold only a placeholder.
+so it takes any good sign. Both look at the page's own text, and for *slots*: containers that are
+empty, or hold only a placeholder.
 """
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
 
-from turbohtml import Element
+from turbohtml import Element, Node
 
 from ..model.urls import route_of
 from ..model.vocabulary import words_of
 from ..read.html import HtmlDocument
+from ..read.markup import selector
+from ..read.regions import Regions
 
 PLACEHOLDER_TEXT = 80  # Characters.
 THIN_TEXT = 500
 
-_PARTS = ["header", "footer", "nav", "navbar", "menu", "sidebar", "site-header", "site-footer"]
-_TEMPLATE = "header:not(main *, article *), footer, nav, aside, [role=banner], [role=navigation], "
-_TEMPLATE += ", ".join(["[role=contentinfo]", *(f"div#{x}, div.{x}, ul.{x}" for x in _PARTS)])
-_UNSEEN = (
-    "script, style, title, svg, dialog, [hidden], [style*='display:none'],"
-    "[style*='display: none'],"
-    ":is([id*=cookie i], [id*=consent i]):not(html, body), a[href^='#']:not([href*='/'])"
-)
-_OUTSIDE = f"{_TEMPLATE}, {_UNSEEN}"
-_MIDDLE = "main, article, [role=main]"
 _IN_THE_TEXT = ":is(h1, h2, h3, h4, p) + *, :has(+ script[src]), :is(main, article) > *"
-_THINGS = "a[href], area, img, video, audio, iframe, object, embed, input, select, textarea"
+_THINGS = "a[href]:not([href^='#']), a[href*='/'], area, img, video, audio, iframe, object, embed"
+_THINGS += ", input, select, textarea"
 _CONTAINERS = {"div", "section", "main", "article", "nav", "aside", "ul", "ol", "table", "tbody"}
 _MOUNT = re.compile(r"(__+|\w+-)?(app|root|next|nuxt|gatsby|svelte|application|swagger-ui)", re.I)
 _WAITING = re.compile(r"loading|loader|spinner|skeleton", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"(\.\.\.|…|・・・)\W*$|javascript|^\W*loading\W*$|{{.*}}", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"(\.\.\.|…|・・・)\W*$|^\W*loading\W*$|{{.*}}", re.IGNORECASE)
 _UNCOMPILED = "[v-cloak], [v-for], [ng-app], [data-ng-app], [hx-get][hx-trigger*=load]"
 _LINK = re.compile(r"""<a\s[^>]*href|createElement\(\s*["'`]a["'`]""")
 _WRITES = re.compile(r"innerHTML|innerText|textContent|insertAdjacent|\.(append\w*|html|load)\(")
@@ -58,47 +50,47 @@ def extract_app_shell(document: HtmlDocument) -> dict[str, object]:
 
 
 def is_shell(document: HtmlDocument) -> bool:
-    """Return whether a page has scripts, and nothing of its own but a heading or a placeholder."""
-    tree = document.dom.tree
-    if not tree.find("script") or _is_plainly_full(document) or not _scripts(document):
+    """Return whether a page has scripts, and no text of its own but a heading or a placeholder."""
+    tree, regions = document.dom.tree, document.regions
+    if not tree.find("script") or regions.is_plainly_full or not _scripts(document):
         return False
     if tree.select_one("meta[http-equiv=refresh i]:not(noscript *), frameset"):
         return False
-    things = (x for x in document.dom.select(_THINGS) if not x.closest(f"{_OUTSIDE}, noscript"))
-    if not all(map(_is_in_placeholder, things)):
+    text, is_rendered = regions.own_text, document.body.rendered is not None
+    if len(text) > 2 * PLACEHOLDER_TEXT or not all(map(_is_in_placeholder, regions.own(_THINGS))):
         return False
-    text = _middle_text(document)
-    if len(text) > 2 * PLACEHOLDER_TEXT or len(_middle_text(document, "")) > THIN_TEXT:
-        return False  # Some sites have all their content in a <noscript>.
-    slots = [slot for slot in _slots(document) if not slot.closest(_TEMPLATE)]
-    has_no_way_on = not set(document.links) - {document.body.url}
-    if document.body.rendered is not None and tree.select_one(
-        f":is(canvas, svg):not(:is({_TEMPLATE}) *)"
-    ):
+    if sum(len(_text(x)) for x in document.dom.tags("noscript")) > THIN_TEXT:
+        return False  # Some sites have all their content there.
+    if is_rendered and regions.own("canvas, svg"):
         return False
-    if document.body.rendered is not None or not slots:  # No more is to come, or it has no place.
+    slots = list(filter(regions.is_own, _slots(document)))
+    if is_rendered or not slots:  # No more is to come, or it has no place.
+        has_no_way_on = not set(document.links) - {document.body.url}
         return bool(slots or has_no_way_on) and (not text or _is_brief_notice(text))
-    rest = _middle_text(document, "noscript, h1")
-    return not rest or bool(_PLACEHOLDER.search(rest)) or any(rest == _text(x) for x in slots)
+    headings = {_text(x) for heading in regions.own("h1") for x in heading.descendants}
+    rest = " ".join(piece for piece in regions.own_texts if piece not in headings)
+    is_plea = "javascript" in rest.lower() and not (headings or document.links) and any(map(_is_mount, slots))
+    return not rest or is_plea or _is_brief_notice(rest) or "{{" in rest or rest in map(_text, slots)
 
 
 def needs_browser(document: HtmlDocument) -> bool:
     url, tree, scripts = document.body.url, document.dom.tree, _scripts(document)
+    regions = document.regions
     if not scripts:
         return False
     if route_of(url) or any(link.startswith(f"{url}#") for link in document.links):
         return True
     inline = "\n".join(script.text for script in scripts)
-    if any(_makes_links(x.text) or _writes_in_place(x) for x in scripts):
+    if any(_makes_links(x.text) or _writes_in_place(x, regions) for x in scripts):
         return True
     if tree.select_one(_UNCOMPILED) or is_shell(document):
         return True
-    length, writes = len(_middle_text(document)), _WRITES.search(inline)
+    length, writes = len(regions.own_text), _WRITES.search(inline)
     if length <= PLACEHOLDER_TEXT and not tree.select_one("p:not(footer *), a[href]"):
         return True
     has_files = any(script.attr("src") for script in scripts)
     return any(
-        (writes and _is_named_in(inline, slot)) or (has_files and _awaits_content(slot, length))
+        (writes and _is_named_in(inline, slot)) or (has_files and _awaits_content(slot, regions))
         for slot in _slots(document)
     )
 
@@ -108,7 +100,7 @@ def _makes_links(code: str) -> bool:
     return bool(_LINK.search(code) and _WRITES.search(code)) and "skip" not in code.lower()
 
 
-def _writes_in_place(script: Element) -> bool:
+def _writes_in_place(script: Element, regions: Regions) -> bool:
     """Old pages write where the script stands. In a footer, that is the year or a counter."""
     if source := script.attr("src"):
         is_own = "//" not in source and script.attr("async") is script.attr("defer") is None
@@ -116,7 +108,7 @@ def _writes_in_place(script: Element) -> bool:
         is_alone = isinstance(box, Element) and box.tag not in ("head", "body") and not _text(box)
         return is_own and is_alone and not script.closest("footer")
     is_loader = "<scr" in script.text or "%3Cscr" in script.text
-    return "document.write" in script.text and not is_loader and not script.closest(_TEMPLATE)
+    return "document.write" in script.text and not is_loader and regions.is_own(script)
 
 
 def _is_named_in(code: str, slot: Element) -> bool:
@@ -125,15 +117,16 @@ def _is_named_in(code: str, slot: Element) -> bool:
     return any(re.search(rf"(?<![\w-]){re.escape(name)}[\"'`.]", code) for name in names)
 
 
-def _awaits_content(slot: Element, text_length: int) -> bool:
+def _awaits_content(slot: Element, regions: Regions) -> bool:
     """Templates are full of empty boxes, so its tag, its name or its place must speak for it."""
-    if slot.closest(_TEMPLATE):  # A menu that a script builds.
+    text_length = len(regions.own_text)
+    if not regions.is_own(slot):  # A menu that a script builds.
         is_custom_menu = "-" in slot.tag and slot.closest("nav#sidebar, nav.sidebar")
-        is_menu = slot.tag in ("nav", "ul") or slot.matches(_TEMPLATE)
+        is_menu = slot.tag in ("nav", "ul") or slot in regions.template
         return bool(is_custom_menu or (is_menu and (slot.attr("id") or not slot.attr("class"))))
     if _is_mount(slot) or slot.tag in ("main", "article", "tbody"):
         return True
-    if _is_waiting(slot) and slot.closest(_MIDDLE):
+    if _is_waiting(slot) and slot.closest(f"article, {selector('main')}"):
         return True
     if name := slot.attr("id"):
         is_bare = text_length < 2 * PLACEHOLDER_TEXT and not slot.attr("class")
@@ -155,23 +148,9 @@ def _scripts(document: HtmlDocument) -> list[Element]:
     ]
 
 
-def _is_plainly_full(document: HtmlDocument) -> bool:
-    """A quick answer for most pages: a link from half-way down, or a long paragraph."""
-    links = document.dom.tree.find_all("a")
-    onward = (x for x in links[len(links) // 2 :] if (x.attr("href") or "#")[0] != "#")
-    halfway = islice(onward, 5)
-    prose = (x for x in document.dom.tags("p") if len(_text(x)) > 2 * PLACEHOLDER_TEXT)
-    return any(not element.closest(f"{_OUTSIDE}, noscript") for element in chain(halfway, prose))
-
-
-def _middle_text(document: HtmlDocument, left_out: str = "noscript") -> str:
-    selector = f"{_OUTSIDE}, {left_out}" if left_out else _OUTSIDE
-    return " ".join(document.dom.text_without(selector, " ").split())
-
-
 def _is_brief_notice(text: str) -> bool:
     """Such as "Loading…", in any language."""
-    return len(text) <= 30 and text.endswith(("...", "…"))
+    return len(text) <= 30 and bool(_PLACEHOLDER.search(text))
 
 
 def _slots(document: HtmlDocument) -> Iterator[Element]:
@@ -185,12 +164,15 @@ def _slots(document: HtmlDocument) -> Iterator[Element]:
             continue
         text = _text(element)
         if text or element.find("img"):
-            is_waiting = _is_waiting(element) or _PLACEHOLDER.search(text) or _is_mount(element)
+            is_bare_mount = _is_mount(element) and not element.find("p")
+            is_waiting = _is_waiting(element) or _PLACEHOLDER.search(text) or is_bare_mount
             if len(text) > PLACEHOLDER_TEXT or not is_waiting:
                 continue
         names = words_of(f"{name or ''} {element.attr('class') or ''} {tag}")
         is_anchor = name in ("top", "bottom") or f"#{name}" in document.urls
-        is_extra = not _EXTRAS.isdisjoint(names) or element.closest(f"button, a, {_UNSEEN}")
+        is_extra = not _EXTRAS.isdisjoint(names) or element.closest(
+            f"button, a, {selector('hidden')}"
+        )
         if _is_mount(element) or element.tag == "main" or not (is_extra or is_anchor):
             yield element
 
@@ -212,5 +194,5 @@ def _is_in_placeholder(thing: Element) -> bool:
     return thing.tag == "img" and any(map(_is_waiting, boxes))
 
 
-def _text(element: Element) -> str:
+def _text(element: Node) -> str:
     return " ".join(element.text.split())

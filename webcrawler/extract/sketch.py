@@ -3,89 +3,111 @@
 import re
 from collections.abc import Iterable
 from itertools import filterfalse
-from typing import cast
 from urllib.parse import unquote_plus
 from zlib import crc32
 
-from turbohtml import XPath
-
 from ..model.facts import Sketch
+from ..model.fingerprints import TOKEN
 from ..model.patterns import may_vary
-from ..model.urls import origin_of
+from ..model.urls import origin_of, path_of
 from ..read.html import HtmlDocument
 
 HUGE_PAGE = 500_000  # Bytes. A larger one is slow to read, so its title and size stand in.
 MAX_CHARACTERS = 200_000
 MAX_PIECES = 2000
+SEVERAL = 3  # So many times of day are a timetable and no clock. So many records are a list.
+LARGEST_STEP = 100  # Records on a page, by which a pager's numbers may differ from its URL's.
 
-_TEXTS = XPath(
-    "//text()[not(ancestor::a or ancestor::footer or parent::script or parent::style"
-    " or parent::option or parent::textarea)]"
-)
-_LABELS = XPath("//a//text()")
-# Request ids and the like: long runs of ASCII with a digit in them, or very long ones.
-_TOKENS = re.compile(r"(?<![\w+=])(?:(?=[a-z+]*\d)(?=\d*[a-z])[\w+=]{6,}|[\w+=]{24,})", re.ASCII)
-_UUIDS = re.compile(r"-[a-f\d]{4}-[a-f\d]{4}-[a-f\d]{4}-")
 _WORDS = re.compile(r"[^\W\d_]+|\0")
-# A date, a time or a range is one number. How long the page took to make is none.
+# A date, a time, a range or a duration is one number.
 _NUMBERS = re.compile(r"\d\d*+(?:[-\u2013.,:/]\d++)*+(?: ?m?s\b)?")
-_DIGITS = re.compile(r"\d+")
-_YEAR_OR_DURATION = re.compile(r"(?<![\d.,])[12]\d{3}(?!\d)|s")
+_TIME = re.compile(r"\d:\d\d")
+_DATE_OR_DURATION = re.compile(r"(?<![\d.,])(19|20)\d\d(?!\d)|^\d\d?[./-]\d\d?[./-]\d|[s\u2013]")
 _IMAGE_QUERY = re.compile(r"(\.(?:gif|png|jpe?g|webp|avif|svg))\?.*")
 _DOWNLOADS = (".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".zip", ".gz", ".mp3", ".mp4")
 
 
 def extract_sketch(document: HtmlDocument) -> dict[str, object]:
-    url, tree = document.body.url, document.dom.tree
-    served = document.plan.served
-    if not may_vary(url) or (served and url.startswith(served.origin)):
+    url, regions = document.body.url, document.regions
+    if not may_vary(url) or document.plan.serves(url):
         return {}
-    size = len(document.body.data)
+    title, size = document.title or "", len(document.body.data)
     if size > HUGE_PAGE:
-        text, labels, files = _joined([document.title or ""]), "", [str(size)]
+        links, text, files = [], _joined([title]), [str(size)]
     else:
-        text, labels, files = _joined(_TEXTS(tree)), _joined(_LABELS(tree)), _files(document)
+        links, text = regions.own("a[href]"), _joined([title, *regions.own_texts])
+        files = _files(document)
+    labels = _joined(link.text.strip() for link in links)
     address = unquote_plus(url.removeprefix(origin_of(url))).lower().replace("\0", "")
-    words = _WORDS.findall(f"{text}\0{labels}")
+    tokens, plain = TOKEN.findall(text), TOKEN.sub("", text)
+    words = _WORDS.findall(f"{plain}\0{TOKEN.sub('', labels)}")
     bare = filterfalse(set(_WORDS.findall(address)).__contains__, words)
     phrases = dict(zip("".join(words).split("\0"), "".join(bare).split("\0"), strict=True))
     echoes = [(whole, rest) for whole, rest in phrases.items() if whole != rest][:MAX_PIECES]
-    numbers = list(filterfalse(_YEAR_OR_DURATION.search, _NUMBERS.findall(text)))
-    small = [number for number in numbers if len(number) <= 2]
-    is_own_date = {x.lstrip("0") for x in small} <= {
-        x.lstrip("0") for x in _DIGITS.findall(address)
-    }
+    numbers, positions = _numbers([*_NUMBERS.findall(plain), *tokens], address)
+    targets = {document.urls.get(link.attr("href") or "", "") for link in links}
+    paths = {path_of(target) for target in targets if target.startswith(origin_of(url))}
     sketch = Sketch(
-        text=crc32(text.encode()),
+        text=crc32(plain.encode()),
         phrases=_checksums(phrases.keys() - dict(echoes)),
         echoes=[[crc32(whole.encode()), crc32(rest.encode())] for whole, rest in echoes],
-        small_numbers=0 if is_own_date else crc32(" ".join(small).encode()),
-        large_numbers=_checksums(set(numbers).difference(small)),
+        numbers=_checksums(numbers),
+        positions=_checksums(positions),
+        lists_records=len(paths - {path_of(url)}) >= SEVERAL,
         files=_checksums(files),
     )
     return {"sketch": list(sketch)}
 
 
-def _joined(nodes: object) -> str:
-    """Return the texts in lower case and without tokens, with a NUL between them."""
-    text = "\0".join(filter(None, map(str.strip, cast("list[str]", nodes))))
+def _joined(texts: Iterable[str]) -> str:
+    """Return the texts in lower case, with a NUL between them."""
+    text = "\0".join(texts)
     if len(text) > MAX_CHARACTERS:
         text = text[: MAX_CHARACTERS // 2] + text[-MAX_CHARACTERS // 2 :]
-    return _TOKENS.sub("", _UUIDS.sub("", text.lower()))
+    return text.lower()
+
+
+def _numbers(written: list[str], address: str) -> tuple[list[str], list[str]]:
+    """Return the numbers that may be data, and apart from them those that follow from the URL."""
+    in_url = [int(number) for number in re.findall(r"\d{1,18}", address)]
+    small, large, times, positions = list[str](), list[str](), list[str](), list[str]()
+    for number in filterfalse(_DATE_OR_DURATION.search, written[:MAX_PIECES]):
+        if _TIME.search(number):
+            times.append(number)
+        elif len(number) <= 2:
+            small.append(number)
+        else:
+            is_position = number in address or _counts_along(number, in_url)
+            (positions if is_position else large).append(number)
+    # A table of readings soon has no new number, but each day's are a new combination. So are
+    # those of a filtered list, whose URL has no number.
+    groups = [small, large, times if len(times) >= SEVERAL else []] if in_url else []
+    return [*large, *map(" ".join, filter(None, groups))], positions
+
+
+def _counts_along(written: str, in_url: list[int]) -> bool:
+    """Whether a number is about a multiple of the URL's, as "page 26" is at `?offset=100`."""
+    for number in in_url if written.isdecimal() and len(written) < 18 else ():
+        low, high = sorted((number, int(written)))
+        step = round(high / max(low, 1))
+        is_near = abs(high - step * low) <= max(step + 1, low / 20)
+        if is_near and step <= LARGEST_STEP < low:  # Every number is near a small one's multiple.
+            return True
+    return False
 
 
 def _files(document: HtmlDocument) -> list[str]:
     """Return what the page shows or offers besides text, without tracking pixels and sharing."""
-    origin = origin_of(document.body.url)
+    origin, own = origin_of(document.body.url), document.regions.own
     plain = [url for url in document.links if "?" not in url]
     files = [url for url in plain if url.endswith(_DOWNLOADS) or not url.startswith(origin)]
-    for element in document.dom.select("img, video, audio, source"):
+    for element in own("img, video, audio, source"):
         if {element.attr("width"), element.attr("height")}.isdisjoint(("0", "1")):
             source = element.attr("data-src") or element.attr("src") or element.attr("srcset")
             files.append(_IMAGE_QUERY.sub(r"\1", source or ""))
     # A frame that is told the page's address is a button for sharing it.
-    frames = (unquote_plus(element.attr("src") or "") for element in document.dom.tags("iframe"))
-    styles = (element.attr("style") or "" for element in document.dom.select("[style*='url(']"))
+    frames = (unquote_plus(element.attr("src") or "") for element in own("iframe"))
+    styles = (element.attr("style") or "" for element in own("[style*='url(']"))
     return [*files, *styles, *(url for url in frames if "/" not in url.partition("?")[2])]
 
 

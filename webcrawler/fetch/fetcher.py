@@ -33,9 +33,9 @@ from .installed import what_is_missing
 from .pagers import has_list_to_unfold
 from .verdict import (
     Judgement,
-    gist_facts,
     judge,
     judge_head,
+    looks,
     symptom_of,
     unless_empty,
     with_verdict,
@@ -202,9 +202,7 @@ class Fetcher:
             or self._plan.serves(request.url)
         )
 
-    def _wants_browser(self, document: HtmlDocument, judgement: Judgement | None) -> bool:
-        if judgement and judgement.verdict is Verdict.BLOCKED:
-            return False  # A browser might pass a challenge, which we never try to do.
+    def _wants_browser(self, document: HtmlDocument) -> bool:
         return self._plan.options.render or needs_browser(document) or has_list_to_unfold(document)
 
     def _reader_for(
@@ -259,7 +257,8 @@ class Fetcher:
         may_render: bool = False,
     ) -> Judgement | None:
         """Add to `found`. If this raises, only the title has been added."""
-        role = "errors" if page.error else None if page.kind is Kind.PAGE else "resources"
+        is_page = page.kind in (Kind.PAGE, Kind.PROBE) and not page.error
+        role = None if is_page else "errors" if page.error else "resources"
         judgement = None
         is_isolated = len(body.data) >= reader.isolates_from
         document = self._read_in_isolation(reader, body) if is_isolated else None
@@ -270,9 +269,18 @@ class Fetcher:
             if isinstance(document, HtmlDocument):
                 if not self._trusts(request):
                     judgement = judge(document, is_success=not page.error)
-                    facts |= {} if page.error else gist_facts(document, request.wants_gist)
-                is_page = page.kind in (Kind.PAGE, Kind.PROBE) and not page.error
-                if may_render and is_page and self._wants_browser(document, judgement):
+                    facts |= {} if page.error else looks(document, request.wants_gist)
+                # A browser might pass a challenge, which we never try to do.
+                may_be_challenge = Verdict.BLOCKED in (
+                    judgement and judgement.verdict,
+                    facts.get("looks_like"),
+                )
+                if (
+                    may_render
+                    and is_page
+                    and not may_be_challenge
+                    and self._wants_browser(document)
+                ):
                     if self._can_render:
                         raise _BrowserNeededError
                     facts["shortfall"] = NO_BROWSER

@@ -93,7 +93,7 @@ def _was_refused(form: Form, html: str, url: str, has_moved: bool) -> bool:
     """Whether the site shows the form again, or a short message that sounds like a refusal."""
     if any(other.names == form.names for other in forms_of(html, url, "utf-8", {})):
         return True
-    text = Dom(html).text_without("script, style")
+    text = Dom(html).text
     return not has_moved and len(text) < 2000 and bool(_REFUSAL.search(text))
 
 

@@ -1,99 +1,86 @@
-"""Judging one response by what it shows. Evidence from other responses is weighed in `crawl/`.
+"""What one response says about itself, and what it merely looks like.
 
-A challenge or an outage page stands outside the site's template, so it is *bare*: it has few
-links and little text. Only a bare page is searched for their signs, and so an article about
-captchas or outages is never taken for one.
+Only what the site *says* decides here: a vendor's mark, or a program's error output. What a page
+*looks* like, by its words or its password field, is only noted. `crawl/judge.py` then compares it
+with other responses.
 """
 
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from ..config.plan import Plan
+from ..model.fingerprints import TOKEN, gist_of
 from ..model.page import Kind, Page
 from ..model.task import TEMPORARY_REDIRECTS, Attempt, Fault
-from ..model.urls import host_of, origin_of, path_of
-from ..model.verdicts import Verdict, is_login_url, rejected
+from ..model.urls import origin_of
+from ..model.verdicts import Verdict, links_into_site, rejected, says_not_found
+from ..model.vocabulary import phrases
 from ..read.html import HtmlDocument
-from . import signs
+from ..read.markup import selector
 
-MOST_LINKS = 12  # On a bare page, of which
-MOST_SITE_LINKS = 3  # at most so many lead to its own host.
-BARE_TEXT = 1200  # Characters outside links.
-NOTICE_TEXT = 600  # An outage notice is shorter still.
-LOGIN_TEXT = 200  # Beside a login form and the template; twice as much under its own heading.
+# A notice or a challenge is a small page. It has at most
+MOST_LINKS = 12  # so many links outside the template,
+MOST_SITE_LINKS = 3  # of which so many lead into the site,
+SMALL_TEXT = 1200  # and so many characters of its own.
+NOTICE_TEXT = 600  # In a longer text, words about an outage or robots are only its subject.
+LOGIN_TEXT = 200  # Beside a login form; twice as much under the form's own heading.
 SHORTEST_GIST, LONGEST_GIST = 8, 8000
 SHORTEST_NOTICE = 36  # Bytes of a gist. Pages with less to say are often alike by chance.
-LAST_OF_PAGE = 10_000  # Characters, in which a program that broke off says why.
-ECHO = "§"  # In a gist, it stands for the page's own path.
+FEW_IMAGES = 3  # So many are what a page is about. More may be suggestions that rotate.
 
-_NOT_TEXT = "script, style, a, svg, [hidden]"
-_TEMPLATE = (
-    "header, nav, aside, footer, dialog, [role=dialog], #sidebar, .sidebar, .widget, .modal,"
-    "[hidden], [style*='display:none' i], [style*='display: none' i], .hidden, .tw-hidden, .d-none"
-)
-_VOLATILE = re.compile(r"\b(?=[\w-]*\d)[\w-]{8,}|\d+(?:[.:/-]\d+)+|\d{5,}")  # Ids and times.
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action", "x-dd-b")
+_RELOAD = re.compile(r"location\.reload\(|document\.cookie\s*=")
+_FIELDS = "textarea, input:not([type=hidden i], [type=submit i], [type=checkbox i])"
+_PHP_ENDS = re.compile(r"<b>(Fatal|Parse) error</b>:.* on line <b>\d+</b><br />\s*\Z", re.DOTALL)
+_LAST_OF_PAGE = 5000  # Characters, in which a program that broke off says why.
 
 
 class Judgement(NamedTuple):
     verdict: Verdict
-    evidence: str | None = None  # With this, the response is an error row.
+    evidence: str
 
 
 def judge_head(headers: Mapping[str, str]) -> Judgement | None:
-    for name in signs.CHALLENGE_HEADERS:
+    for name in _CHALLENGE_HEADERS:
         if name in headers:
             return Judgement(Verdict.BLOCKED, f"a bot challenge, by its {name} header")
     return None
 
 
 def judge(document: HtmlDocument, is_success: bool) -> Judgement | None:
-    """Return None for an ordinary page. A status that is an error can only hide a challenge."""
-    text = _bare_text(document)
-    if text is not None and _is_challenge(document, text, is_success):
-        return Judgement(Verdict.BLOCKED, "a bot challenge or a ban was served in the page's place")
-    if not is_success:
-        return None
-    if text is not None and len(text) <= NOTICE_TEXT and signs.OUTAGE.search(text):
-        return Judgement(
-            Verdict.UNAVAILABLE, "a notice of an outage was served in the page's place"
-        )
-    if (text is not None and _is_server_error(document, text)) or _breaks_off(document):
-        return Judgement(Verdict.UNAVAILABLE, "a server's error was served in the page's place")
-    return _judge_login(document)
+    """Return None unless the response itself says that it is not the page asked for."""
+    if _is_outside_site(document):
+        # An error status or `noindex` says that this is no content. Its words then say what it is.
+        is_no_content = not is_success or _is_hidden_dead_end(document)
+        if _has_vendors_mark(document) or (is_no_content and _sounds_like_challenge(document)):
+            return Judgement(Verdict.BLOCKED, "a bot challenge was served in the page's place")
+    if is_success and _is_error_output(document):
+        return Judgement(Verdict.UNAVAILABLE, "a program's error was served in the page's place")
+    return None
 
 
-def gist_facts(document: HtmlDocument, is_wanted: bool) -> dict[str, object]:
-    """Return what a page says, less what differs between two requests, to compare it with others.
-
-    A page that leads nowhere always has a gist. It is empty if the page is too long for one.
-    """
-    url = document.body.url
-    is_dead_end = len(document.links) <= MOST_LINKS and _site_links(document) <= {
-        origin_of(url) + "/"
+def looks(document: HtmlDocument, wants_gist: bool) -> dict[str, object]:
+    """Return what the page looks like, and its gist if there may be a reason to compare it."""
+    url, regions = document.body.url, document.regions
+    is_small = _is_small(document)
+    looks_like = _look_of_small_page(document) if is_small else None
+    if looks_like is None and _is_only_login_form(document):
+        looks_like = Verdict.LOGIN
+    is_dead_end = is_small and links_into_site(url, document.links) <= {f"{origin_of(url)}/"}
+    if not (wants_gist or looks_like or is_dead_end):
+        return {}
+    return {
+        "looks_like": looks_like,
+        "is_dead_end": is_dead_end,
+        "has_template": any(part.select_one("a[href]") for part in regions.template),
+        "gist": _gist(document, SHORTEST_GIST * (looks_like is None)),
     }
-    if not is_wanted and not is_dead_end:
-        return {}
-    text = _own_text(document).lower()
-    if len(text) > LONGEST_GIST:
-        return {"gist": ""}
-    for echo in (url[len(origin_of(url)) :], unquote(path_of(url))) if path_of(url) != "/" else ():
-        text = text.replace(echo.lower(), ECHO)
-    gist = _VOLATILE.sub("#", text)
-    if len(gist.encode()) < SHORTEST_GIST:
-        return {}
-    counts = f"{len(document.links)}/{len(document.dom.tree.find_all('img'))}"
-    return {"gist": f"{counts} {gist}", "is_dead_end": is_dead_end and len(gist) <= BARE_TEXT}
 
 
 def with_verdict(attempt: Attempt, judgement: Judgement) -> None:
-    verdict, evidence = judgement
-    if evidence is None:
-        attempt.page = attempt.page.replace(verdict=verdict)
-        return
-    attempt.page = rejected(attempt.page, verdict, evidence)
-    if verdict is Verdict.UNAVAILABLE:  # It is met as a 500 is. A challenge is not tried again.
+    attempt.page = rejected(attempt.page, *judgement)
+    if judgement.verdict is Verdict.UNAVAILABLE:  # As for a 500. A challenge is not tried again.
         attempt.fault = Fault.GLITCH
 
 
@@ -121,88 +108,124 @@ def symptom_of(page: Page, is_logged_in: bool) -> str | None:
         return "refused"
     if page.redirect and page.status in TEMPORARY_REDIRECTS and not is_logged_in:
         return page.redirect.partition("?")[0]
-    is_notice = facts.is_dead_end and facts.verdict == Verdict.PAGE and not page.error
-    is_notice &= not facts.app_shell  # All the pages of an app are alike until they are rendered.
-    return facts.gist if is_notice and len((facts.gist or "").encode()) >= SHORTEST_NOTICE else None
-
-
-def _site_links(document: HtmlDocument) -> set[str]:
-    url, host = document.body.url, host_of(document.body.url)
-    return {link for link in document.links if host in link and host_of(link) == host} - {url}
-
-
-def _own_text(document: HtmlDocument) -> str:
-    return " ".join(f"{document.title or ''} {document.dom.text_without(_NOT_TEXT, ' ')}".split())
-
-
-def _bare_text(document: HtmlDocument) -> str | None:
-    if len(document.links) > MOST_LINKS or len(_site_links(document)) > MOST_SITE_LINKS:
+    if page.error or facts.app_shell:  # All the pages of an app are alike until they are rendered.
         return None
-    text = _own_text(document)
-    return text if len(text) <= BARE_TEXT else None
+    if facts.looks_like in (Verdict.BLOCKED, Verdict.UNAVAILABLE):
+        return facts.gist
+    says_enough = len((facts.gist or "").encode()) >= SHORTEST_NOTICE
+    return facts.gist if facts.is_dead_end and says_enough and not facts.looks_like else None
 
 
-def _is_challenge(document: HtmlDocument, text: str, is_success: bool) -> bool:
-    find, html = document.dom.tree.select_one, document.dom.html
-    if signs.CHALLENGE_CODE.search(html) or signs.WAITING_TITLE.fullmatch(document.title or ""):
-        return True
-    if len(text) <= NOTICE_TEXT and signs.CHALLENGE_TEXT.search(text):
-        return True
-    if find(signs.CAPTCHA) and not find("textarea, input:not([type=hidden i], [type=submit i])"):
-        return True
-    # In any language: a page that is not to be indexed, and comes back by itself or quotes an id.
+def _gist(document: HtmlDocument, shortest: int) -> str | None:
+    """Return None for a page that says too little or too much to be compared."""
+    text = _words(document)
     if (
-        not is_success
-        or not find("meta[name=robots i][content*=noindex i]")
-        or _site_links(document)
+        len(text) > LONGEST_GIST
+        or len((gist := gist_of(text, document.body.url)).encode()) < shortest
     ):
-        return False
-    if not find("body :is(h1, h2, p):not(noscript *)"):  # The shell of an app.
-        return False
-    reloads = find("meta[http-equiv=refresh i]:not([content*=url i])") or signs.RELOAD.search(html)
-    return bool(reloads or signs.REQUEST_ID.search(text))
-
-
-def _is_server_error(document: HtmlDocument, text: str) -> bool:
-    """A page about an error has a heading of its own before it quotes one."""
-    if document.dom.tree.select_one(signs.ERROR_PAGE):
-        return True
-    found = signs.SERVER_ERROR.search(text)
-    return found is not None and (found.start() < 12 or not document.dom.tree.select_one("h1, h2"))
-
-
-def _breaks_off(document: HtmlDocument) -> bool:
-    """A program may fail after it has printed the template, and so the page is not bare."""
-    ending = document.dom.html[-LAST_OF_PAGE:]
-    if not any(sign in ending for sign in ("Fatal error", "Parse error", "SQLSTATE[")):
-        return False
-    if document.dom.tree.select_one(f":is(h1, h2, h3, pre, code):not(:is({_TEMPLATE}) *)"):
-        return False
-    text = " ".join(document.dom.text_without(f"{_NOT_TEXT}, {_TEMPLATE}", " ").split())
-    return len(text) <= BARE_TEXT and signs.SERVER_ERROR.search(text[:40]) is not None
-
-
-def _judge_login(document: HtmlDocument) -> Judgement | None:
-    """A login form has one password field, since more would set one, and little else beside it."""
-    tree, url = document.dom.tree, document.body.url
-    fields = tree.select("input[type=password i]")
-    fields = [field for field in fields if not field.closest(_TEMPLATE)]
-    if len(fields) != 1 or "new-password" in (fields[0].attr("autocomplete") or ""):
         return None
-    form, heading = fields[0].closest("form"), tree.select_one(f"h1:not(:is({_TEMPLATE}) *)")
-    section = heading and heading.parent
+    images = [image.attr("src") or "" for image in document.regions.own("img")]
+    # The query of an image may be no more than a way round the browser's cache.
+    sources = (re.sub(r"(?<==)[\w.]{5,}", "", source)[-200:] for source in images[:FEW_IMAGES])
+    shown = " ".join(sources) if len(images) <= FEW_IMAGES else len(images)
+    return f"{len(document.links)} {shown}\n{gist}"
+
+
+def _words(document: HtmlDocument) -> str:
+    return f"{document.title or ''} {document.regions.own_text}".strip()
+
+
+def _is_outside_site(document: HtmlDocument) -> bool:
+    """Whether it has hardly a link into its site, as a page that another program served."""
+    links = document.links
+    few = 2 * MOST_LINKS  # A vendor may link to itself in several places.
+    return len(links) <= few and len(links_into_site(document.body.url, links)) <= MOST_SITE_LINKS
+
+
+def _is_small(document: HtmlDocument) -> bool:
+    regions = document.regions
+    if not _is_outside_site(document):
+        if regions.is_plainly_full or len(own := regions.own("a[href]")) > MOST_LINKS:
+            return False
+        urls = [document.urls.get(link.attr("href") or "", "") for link in own]
+        if len(links_into_site(document.body.url, urls)) > MOST_SITE_LINKS:
+            return False
+    return len(regions.own_text) <= SMALL_TEXT
+
+
+def _look_of_small_page(document: HtmlDocument) -> Verdict | None:
+    words, heading = _words(document), document.dom.tree.find("h1")
+    if says_not_found(document.title, heading.text if heading else None):
+        return Verdict.NOT_FOUND
+    if _is_outside_site(document) and (
+        _sounds_like_challenge(document) or _comes_back_by_itself(document)
+    ):
+        return Verdict.BLOCKED
+    is_notice = len(words) <= NOTICE_TEXT and phrases("outage").search(words)
+    return Verdict.UNAVAILABLE if is_notice or phrases("program_error").search(words) else None
+
+
+def _has_vendors_mark(document: HtmlDocument) -> bool:
+    """A page that also shows the vendor's code is quoting it."""
+    dom, code = document.dom, phrases("challenge_code")
+    if dom.tree.select_one(selector("challenge")):
+        return True
+    scripts = dom.select("script:not([type*=json i])")
+    return any(code.search(script.text) for script in scripts) and not code.search(dom.text)
+
+
+def _sounds_like_challenge(document: HtmlDocument) -> bool:
+    find, words = document.dom.tree.select_one, _words(document)
+    if len(words) > SMALL_TEXT or find(_FIELDS):  # A form for people may have a captcha too.
+        return False
+    if find(selector("captcha")) or (
+        len(words) <= NOTICE_TEXT and phrases("challenge").search(words)
+    ):
+        return True
+    return bool(phrases("challenge_title").fullmatch((document.title or "").strip(" .…!")))
+
+
+def _is_hidden_dead_end(document: HtmlDocument) -> bool:
+    is_hidden = document.dom.tree.select_one("meta[name=robots i][content*=noindex i]")
+    return bool(is_hidden) and not links_into_site(document.body.url, document.links)
+
+
+def _comes_back_by_itself(document: HtmlDocument) -> bool:
+    """In any language, a challenge is not to be indexed, and reloads or quotes a request's id."""
+    dom, text = document.dom, document.regions.own_text
+    if not text or not _is_hidden_dead_end(document):
+        return False
+    reloads = dom.tree.select_one("meta[http-equiv=refresh i]:not([content*=url i])")
+    return bool(reloads or _RELOAD.search(dom.html) or TOKEN.search(text))
+
+
+def _is_error_output(document: HtmlDocument) -> bool:
+    """Whether a program's message stands in place of the content, or breaks the page off."""
+    if "error</b>" in (ending := document.dom.html[-_LAST_OF_PAGE:]) and _PHP_ENDS.search(ending):
+        return True
+    if not _is_small(document):
+        return False
+    regions, is_outside = document.regions, _is_outside_site(document)
+    if is_outside and document.dom.tree.select_one(selector("error_page")):
+        return True
+    # A page about an error has a heading of its own, or sets the message apart as code.
+    is_quoted = regions.own("h1, h2, h3" if is_outside else "h1, h2, h3, pre, code")
+    return not is_quoted and phrases("program_error").search(regions.own_text[:80]) is not None
+
+
+def _is_only_login_form(document: HtmlDocument) -> bool:
+    """A login form has one password field, since more would set one, and little else beside it."""
+    regions = document.regions
+    fields = regions.own("input[type=password i]")
+    if len(fields) != 1 or "new-password" in (fields[0].attr("autocomplete") or ""):
+        return False
+    section = next((heading.parent for heading in regions.own("h1")), None)
     is_under_heading = section is not None and section in fields[0].ancestors
     if section and not is_under_heading and section.select_one("p"):
-        return None  # The page has its own subject.
-    beside = " ".join(document.dom.text_without(f"form, {_NOT_TEXT}, {_TEMPLATE}", " ").split())
-    if len(beside) > LOGIN_TEXT * (1 + is_under_heading):
-        return None
-    if form and len(" ".join(form.text.split())) > BARE_TEXT:
-        return None  # Some sites wrap the whole page in one.
-    # A login page that was asked for is a page. Its form is mostly sent to its own address.
-    action = document.resolver.absolute((form and form.attr("action")) or "")
-    is_elsewhere = action.startswith("http") and path_of(action) != path_of(url)
-    is_asked_for = not is_elsewhere or is_login_url(url) or url == document.plan.options.login
-    if is_asked_for or len(_site_links(document)) > MOST_LINKS:
-        return Judgement(Verdict.LOGIN)
-    return Judgement(Verdict.LOGIN, "a login form was served in the page's place")
+        return False  # The page has its own subject.
+    form = fields[0].closest("form")
+    in_form = (
+        len(" ".join(form.text.split())) if form else 0
+    )  # Some sites wrap a whole page in one.
+    beside = len(regions.own_text) - in_form
+    return in_form <= SMALL_TEXT and beside <= LOGIN_TEXT * (1 + is_under_heading)

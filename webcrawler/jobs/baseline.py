@@ -15,13 +15,19 @@ _IS_BROKEN = {"broken": True, "unverified": False}  # Any other verdict is an er
 class Baseline:
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self.is_given = path is not None
-        self._sources: dict[tuple[str, str], set[str]] = {}  # By kind and target.
+        self._sources: dict[tuple[str, str], set[str]] = {}  # These two by kind and target.
+        self._findings: dict[tuple[str, str], Finding] = {}
         lines = [] if path is None else read_text("baseline", os.fspath(path)).splitlines()
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip() and _IS_BROKEN[(finding := json.loads(line))["verdict"]]:
                     sources = {source["url"] for source in finding.get("sources", ())}
-                    self._sources[finding["kind"], finding["target"]] = sources
+                    key = finding["kind"], finding["target"]
+                    status, error = finding.get("status"), finding.get("error")
+                    self._sources[key] = sources
+                    self._findings[key] = Finding(
+                        key[1], key[0], "broken", status, error, finding.get("sources", [])
+                    )
             except (ValueError, KeyError, TypeError):
                 problem = f"{path}, line {number}: not a finding from `check -o FILE.jsonl`"
                 raise OptionError("baseline", problem) from None
@@ -37,6 +43,14 @@ class Baseline:
             if known and (added := [s for s in finding.sources if s["url"] not in known]):
                 found.append(replace(finding, sources=added))
         return found
+
+    def unchecked(self, settled: set[str], is_unseen: Callable[[str], bool]) -> list[Finding]:
+        """Return the known findings on pages that this run did not see. The next may see them."""
+        return [
+            self._findings[key]
+            for key, sources in self._sources.items()
+            if key[1] not in settled and any(map(is_unseen, sources))
+        ]
 
     def fixed(
         self, remaining: set[str], is_well: Callable[[str], bool], saw_all: bool

@@ -15,9 +15,9 @@ from ..config.paths import refuse_shared_files
 from ..config.plan import Plan, Resources
 from ..model.errors import CrawlError, OptionError
 from ..model.page import Page, is_row
-from ..model.results import PAST_A_LIMIT, CheckResult
+from ..model.results import PAST_A_LIMIT, CheckResult, Finding
 from ..model.served import without_origin
-from ..model.verdicts import Verdict, Visibility
+from ..model.verdicts import GONE, Verdict, Visibility
 from ..model.wording import counted
 from ..sinks import BY_OPTION, sink_for
 from ..sinks.base import Destination, Sink
@@ -161,10 +161,9 @@ class Check(Sink):
         result.spread = self.baseline.spread(broken)
         unchecked = self.audit.unchecked()
         remaining = {*(finding.target for finding in findings), *map(without_origin, unchecked)}
-        origin = self.directory.served.origin if self.directory else ""
         result.fixed = self.baseline.fixed(
             remaining,
-            lambda url: self.audit.is_well(origin + url if url[:1] == "/" else url),
+            lambda url: self.audit.is_well(self._url_of(url)),
             saw_all=not summary.stopped and _LEAVE_PAGES_OUT.isdisjoint(+summary.skipped),
         )
         if directory := self.directory:
@@ -174,6 +173,23 @@ class Check(Sink):
             summary.notes += directory.notes([*unchecked, *dead])
         summary.notes = list(map(without_origin, summary.notes))
         return result
+
+    def _url_of(self, target: str) -> str:
+        """Findings in a directory are given as paths."""
+        origin = self.directory.served.origin if self.directory else ""
+        return origin + target if target[:1] == "/" else target
+
+    def _still_known(self) -> list[Finding]:
+        """Return the baseline's findings that this run can neither confirm nor call fixed."""
+        result, audit = self.result, self.audit
+        has_gaps = not self.source.is_complete() or audit.has_unseen_page
+
+        def is_unseen(source: str) -> bool:
+            page = audit.target(url := self._url_of(source))
+            return has_gaps if page is None else not (audit.is_well(url) or page.status in GONE)
+
+        found = (finding.target for finding in result.broken + result.unverified)
+        return self.baseline.unchecked({*found, *result.fixed}, is_unseen)
 
     def trouble(self) -> str | None:
         """Return why the check has no result. What is broken fails it, however little it saw."""
@@ -217,4 +233,5 @@ class Check(Sink):
             result,
             trouble and without_origin(trouble),
             self.directory.file_of if self.directory else lambda url: None,
+            self._still_known(),
         )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 # Raise this when a page would be read differently. A refresh then asks in full for every page
 # that an older version read, since a 304 would keep the old reading.
-EXTRACTION_VERSION = 3
+EXTRACTION_VERSION = 4
 
 # In `markdown_anchors`, these two stand around a term and its description. They can't be taken
 # for ids, which have no spaces.
@@ -33,9 +33,11 @@ class Facts:
 
     # What the response really is.
     verdict: str = "page"  # A `Verdict`.
-    gist: str | None = None  # Its text outside links, to compare it with other responses.
-    is_dead_end: bool = False  # It is short, and has no link into its site.
-    like_missing: str | None = None  # It has the "text" or is the "target" of an unknown URL.
+    looks_like: str | None = None  # A `Verdict` that its words or its form suggest.
+    gist: str | None = None  # What it says, to compare it with other responses.
+    is_dead_end: bool = False  # It is small, and has no link into its site but to the home page.
+    has_template: bool = False  # Known only for seeds, and for pages that have a gist.
+    lacks_template: bool = False  # It is a dead end, outside the template that its site has.
 
     # From the reader.
     parsed: bool = False  # The body was read as a page, or as a sitemap.
@@ -82,6 +84,8 @@ class Facts:
 
     # For telling an endless pattern of URLs.
     sketch: Sequence[Any] = ()  # The fields of `Sketch`.
+    # For each pattern of which a page was asked for again here, whether its numbers stayed.
+    steady_numbers: Mapping[str, bool] = {}
 
     # Where the crawl goes on from it.
     has_choice: bool = False  # `follow` has been applied.
@@ -116,8 +120,9 @@ class Sketch(NamedTuple):
     text: int  # All of it that is outside links.
     phrases: Sequence[int]  # Each piece of text, without its numbers.
     echoes: Sequence[Sequence[int]]  # Those that repeat words of the URL: with them, and without.
-    small_numbers: int  # Those of one or two digits, together and in order.
-    large_numbers: Sequence[int]
+    numbers: Sequence[int]  # Those that are no dates. Some stand for several together.
+    positions: Sequence[int]  # Those that count along with the URL, as a page's number does.
+    lists_records: bool  # Its content links to several other paths.
     files: Sequence[int]  # Images, downloads and links to other sites.
 
 

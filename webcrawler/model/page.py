@@ -28,6 +28,7 @@ class Kind(StrEnum):
     RESOURCE = auto()  # An asset, an image, or an off-site link to check.
     SITEMAP = auto()
     ROBOTS = auto()
+    KEPT = auto()  # In a state file: a page of an earlier crawl that this one could not reach.
     PROBE = auto()  # Asked for only to be judged: a made-up URL, or a page that was good.
 
 

@@ -10,6 +10,7 @@ NUMBER = re.compile(r"[\da-f]{8,}|\d+")  # Hashes too.
 NUMERIC = re.compile(r"-?\d[\d_.,:/-]*")
 _POSITION = re.compile(r"(?<==)(?:-?\d[\d_.,:/-]*|[\da-f]{8,})(?=&|$)")
 _ONLY_VALUE = re.compile(r"(?<==)(?:[\w-]*|\d[\d.,:/-]*)$")
+_ESCAPED_TWICE = re.compile("amp(%|;amp[;%])")
 _SIGN_OF_VARYING = re.compile(r"[\d?](?:(?<=\?)|(?![^\W_])|[\da-f]{3})")  # Not the 3 of `w3c`.
 
 
@@ -50,6 +51,15 @@ def series_of(url: str) -> str:
     address, _, query = url.partition("?")
     position = _POSITION if "&" in query else _ONLY_VALUE
     return f"{NUMBER.sub('#', address)}?{position.sub('', query)}"
+
+
+def settings_of(url: str) -> tuple[str, frozenset[str]]:
+    """Return a URL's address and the pairs of its query, in whatever order and however often.
+
+    A pager that escapes "&" twice makes a name longer at each click, and no server knows those.
+    """
+    address, _, query = url.partition("?")
+    return address, frozenset(pair for pair in query.split("&") if not _ESCAPED_TWICE.match(pair))
 
 
 def query_of(url: str) -> list[tuple[str, str]]:

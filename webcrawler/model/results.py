@@ -69,10 +69,3 @@ class CheckResult:
     spread: list[Finding] = field(default_factory=list)  # Known, with the sources that are not.
     fixed: list[str] = field(default_factory=list)  # The baseline's targets that are gone.
     unlinked: list[str] = field(default_factory=list)  # A directory's pages that none links to.
-
-
-class EarlierPage(NamedTuple):
-    """What an earlier run kept of a page."""
-
-    title: str | None
-    characters: int  # About how long its text was.

@@ -11,6 +11,7 @@ from .verdicts import Verdict
 MAX_REDIRECTS = 20  # As in browsers.
 TEMPORARY_REDIRECTS = (302, 303, 307)
 REDIRECT_STATUSES = (301, 308, *TEMPORARY_REDIRECTS)
+MADE_UP_NAME = "webcrawlernosuchpage"  # One word, so that a page which quotes it does so whole.
 AGAIN = "#again"  # Marks the one second visit that a cookie redirect may pay to a URL.
 ALREADY_FETCHED = "already fetched"  # Why a resource that is also a page is skipped.
 MAX_RETRY_AFTER = 300

@@ -20,6 +20,7 @@ _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOSTNAME = re.compile(r"\[[0-9a-f:.]+\]|[a-z0-9_][a-z0-9_-]*(\.[a-z0-9_-]+)*\.?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ROUTE = re.compile(r"!?/")
+_HOME = re.compile(r"/((index|default)\.\w+)?", re.IGNORECASE)
 _FORM_OF_PAGE = re.compile(r"(/|/index|/README)?(\.html?)?(\.mdx?|\.markdown|(\.rst)?\.txt)?$")
 
 
@@ -49,6 +50,10 @@ def hostname_of(url: str) -> str:
 
 def path_of(url: str) -> str:
     return url[url.index("/", 8) :].partition("?")[0]
+
+
+def is_home(url: str) -> bool:
+    return "?" not in url and bool(_HOME.fullmatch(path_of(url)))
 
 
 def page_name(url: str) -> str:

@@ -2,16 +2,28 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from enum import StrEnum
 
 from .page import Page
+from .urls import host_of
+from .vocabulary import phrases
 
+GONE = (404, 410)  # The only failures that say for certain what is no longer there.
 REFUSALS = (401, 403, 407, 429, 999)  # 999 is what some sites answer robots with.
 _LOGIN_URL = re.compile(
     r"(log|sign)[-_]?(in|on)(?![a-z])|/(sso|oauth2?|openid-connect|sessions?/new)\b"
+    r"|(forgot|lost|reset)[-_]?password|password[-_/]?(reset|new)"
     r"|[?&](client_id|SAMLRequest)=",  # OAuth and SAML, on any sign-on service.
     re.IGNORECASE,
 )
+_TITLE_PARTS = re.compile(r"\s[-–—·•»/]+\s|\||::")
+_APOLOGY = re.compile(r"^((oops|whoops|sorry|error|404) )+|( error| 404)+$")
+SUBSTANTIAL_TEXT = 30  # Words.
+# What a page that is not the one asked for still has: its links, and the evidence against it.
+_KEPT_FACTS = ["seconds", "size", "rendered", "looks_like", "gist", "is_dead_end"]
+_LINK_FACTS = ["references", "places", "nofollow", "has_choice", "chosen_links"]
+_LINK_FACTS += ["acting_links", "controls"]
 
 
 class Verdict(StrEnum):
@@ -26,18 +38,51 @@ class Verdict(StrEnum):
 
 
 def rejected(page: Page, verdict: Verdict, evidence: str) -> Page:
-    """Return the error row for a response that is not the page asked for. It keeps no content."""
+    """Return the error row for a response that is not the page asked for.
+
+    It keeps no content. The guess may be wrong, so all but a challenge keep their links.
+    """
     row = Page(page.url, page.status, page.depth, page.parent, page.title, page.content_type)
+    has_links = verdict is not Verdict.BLOCKED
     return row.replace(
         error=f"{verdict}: {evidence}",
         verdict=verdict,
+        links=page.links if has_links else [],
         **{name: getattr(page, name) for name in ("headers", "html", "body", "kind", "view")},
-        **{name: getattr(page.facts, name) for name in ("seconds", "size", "rendered")},
+        **{name: getattr(page.facts, name) for name in _KEPT_FACTS + _LINK_FACTS * has_links},
     )
+
+
+def has_lost_its_text(page: Page, old_title: str | None, old_words: int) -> bool:
+    """An edit seldom takes a page's template, its title and most of its text, all at once."""
+    if not page.facts.lacks_template or (old_title or None) == page.title:
+        return False
+    words = len((page.facts.gist or "").split())
+    return old_words >= max(SUBSTANTIAL_TEXT, 2 * words)
+
+
+def says_not_found(title: str | None, heading: str | None) -> bool:
+    """A whole heading or part of the title must say so. An article about 404s has a longer one."""
+    for text in (heading or "", *_TITLE_PARTS.split(title or "")):
+        words = re.sub(r"[\W_]+", " ", text[:200].lower()).strip()
+        if any(map(phrases("not_found").fullmatch, (words, _APOLOGY.sub("", words)))):
+            return True
+    return False
 
 
 def is_login_url(url: str) -> bool:
     return bool(_LOGIN_URL.search(url, url.find("/", 8)))
+
+
+def is_login_form(page: Page) -> bool:
+    """Whether it is little but a login form. A redirect to it then shows a page to be closed."""
+    return not page.error and Verdict.LOGIN in (page.facts.verdict, page.facts.looks_like)
+
+
+def links_into_site(url: str, links: Iterable[str]) -> set[str]:
+    """Return the links of the page at `url` that lead to other pages of its host."""
+    host = host_of(url)
+    return {link for link in links if host in link and host_of(link) == host} - {url}
 
 
 class Visibility:
@@ -60,9 +105,9 @@ class Visibility:
                 self._login_pages.add(target)
             return
         self.rows += 1
-        if verdict == Verdict.LOGIN and not page.error:
+        if is_login_form(page):
             self._login_pages.add(address := page.url.partition("?")[0])
-            self._login_rows[address] += 1
+            self._login_rows[address] += verdict == Verdict.LOGIN
         elif verdict not in (Verdict.PAGE, Verdict.NOT_FOUND) and page.error:
             self._unseen[verdict] += 1
         elif page.status in REFUSALS:

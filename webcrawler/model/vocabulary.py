@@ -1,10 +1,11 @@
-"""The words that the rules about controls know. `vocabulary.toml` says what each list is for."""
+"""The words and phrases that our guesses know. `vocabulary.toml` says what each list is for."""
 
 import re
 import tomllib
 import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ACCENT_OR_SOFT_HYPHEN = re.compile("[\u0300-\u036f\xad]")
@@ -25,23 +26,33 @@ def words_of(text: str) -> Words:
 
 def is_term(words: Words, *lists: str) -> bool:
     """Return whether the words together are a term of one of the lists."""
-    return "".join(words) in _terms(lists)
+    return "".join(words) in terms_in(*lists)
 
 
 def has_term(words: Words, *lists: str) -> bool:
     """Return whether a word, or two in a row, are a term."""
     pairs = map(str.__add__, words, words[1:])
-    return not _terms(lists).isdisjoint((*words, *pairs))
+    return not terms_in(*lists).isdisjoint((*words, *pairs))
 
 
 def only_terms(words: Words, *lists: str) -> bool:
     """Return whether the words say nothing but terms, as `view details` does."""
-    terms = _terms(lists)
-    others = set(words) - terms - _terms(("filler",))
+    terms = terms_in(*lists)
+    others = set(words) - terms - terms_in("filler")
     return is_term(words, *lists) or (not others and not terms.isdisjoint(words))
 
 
 @cache
-def _terms(lists: tuple[str, ...]) -> frozenset[str]:
-    vocabulary = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    return frozenset("".join(words_of(x)) for name in lists for x in vocabulary[name].split())
+def terms_in(*lists: str) -> frozenset[str]:
+    return frozenset("".join(words_of(x)) for name in lists for x in _table()[name].split())
+
+
+@cache
+def phrases(name: str) -> re.Pattern[str]:
+    """Return a pattern that matches any of a list's phrases, in any letter case."""
+    return re.compile("|".join(_table()["phrases"][name]), re.IGNORECASE)
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))

@@ -1,14 +1,27 @@
-"""Text for people."""
+"""Text as people write and read it."""
 
 import re
+import unicodedata
 
 # What a terminal would act on, or a reader would take for the end of a line.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# A year, with a day or a month's number near it. A lone one is more often a part of a name.
+DATE = re.compile(r"(?<!\d)((19|20)\d\d\D{1,3}\d\d?|\d\d?\D{1,16}(19|20)\d\d)(?!\d)")
+_CURRENCY = r"(?:USD|EUR|GBP|CHF|SEK|NOK|DKK|PLN|CZK|JPY|kr|zł|Kč|Ft|lei|TL|руб|грн|円|元|원)"
+_AMOUNT = re.compile(
+    rf"(?<![\d.,:])\d+[.,]\d\d(?![.,]?\d| ?m?s\b)|\d ?{_CURRENCY}(?![a-zA-Z])|\b{_CURRENCY} ?\d"
+)
 
 
 def printable(text: str) -> str:
     """Return one line that a terminal shows as it is."""
     return CONTROLS.sub("\ufffd", text).replace("\n", " ").replace("\t", " ")
+
+
+def is_price(text: str) -> bool:
+    """Whether it has a number with a currency's sign or code, or with cents."""
+    has_sign = any(unicodedata.category(character) == "Sc" for character in text)
+    return bool(_AMOUNT.search(text) or (has_sign and re.search(r"\d", text)))
 
 
 def counted(number: int, noun: str) -> str:

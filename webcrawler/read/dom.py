@@ -1,12 +1,15 @@
 """A page's one tree, built by the HTML standard."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import turbohtml
 from turbohtml import Element, Node
 
 from .budget import Budget
+
+NOT_IN_TEXT = "script, style, [hidden]"  # Stored digests are of the rest: keep it so.
 
 _FEED_CHARACTERS = 32 * 1024
 _VOID = "area base br col embed frame hr img input link meta param source track wbr"
@@ -31,30 +34,41 @@ class Dom:
     def select(self, selector: str) -> Iterator[Element]:
         return self.budget.each(self.tree.select(selector))
 
-    def text_without(self, selector: str, separator: str = "") -> str:
-        """Return the body's text, less that of the matches. The tree stays as it is."""
+    @cached_property
+    def text(self) -> str:
+        """All the text of the body, with a space for each tag: `<li>a<li>b` is two words."""
+        return " ".join(self.texts_without(self.tree.select(NOT_IN_TEXT)))
+
+    def texts_without(self, elements: Iterable[Element]) -> list[str]:
+        """Return the body's pieces of text, less those of these elements."""
         body = self.tree.find("body")
         if body is None:  # A frameset.
-            return ""
-        left_out = set(body.select(selector))
+            return []
+        left_out = set(elements) - {body}
+        holders = self.holders_of(left_out)
+        texts: list[str] = []
+        stack: list[Node] = [body]
+        while stack:
+            node = stack.pop()
+            if node in left_out:
+                continue
+            if node in holders:
+                stack += reversed(node.children)
+            elif isinstance(node, Element):
+                texts += node.strings
+            elif isinstance(node, turbohtml.Text):
+                texts.append(node.data)
+        return texts
+
+    def holders_of(self, elements: Iterable[Element]) -> set[Node]:
+        """Return all that has one of these elements inside it."""
         holders: set[Node] = set()
-        for element in self.budget.each(left_out):
+        for element in self.budget.each(elements):
             for ancestor in element.ancestors:
                 if ancestor in holders:
                     break
                 holders.add(ancestor)
-        parts = []
-        stack: list[Node] = [body]
-        while stack:
-            node = stack.pop()
-            if node in left_out or isinstance(node, turbohtml.Comment):
-                continue
-            if node in holders:
-                stack += reversed(list(node))
-            else:
-                is_split = separator and isinstance(node, Element)
-                parts.append(separator.join(node.strings) if is_split else node.text)
-        return separator.join(parts)
+        return holders
 
 
 def parse_html(html: str, budget: Budget, *, has_lines: bool = False) -> turbohtml.Document:

@@ -13,6 +13,7 @@ import webencodings
 from turbohtml import Element
 
 from .dom import Dom
+from .markup import selector
 from .resolver import Resolver
 
 _SUBMIT = "input:is([type=submit i], [type=image i]), button:not([type=button i], [type=reset i])"
@@ -20,7 +21,6 @@ _FIELD = (
     "select, textarea, input:not([type=hidden i], [type=submit i], [type=image i], "
     "[type=button i], [type=reset i])"
 )
-_INVISIBLE = '[hidden], [style*="display:none" i], [style*="display: none" i]'
 
 Entry = tuple[str, str | None]  # A name and a value. None stands for a file input with no file.
 
@@ -193,7 +193,8 @@ def _describe(field: Element) -> Field:
 
 def _is_invisible(field: Element, form: Element) -> bool:
     """Whether it is hidden apart from its form, which may itself be in a closed tab or dialog."""
-    return field.closest(_INVISIBLE) not in (None, form.closest(_INVISIBLE))
+    hidden = selector("hidden")
+    return field.closest(hidden) not in (None, form.closest(hidden))
 
 
 def _output_encoding(label: str) -> str:

@@ -12,6 +12,7 @@ from .document import Body, Document
 from .dom import Dom, expand_empty_elements
 from .encoding import XHTML, choose_encoding, decode
 from .links import collapse, header_link, link_text, shown, written_links
+from .regions import Regions
 from .resolver import INVALID, Resolver
 from .routes import RouteLink, route_links
 
@@ -94,8 +95,12 @@ class HtmlDocument(Document):
 
     @cached_property
     def text(self) -> bytes:
-        """The visible text as UTF-8, with a space for each tag: `<li>a<li>b` is two words."""
-        return self.dom.text_without("script, style, [hidden]", " ").encode()
+        """All its text, as UTF-8."""
+        return self.dom.text.encode()
+
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions(self.dom)
 
     @cached_property
     def soup(self) -> "BudgetedSoup":

@@ -1,126 +1,162 @@
-"""A page's text and links, divided by what its markup calls content and template."""
+"""Which parts of a page are its site's template, and which text is the page's own.
+
+Verdicts, traps, main content and `changes` all ask here, so that they agree.
+"""
 
 import re
 from enum import Enum, auto
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from itertools import accumulate, islice
 
-from turbohtml import Element, Node, PlainText, Text
+from turbohtml import Element, Node
 
+from ..model.vocabulary import terms_in
 from .dom import Dom
-from .links import written_links
-from .resolver import Resolver
+from .markup import selector
 
 
 class Role(Enum):
-    MAIN = auto()
-    UNMARKED = auto()  # The page has no `main`, so this may be content or template.
+    """What a part of the template is for."""
+
     NAVIGATION = auto()
+    HEADER = auto()
     FOOTER = auto()
-    ASIDE = auto()  # A header, a sidebar, or anything else outside `main`.
+    ASIDE = auto()
 
 
-class Place(NamedTuple):
-    role: Role
-    name: str = ""  # Tells it from the others of its role, and is the same on every page.
-
-    @property
-    def is_content(self) -> bool:
-        return self.role in (Role.MAIN, Role.UNMARKED)
-
-
-class Layout(NamedTuple):
-    regions: list[tuple[Place, str]]  # All the visible text in order, with a line for each block.
-    template_links: set[str]  # Those that the content lacks.
-
-
-_MAIN = "main, [role=main]"
-_LANDMARKS = dict.fromkeys(["header", "aside", "dialog", "banner", "complementary"], Role.ASIDE)
-_LANDMARKS |= dict.fromkeys(["nav", "navigation"], Role.NAVIGATION)
+# Tags, and ARIA roles.
+_LANDMARKS = dict.fromkeys(["nav", "navigation"], Role.NAVIGATION)
+_LANDMARKS |= dict.fromkeys(["header", "banner"], Role.HEADER)
 _LANDMARKS |= dict.fromkeys(["footer", "contentinfo"], Role.FOOTER)
-_NAMES = {"breadcrumb": Role.NAVIGATION, "footer": Role.FOOTER}
-_NAMES |= dict.fromkeys(["sidebar", "related"], Role.ASIDE)
-_NAMED = ", ".join(f"[id*={name} i], [class*={name} i]" for name in _NAMES)
-_TEMPLATE = ", ".join(f"{name}, [role={name}]" for name in _LANDMARKS)
-_TEMPLATE += f", :is(div, section, ul, ol, p, td):is(#nav, #menu, #header, .widget, {_NAMED})"
-
-_UNSEEN = "script, style, [hidden]"
-# `to_text` would number, pad or indent the first of these, and leave out the second.
-_LAID_OUT = ("ol li", "td", "th", "blockquote")
-_LEFT_OUT = ("title", "noembed", "noframes", "datalist", "rp", "head", "template")
-_PLAIN = PlainText(bullet="", layout="strict")
-_INLINE = "a abbr b bdi cite code del em font i img ins kbd label mark q rp rt ruby s samp small"
-_INLINE += " span strong sub sup time tt u var wbr"
-# What stands around an element's text. A row is one line, and any other element is a block.
-_EDGES = dict.fromkeys(_INLINE.split(), "") | {"td": " ", "th": " "}
-
-
-def layout_of(dom: Dom, resolver: Resolver) -> Layout:
-    template = _template(dom)
-    return Layout(_regions(dom, template), _template_links(dom, template, resolver))
+_LANDMARKS |= dict.fromkeys(["aside", "complementary", "dialog"], Role.ASIDE)
+_MAY_BE_NAMED = ("div", "section", "ul", "ol", "p", "td", "table")
+_CANDIDATES = ", ".join(
+    [
+        *_LANDMARKS,
+        "[role]",
+        *(f"{tag}[{name}]" for tag in _MAY_BE_NAMED for name in ("class", "id")),
+    ]
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+# Classes such as "has-sidebar" and "tag-social" describe the content, and "md:flex" its style.
+_IGNORED_PREFIXES = ("has-", "with-", "no-", "tag-", "category-")
+_LONGEST_NAME = 160
+_LONGEST_LABEL = 100  # Characters beside the links of navigation, such as the last breadcrumb.
+_SEVERAL_LINKS, _MUCH_TEXT = 5, 1500
+_NOT_TEXT = "a[href], script, style, svg, option, textarea, noscript"
 
 
-def _template(dom: Dom) -> dict[Element, Place]:
-    found = {}
-    mains = [main for main in dom.select(_MAIN) if not main.closest("[hidden]")]
-    holders: set[Node] = {x for main in mains for x in (main, *main.ancestors)}
-    for holder in holders:
-        if isinstance(holder, Element) and holder.closest("body") and not holder.closest(_MAIN):
-            for child in holder:
-                if isinstance(child, Element) and child not in holders:
-                    found[child] = Place(Role.ASIDE, _name_of(child))
-    for element in dom.select(_TEMPLATE):
-        if element in holders or (element.tag == "header" and element.closest(f"article, {_MAIN}")):
-            continue
-        role = _LANDMARKS.get(element.attr("role") or "") or _LANDMARKS.get(element.tag)
-        if role or not element.select_one("h1"):  # Or it is a wrapper, such as `.has-sidebar`.
-            names = f"{element.attr('id')} {element.attr('class')}".lower()
-            role = role or next((_NAMES[name] for name in _NAMES if name in names), Role.ASIDE)
-            found[element] = Place(role, _name_of(element))
-    return found
+class Regions:
+    """Each answer is worked out on first use, so the tree must not have been changed by then."""
+
+    def __init__(self, dom: Dom) -> None:
+        self._dom = dom
+        self._is_own: dict[Node, bool] = {}
+
+    @cached_property
+    def template(self) -> dict[Element, Role]:
+        """The parts of the template, in document order. One may lie inside another."""
+        roles = ((x, self.role_of(x)) for x in self._dom.select(_CANDIDATES))
+        return {element: role for element, role in roles if role}
+
+    @cached_property
+    def own_texts(self) -> list[str]:
+        """The visible pieces of text that are neither the template's nor a link's."""
+        unseen = self._dom.select(f"{_NOT_TEXT}, {selector('hidden')}")
+        texts = self._dom.texts_without([*self.template, *unseen])
+        return [" ".join(text.split()) for text in texts if not text.isspace()]
+
+    @cached_property
+    def own_text(self) -> str:
+        return " ".join(self.own_texts)
+
+    @cached_property
+    def is_plainly_full(self) -> bool:
+        """A quick yes for most pages: several links of its own in a row, or long paragraphs."""
+        links = self._dom.tree.find_all("a")
+        onward = (x for x in links[len(links) // 2 :] if (x.attr("href") or "#")[0] != "#")
+        if sum(map(self.is_own, islice(onward, _SEVERAL_LINKS))) == _SEVERAL_LINKS:
+            return True
+        lengths = (len(x.text) for x in self._dom.tags("p") if self.is_own(x))
+        return any(total > _MUCH_TEXT for total in accumulate(lengths))
+
+    def own(self, css: str) -> list[Element]:
+        """Return the matches that are visible, and outside the template."""
+        return list(filter(self.is_own, self._dom.select(css)))
+
+    def is_own(self, element: Element) -> bool:
+        unknown: list[Element] = []
+        above: Node | None = element
+        while isinstance(above, Element) and above.tag != "body" and above not in self._is_own:
+            unknown.append(above)
+            above = above.parent
+        is_own = above is None or self._is_own.get(above, True)
+        for inner in reversed(unknown):
+            is_own = is_own and inner.tag != "noscript" and not inner.matches(selector("hidden"))
+            is_own = self._is_own[inner] = is_own and self.role_of(inner) is None
+        return is_own
+
+    def role_of(self, element: Element) -> Role | None:
+        """Judge one element by its role, its tag, or the whole words of its id and classes."""
+        tag = element.tag
+        role = landmark(tag, element.attr("role") or "")
+        if role is None and tag in _MAY_BE_NAMED:
+            role = role_named(names_of(element))
+            if role and (self._is_wrapper(element) or _belies(element, role)):
+                return None
+        if role is None or element.select_one(selector("main")):  # As when it was never closed.
+            return None
+        is_title = role is Role.HEADER and element.closest(f"article, {selector('main')}")
+        return None if is_title else role
+
+    def _is_wrapper(self, element: Element) -> bool:
+        """A layout such as `<div class="sidebar-left">` may hold the content as well."""
+        if element.find("h1"):
+            return True
+        return len(names_of(element)) > 1 and 2 * len(element.text) > self._length
+
+    @cached_property
+    def _length(self) -> int:
+        return len(self._dom.tree.text)
 
 
-def _name_of(element: Element) -> str:
-    name = element.attr("id") or (element.attr("class") or "").partition(" ")[0]
-    return re.sub(r"\d+", "", f"{element.tag} {name[:60]}")
+def _belies(element: Element, role: Role) -> bool:
+    """A restaurant's `menu` and a paper's `related-work` are text, where navigation is links."""
+    if role is not Role.NAVIGATION:
+        return False
+    linked = sum(len("".join(link.text.split())) for link in element.select("a"))
+    unlinked = len("".join(element.text.split())) - linked
+    return unlinked > (max(linked, _LONGEST_LABEL) if linked else 0)
 
 
-def _template_links(dom: Dom, template: dict[Element, Place], resolver: Resolver) -> set[str]:
-    marked = {link for element in dom.budget.each(template) for link in element.select("a")}
-    hrefs, elements = written_links(dom)
-    urls = list(resolver.all_crawlable(hrefs))
-    return set(urls) - {url for url, x in zip(urls, elements, strict=True) if x not in marked}
+def landmark(tag: str, aria_role: str) -> Role | None:
+    return _LANDMARKS.get(aria_role) or _LANDMARKS.get(tag)
 
 
-def _regions(dom: Dom, template: dict[Element, Place]) -> list[tuple[Place, str]]:
-    """Python goes down only as far as it must, and leaves whole subtrees to the parser's code."""
-    body = dom.tree.find("body")
-    if body is None:  # A frameset.
-        return []
-    unseen = set(body.select(_UNSEEN))
-    holders: set[Node] = set()
-    for element in (*unseen, *template, *body.select(", ".join(_LAID_OUT + _LEFT_OUT))):
-        for ancestor in element.ancestors:
-            if ancestor in holders:
-                break
-            holders.add(ancestor)
-    place = Place(Role.MAIN if body.select_one(_MAIN) else Role.UNMARKED)
-    runs: list[tuple[Place, list[str]]] = [(place, [])]
-    stack: list[tuple[Node | str, Place]] = [(body, place)]
-    while stack:
-        node, place = stack.pop()
-        if isinstance(node, Element) and node not in unseen:
-            dom.budget.step()
-            place = place if place.role is Role.NAVIGATION else template.get(node, place)
-            text = _EDGES.get(node.tag, "\n")
-            if node in holders:
-                stack += [(text, place), *((child, place) for child in reversed(node.children))]
-            else:
-                text += (node.text if node.tag in _LEFT_OUT else node.to_text(_PLAIN)) + text
-        elif isinstance(node, Text):
-            text = node.text.replace("\n", " ")
-        else:
-            text = node if isinstance(node, str) else ""
-        if place != runs[-1][0] and text.strip():
-            runs.append((place, []))
-        runs[-1][1].append(text)
-    return [(place, "".join(parts)) for place, parts in runs]
+def is_named_content(names: tuple[str, ...]) -> bool:
+    """A `card-header` or an `entry-footer` is no part of the template."""
+    return not terms_in("content_names").isdisjoint(map(str.__add__, names, names[1:]))
+
+
+@lru_cache(maxsize=2048)
+def role_named(names: tuple[str, ...]) -> Role | None:
+    """Return the role that the words of an element's id and classes give it."""
+    named = (x for x in Role if not terms_in(f"{x.name.lower()}_names").isdisjoint(names))
+    return None if is_named_content(names) else next(named, None)
+
+
+def names_of(element: Element) -> tuple[str, ...]:
+    """Return the words of an element's id and classes, in lower case."""
+    classes = element.attr("class") or ""
+    name = element.attr("id") or element.attr("itemprop")
+    # A section's id is made from its heading, so it names a topic and not a part of the layout.
+    if name and element.tag != "section" and not classes.startswith(("sect", "chapter")):
+        classes = f"{name} {classes}"
+    return _words_in(classes[:_LONGEST_NAME])
+
+
+@lru_cache(maxsize=2048)  # A page, and a site, use the same classes over and over.
+def _words_in(classes: str) -> tuple[str, ...]:
+    names = classes.split()
+    own = [name for name in names if ":" not in name and not name.startswith(_IGNORED_PREFIXES)]
+    return tuple(dict.fromkeys(map(str.lower, _WORD.findall(" ".join(own)))))

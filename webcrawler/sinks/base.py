@@ -1,7 +1,7 @@
 """What a sink is, and what it may ask of the source of its rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..config.plan import Plan
 from ..model.page import Page
-from ..model.results import PAST_A_LIMIT, EarlierPage, Skip, Summary
+from ..model.results import PAST_A_LIMIT, Skip, Summary
 from ..model.task import Recorder
 from ..model.verdicts import Verdict
 from .files import Draft, HeldFile, has_content
@@ -49,9 +49,6 @@ class Source(AbstractContextManager["Source"], ABC):
     def record_to(self, recorder: Recorder) -> tuple[int, str]:
         """Send it every exchange. Return its bookmark from an earlier run."""
         return 0, ""
-
-    def compare_with(self, earlier: Callable[[str], EarlierPage | None]) -> None:
-        """Say what a URL held before, so that a notice in its place can be told from an edit."""
 
     def refusal(self, url: str) -> str | None:
         """Return why the crawl would not follow a link to this URL."""

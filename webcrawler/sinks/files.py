@@ -61,10 +61,15 @@ class Draft:
 
 
 class HeldFile(io.RawIOBase):
-    """A file that grows with the crawl. An earlier one stays as it is until `release`."""
+    """A file that grows with the crawl. An earlier one stays as it is until `release`.
+
+    Then the earlier one is set aside, and comes back if the new one can't be written in full.
+    """
 
     def __init__(self, path: Path, resume_at: int = 0) -> None:
-        self._path = path
+        self._path = Path(os.path.realpath(path)) if has_content(path) else path
+        self._earlier = self._path.with_name(f".{self._path.name}.earlier")
+        self._is_set_aside = self._has_failed = False
         self.is_held = not resume_at and has_content(path)
         self._file: IO[bytes] = (
             tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
@@ -77,16 +82,26 @@ class HeldFile(io.RawIOBase):
 
     def release(self) -> None:
         if self.is_held:
-            with self._file as held, self._path.open("wb") as file:
+            with suppress(OSError):  # A file that is mounted into a container can't be renamed.
+                self._path.replace(self._earlier)
+                self._is_set_aside = True
+            with self._file as held:
+                self._file, self.is_held = self._path.open("wb", buffering=0), False
+                if self._is_set_aside:
+                    shutil.copymode(self._earlier, self._path)
                 held.seek(0)
-                shutil.copyfileobj(held, file)
-            self._file, self.is_held = self._path.open("ab", buffering=0), False
+                while data := held.read(io.DEFAULT_BUFFER_SIZE):
+                    self.write(data)
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
-        return self._file.write(data)
+        try:
+            return self._file.write(data)
+        except OSError:
+            self._has_failed = True
+            raise
 
     def tell(self) -> int:
         return self._file.tell()
@@ -97,3 +112,8 @@ class HeldFile(io.RawIOBase):
     def close(self) -> None:
         super().close()
         self._file.close()
+        if self._is_set_aside and self._has_failed:
+            self._earlier.replace(self._path)
+        elif self._is_set_aside:
+            self._earlier.unlink()
+        self._is_set_aside = False

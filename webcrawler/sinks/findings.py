@@ -1,7 +1,7 @@
 """A check's findings as files: tables, workflow annotations, JUnit XML and a Markdown summary."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -24,6 +24,7 @@ class Conclusion(NamedTuple):
     result: CheckResult
     trouble: str | None  # Why the check could not be completed.
     file_of: Callable[[str], str | None]  # A page's file, if it is in a directory.
+    still_known: Sequence[Finding] = ()  # The baseline's, on pages that this run did not see.
 
     def place(self, source: Source) -> str:
         line = f":{source['line']}" if source["line"] else ""
@@ -49,7 +50,8 @@ class Findings(TextSink):
             stream.write(writers[self.format](conclusion))
             return
         write = row_writer(stream, self.format, _COLUMNS)
-        for finding in conclusion.result.broken + conclusion.result.unverified:
+        known = conclusion.still_known if self.format == "jsonl" else ()  # It may be a baseline.
+        for finding in (*conclusion.result.broken, *known, *conclusion.result.unverified):
             for row in _by_source(finding) if self.format == "csv" else [vars(finding)]:
                 write(row)
 

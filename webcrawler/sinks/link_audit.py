@@ -12,7 +12,7 @@ from ..model.results import Finding, Source
 from ..model.served import SourceFile, without_origin
 from ..model.task import ALREADY_FETCHED, MAX_REDIRECTS
 from ..model.urls import key_function, page_name, resolve, route_of
-from ..model.verdicts import REFUSALS, Verdict, is_login_url
+from ..model.verdicts import GONE, REFUSALS, Verdict, is_login_form, is_login_url
 
 SKIP_ERRORS = {"robots": "barred by robots.txt", "private address": "a private address"}
 _CLOUDFLARE_MAIL = "/cdn-cgi/l/email-protection"  # A script turns it into a mailto: link.
@@ -49,11 +49,13 @@ class LinkAudit:
     """Takes what a crawl yields, and keeps only the references not yet known to be good."""
 
     def __init__(self, dedupe: str) -> None:
+        self.has_unseen_page = False  # One that failed, and may have had links.
         self._key = key_function(dedupe)
         self._targets: dict[str, Target] = {}
         self._rows_by_key: dict[str, Target] = {}
         self._good: dict[str, Target] = {}  # Those with neither an error nor a redirect.
         self._markdown_files: set[str] = set()
+        self._soft_404s: set[str] = set()
         self._order: dict[str | None, int] = {}  # Of the sources, to list them in crawl order.
         # By kind, URL and fragment, and then by source. A seed's source is None.
         self._pending: defaultdict[tuple[FindingKind, str, str], dict[str | None, _Mention]]
@@ -63,12 +65,15 @@ class LinkAudit:
         if page.skip == ALREADY_FETCHED:
             return
         target, source, facts = _target(page), page.url, page.facts
+        if facts.verdict == Verdict.NOT_FOUND:
+            self._soft_404s.add(source)
         if page.kind is Kind.RESOURCE:
             self._targets.setdefault(source, target)
-            if facts.parsed:  # A page of another site, whose faults are its own.
+            if facts.parsed or page.error:  # A page of another site, whose faults are its own.
                 return
         else:
             self._targets[source] = self._rows_by_key[self._key(source)] = target
+            self.has_unseen_page |= target.verdict is not None and page.status not in GONE
             if page.parent not in self._targets:  # A seed, or from a sitemap.
                 self._order.setdefault(page.parent, len(self._order))
                 self._pending["link", source, ""].setdefault(page.parent, _Mention())
@@ -119,6 +124,12 @@ class LinkAudit:
             end, redirect_fragment = self._follow(target)
             if end is None or _CLOUDFLARE_MAIL in target:
                 continue
+            if (
+                end.url in self._soft_404s
+            ):  # The relative links of one soft 404 only lead to the next.
+                sources = {url: x for url, x in sources.items() if url not in self._soft_404s}
+                if not sources:
+                    continue
             if end.verdict is None and self._is_behind_login(target, end):
                 end = end._replace(verdict="unverified", error=Verdict.LOGIN.value)
             if end.verdict is None:
@@ -233,7 +244,7 @@ def _target(page: Page) -> Target:
         facts.app_shell,
         facts.forwards_to,
         page.kind is Kind.RESOURCE,
-        facts.verdict == Verdict.LOGIN,
+        is_login_form(page),
         SourceFile.of(facts),
     )
 

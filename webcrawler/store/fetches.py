@@ -79,6 +79,12 @@ def in_order(
         yield from map(_decode, rows)
 
 
+def of_site(connection: sqlite3.Connection, crawl: int) -> Iterator[Page]:
+    """Yield all by which a crawl knows its site's pages."""
+    for kind in (Kind.PAGE, Kind.KEPT, Kind.SITEMAP):
+        yield from in_order(connection, crawl, kind)
+
+
 def open_pages(connection: sqlite3.Connection, other_than: str) -> list[Page]:
     """Return a few pages that were read without an error, from the end of the oldest crawl."""
     rows = connection.execute(
@@ -86,6 +92,7 @@ def open_pages(connection: sqlite3.Connection, other_than: str) -> list[Page]:
         " AND status = 200 AND error IS NULL AND json_extract(facts, '$.parsed')"
         " AND json_extract(facts, '$.format') IS NULL"
         " AND json_extract(facts, '$.verdict') IS NULL"
+        " AND json_extract(facts, '$.looks_like') IS NULL"
         " AND json_extract(facts, '$.asks_to_log_in') IS NULL"  # As older files say it.
         " ORDER BY crawl, kind, position DESC LIMIT 3",
         (other_than,),
@@ -108,6 +115,8 @@ def set_aside(connection: sqlite3.Connection, crawl: int, *, with_failures: bool
 def _decode(row: tuple[Any, ...]) -> Page:
     kind, skip, seconds, extraction = row[-8:-4]
     headers, fields, links, facts = map(orjson.loads, row[-4:])
+    if extraction < EXTRACTION_VERSION:  # Fingerprints are only comparable within one version.
+        facts |= {"sketch": (), "gist": None}
     return Page(
         **dict(zip(ROW_FIELDS, row[1:], strict=False)),
         headers=Headers(headers),

@@ -5,6 +5,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from itertools import chain
 
 from ..model.page import Kind, Page
 from . import fetches
@@ -57,7 +58,8 @@ class Indexer:
         else:
             position = -1
             gone = {url for (url,) in self._index.execute("SELECT url FROM indexed_pages")}
-        for page in fetches.in_order(self._state, now.crawl, Kind.PAGE, position):
+        kept = fetches.in_order(self._state, now.crawl, Kind.KEPT)
+        for page in chain(fetches.in_order(self._state, now.crawl, Kind.PAGE, position), kept):
             if page.facts.markdown:
                 gone.discard(page.url)
                 self._update(page)

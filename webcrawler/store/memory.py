@@ -50,16 +50,20 @@ class WaitingPages:
             return url in self._pages
         return bool(self._disk.execute("SELECT 1 FROM pages WHERE url = ?", (url,)).fetchone())
 
-    def pop(self, url: str) -> Page:
+    def __getitem__(self, url: str) -> Page:
         if url in self._pages:
-            page, size = self._pages.pop(url)
-            self._room += size
-            return page
+            return self._pages[url][0]
         (data,) = self._disk.execute("SELECT page FROM pages WHERE url = ?", (url,)).fetchone()
-        self._disk.execute("DELETE FROM pages WHERE url = ?", (url,))
-        self._spilled -= 1
         spilled: Page = pickle.loads(data)
         return spilled
+
+    def pop(self, url: str) -> Page:
+        page = self[url]
+        if url in self._pages:
+            self._room += self._pages.pop(url)[1]
+        else:
+            self._spilled -= self._disk.execute("DELETE FROM pages WHERE url = ?", (url,)).rowcount
+        return page
 
     def close(self) -> None:
         self._disk.close()

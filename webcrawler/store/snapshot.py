@@ -27,6 +27,9 @@ class Snapshot:
         """Yield in order, skipped URLs included."""
         return fetches.in_order(self._connection, crawl, kind)
 
+    def of_site(self, crawl: int) -> Iterator[Page]:
+        return fetches.of_site(self._connection, crawl)
+
     def listed(self) -> Iterator[str]:
         """Yield the URLs that the current crawl's sitemaps list."""
         return (url for sitemap in self.pages(self.current, Kind.SITEMAP) for url in sitemap.links)

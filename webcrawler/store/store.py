@@ -14,6 +14,7 @@ from .containers import StoredBacklog, StoredList, StoredSet, make_task
 from .database import get_meta, set_meta, to_json
 from .memory import Bookmark, Containers, Progress, Store, WaitingPages
 from .settings import Settings, compare
+from .unreached import keep_unreached
 
 if TYPE_CHECKING:
     from .indexing import Cut, Indexer
@@ -235,6 +236,8 @@ class FileStore(Store):
             f"UPDATE crawls SET finished = {_NOW}, summary = ? WHERE id = ?",
             (to_json(kept), self._crawl),
         )
+        if self._earlier is not None:
+            keep_unreached(self._connection, self._earlier, self._crawl)
         _delete_crawls(self._connection, f"id < {self._earlier or 0}")
         _delete_crawls(self._connection, f"id = {self.progress.replaces or -1}")
         self._connection.execute("DELETE FROM fetches WHERE crawl = ?", (fetches.SET_ASIDE,))
@@ -254,7 +257,11 @@ class _ResumedPages(WaitingPages):
     def __contains__(self, url: str) -> bool:
         return url in self._resumed or super().__contains__(url)
 
-    def pop(self, url: str) -> Page:
+    def __getitem__(self, url: str) -> Page:
         page = fetches.find(*self._source, url) if url in self._resumed else None
+        return page or super().__getitem__(url)
+
+    def pop(self, url: str) -> Page:
+        page = super().pop(url)
         self._resumed.discard(url)
-        return page or super().pop(url)
+        return page

@@ -263,14 +263,11 @@ class Rows(Source):
     def __init__(self, rows, stopped=None):
         options = Options(markdown_dir="md", chunks="c.jsonl", force_prune=True, indexable=True)
         self.plan, self.summary = Plan([rows[0].url], options), Summary(stopped=stopped)
-        self.rows, self.earlier = rows, None
+        self.rows = rows
         run_to_end(self, sinks_named_by(options))
 
     def pages(self):
         yield from self.rows
-
-    def compare_with(self, earlier):
-        self.earlier = earlier
 
     def listed(self):
         return iter(())
@@ -298,9 +295,8 @@ def page(name, text="", status=200):
 def test_what_is_not_the_page_never_replaces_or_deletes_it(cli, row):
     Rows([page(""), page("a")])
     before = everything()
-    source = Rows([page(""), row])
+    Rows([page(""), row])
     assert everything() == before
-    assert (source.earlier(row.url), source.earlier(row.url + "x")) == (("a", 6), None)
 
 
 def test_a_crawl_that_was_blocked_changes_nothing(cli):

@@ -6,23 +6,10 @@ The marks are classes and attributes that programs write, so they are the same i
 import re
 from typing import NamedTuple
 
+from ...read.markup import selector
 from .boxes import SENTENCE, Box
 from .rules import all_within, article_by_rule, is_furniture
 
-# What stands around an author's text, and around little else.
-BODY_MARKS = (
-    # Standards, and the names that themes of WordPress, Ghost, Blogger, Jekyll and Hugo share.
-    "[itemprop~=articleBody], .e-content, .entry-content, .post-content, .post-body, .gh-content,"
-    ".post__content, .article-content, .article-body, .article__content, .article__body,"
-    ".wp-block-post-content, .elementor-widget-theme-post-content, .et_pb_post_content,"
-    # Drupal, Joomla, HubSpot, Squarespace, Hexo, MediaWiki and DokuWiki.
-    ".node__content, .com-content-article__body, #hs_cos_wrapper_post_body, .blog-item-content,"
-    ".article-entry, #mw-content-text, .dokuwiki div.page, .dw-content,"
-    # Sphinx, MkDocs, Docusaurus, VitePress, VuePress, Starlight, Antora and GitHub.
-    "div.body[role=main], article[role=main], .bd-article, .md-content__inner, .theme-doc-markdown,"
-    "#__blog-post-container, .vp-doc, .theme-default-content, .sl-markdown-content, article.doc,"
-    ".markdown-body"
-)
 _MOST_BESIDE = 0.25  # The running text outside an article that is all of a page, against its own.
 _SMALL_PRINT = 400  # So many characters may stand beside even the shortest article.
 _MOST_LABELS = 3  # Parts of an <article> that have neither a heading nor a sentence.
@@ -41,7 +28,7 @@ class Article(NamedTuple):
 def marked_article(boxes: list[Box], by_rule: set[Box], page_title: str) -> Article:
     """The article has no boxes if the page marks none, or several."""
     marks = [box for box in boxes if box in by_rule and (box.end > box.offset or box.images)]
-    bodies = {box for box in marks if box.element.matches(BODY_MARKS)}
+    bodies = {box for box in marks if box.element.matches(selector("article_body"))}
     marks = [box for box in marks if box in bodies or box.tag == "article"]
     marks = [box for box in marks if not is_in_furniture(box)]
     if not 0 < len(marks) <= _MOST_MARKS:

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from turbohtml import Element, Text
 
 from ...read.budget import Budget
 from ...read.elements import ANY_HEADING, HEADINGS
+from ...read.regions import names_of
 
 SENTENCE = 80  # Characters of unlinked text from which it counts as prose.
 PAGER_LABEL = re.compile(r"\W*(Prev(ious)?|Next|Up):")
@@ -30,10 +30,6 @@ _CONTROLS = frozenset({"button", "input", "select", "textarea", "label"})
 _PAGER_WORDS = r"\W*(Prev(ious)?|Next|Up|Back to [Tt]op)"
 _PAGER_START = re.compile(_PAGER_WORDS + r"\b")
 _PAGER_LINK = re.compile(_PAGER_WORDS + r"( [Pp](age|ost))?\W*")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-# Classes such as "has-sidebar" and "tag-social" describe the content, and "md:flex" its style.
-_IGNORED_PREFIXES = ("has-", "with-", "no-", "tag-", "category-")
-_LONGEST_NAME = 160
 
 
 @dataclass(slots=True, eq=False)
@@ -96,7 +92,7 @@ class _Measurer:
         self._offset = 0
 
     def measure(self, element: Element, tag: str, parent: Box | None, in_link: bool) -> None:
-        box = Box(element, tag, parent, self._offset, element.attr("role"), _names(element, tag))
+        box = Box(element, tag, parent, self._offset, element.attr("role"), names_of(element))
         self.boxes.append(box)
         texts: list[str] = []
         if tag in HEADINGS:
@@ -201,19 +197,3 @@ def _is_pager_link(link: Element) -> bool:
     if link.attr("rel") in ("prev", "next") or link.attr("accesskey") in ("p", "n"):
         return True
     return len(text := link.text) < 200 and _PAGER_LINK.fullmatch(text) is not None
-
-
-def _names(element: Element, tag: str) -> tuple[str, ...]:
-    classes = element.attr("class") or ""
-    name = element.attr("id") or element.attr("itemprop")
-    # A section's id is made from its heading, so it names a topic and not a part of the layout.
-    if name and tag != "section" and not classes.startswith(("sect", "chapter")):
-        classes = f"{name} {classes}"
-    return _words_in(classes[:_LONGEST_NAME])
-
-
-@lru_cache(maxsize=2048)  # A page, and a site, use the same classes over and over.
-def _words_in(classes: str) -> tuple[str, ...]:
-    names = classes.split()
-    own = [name for name in names if ":" not in name and not name.startswith(_IGNORED_PREFIXES)]
-    return tuple(dict.fromkeys(map(str.lower, _WORD.findall(" ".join(own)))))

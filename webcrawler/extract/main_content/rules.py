@@ -8,23 +8,27 @@ import re
 from functools import cached_property, lru_cache
 
 from ...read.elements import ANY_HEADING, HEADINGS, is_callout
+from ...read.regions import Role, is_named_content, landmark, role_named
 from .boxes import PAGER_LABEL, SENTENCE, Box
 
 # Tags and roles.
 _ALWAYS_BOILERPLATE = {"nav", "navigation", "search", "dialog", "alertdialog", "menubar"}
 _NEVER_BOILERPLATE = {"article", "figure", "main", "li", "h1", "h2", "h3", "h4", "h5", "h6"}
-# These are matched against a box's tag, role and names, in this order.
+# What each part of the template is taken for.
+_KINDS_OF_ROLES = {
+    Role.ASIDE: "boilerplate",
+    Role.FOOTER: "boilerplate",
+    Role.NAVIGATION: "menu",
+    Role.HEADER: "banner",
+}
+# Further words of a box's names, which matter only here. They are tried in this order.
 _KINDS = {
-    "content": r"(post|entry|article|card|product) (header|footer)|footnotes?",
-    "boilerplate": r"aside|complementary|contentinfo|\w*(sidebar|footer|navbar)\w*|masthead"
-    r"|cookies? (banner|bar|consent|notice)|consent|newsletter|ads?|advert(isement)?",
-    "menu": r"nav(igation|header|path|links?|box)?|(top|side|sub|main|site|left|right)nav"
-    r"|bread ?crumbs?|(main|sub|top)?menu(bar)?|pager|pagination|share|sharing|social|toolbar|skip"
-    r"|related( (posts?|articles?|products?|stories|links|content)|$)",
-    "banner": r"header|banner|top",
+    "content": r"footnotes?",
+    "boilerplate": r"newsletter|ads?|advert(isement)?",
+    "menu": r"nav(header|path|links?|box)|share|sharing|social|toolbar|skip",
+    "banner": r"banner|top",
 }
 _KIND_PATTERNS = {kind: re.compile(rf"\b({words})\b") for kind, words in _KINDS.items()}
-_ANY_KIND = re.compile(rf"\b({'|'.join(_KINDS.values())})\b")
 # What programs put in and around an article. On a forum, though, comments are the content.
 _FURNITURE = re.compile(
     r"\b(comments|comment (respond|form|list|area|section|wrapper)|commentlist|disqus|sharedaddy"
@@ -236,10 +240,10 @@ def _kind(box: Box) -> str | None:
 
 @lru_cache(maxsize=2048)
 def _kind_named(tag: str, role: str, names: tuple[str, ...]) -> str | None:
-    words = " ".join((tag, role, *names))
-    if not _ANY_KIND.search(words):
-        return None
-    return next(kind for kind, pattern in _KIND_PATTERNS.items() if pattern.search(words))
+    words = " ".join(names)
+    kind = next((kind for kind, pattern in _KIND_PATTERNS.items() if pattern.search(words)), None)
+    part = role_named(names) or (None if is_named_content(names) else landmark(tag, role))
+    return kind if part is None or kind in ("content", "boilerplate") else _KINDS_OF_ROLES[part]
 
 
 def _letters(text: str) -> str:

@@ -2,20 +2,19 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ...model.errors import StateRefusedError
 from ...model.facts import seo_of
 from ...model.page import Kind, Page, is_row
-from ...model.urls import WEB_SCHEMES, clean, host_of, key_function, origin_of, resolve
-from ...read.links import header_link
-from ...read.regions import Layout
+from ...model.urls import WEB_SCHEMES, clean, host_of, key_function, origin_of
 from ...store.snapshot import Snapshot, open_snapshot
-from .content import Contents, Differences, Reading, stored_layout
+from ...store.unreached import unreached
+from .content import Contents, Differences, Reader
 from .edits import Edit
 
-_GONE = (404, 410)  # The only failures that say for certain what is no longer there.
 SAMPLED_PAGES = 200  # Of those that are the same, to learn what the template holds.
 
 
@@ -29,7 +28,7 @@ class Comparison(NamedTuple):
     changes: list[Change]
     template: Counter[Edit]  # What changed in it, and on how many pages.
     template_pages: int
-    unsure: list[str]  # Pages whose old text is unknown, and that differ as the template does.
+    unsure: int  # Pages that are listed though only their template may have changed.
 
 
 class _Crawl(NamedTuple):
@@ -40,25 +39,13 @@ class _Crawl(NamedTuple):
     spell: Callable[[str], str]  # How a URL in a page is written, to be compared.
     key: Callable[[str], str]  # What a page is called on both sides.
 
-    def pages(self, kind: Kind = Kind.PAGE) -> Iterator[Page]:
-        return self.snapshot.pages(self.id, kind)
+    def pages(self, with_kept: bool = False) -> Iterator[Page]:
+        kept = self.snapshot.pages(self.id, Kind.KEPT) if with_kept else ()
+        return chain(self.snapshot.pages(self.id, Kind.PAGE), kept)
 
-    def layout(self, page: Page) -> Layout | None:
-        return stored_layout(page, tuple(self.snapshot.settings["ignore_params"]))
-
-    def links(self, page: Page) -> list[str]:
-        """Version 1 of the extraction took no link from a `Refresh` header, which is no change."""
-        target = page.facts.extraction == 1 and page.facts.parsed and header_link(page.headers)
-        url = resolve(page.url, target) if target else None
-        if url and url.startswith("http"):
-            return [
-                *page.links,
-                clean(url, self.snapshot.settings["ignore_params"], keeps_route=True),
-            ]
-        return page.links
-
-    def reading(self, page: Page) -> Reading:
-        return Reading(page, self.layout(page), self.links(page), self.spell)
+    def reader(self, entries: "dict[str, _Entry]", drop: Sequence[str], main: str | None) -> Reader:
+        pages = {entry.url for entry in entries.values() if entry.is_read}
+        return Reader(self.spell, pages, self.snapshot.settings["ignore_params"], drop, main)
 
 
 class _Entry(NamedTuple):
@@ -69,14 +56,14 @@ class _Entry(NamedTuple):
     fingerprint: bytes
 
 
-def compare(path: str, other: str | None = None) -> Comparison:
+def compare(path: str, other: str | None = None, drop: Sequence[str] = ()) -> Comparison:
     """Compare the last two complete crawls of `path`, or its last one with that of `other`."""
     with open_snapshot(path) as snapshot:
         if other is None:
-            return _compare(*_last_two(snapshot, path))
+            return _compare(_last_two(snapshot, path), drop)
         with open_snapshot(other) as other_snapshot:
             hosts = _hosts(snapshot, path) | _hosts(other_snapshot, other)
-            return _compare(*_without_hosts(snapshot, other_snapshot, hosts))
+            return _compare(_without_hosts(snapshot, other_snapshot, hosts), drop)
 
 
 def _last_two(snapshot: Snapshot, path: str) -> list[_Crawl]:
@@ -118,10 +105,16 @@ def _without_hosts(old: Snapshot, new: Snapshot, hosts: set[str]) -> list[_Crawl
     return [_Crawl(snapshot, snapshot.complete_crawls[-1], spell, key) for snapshot in (old, new)]
 
 
-def _compare(old: _Crawl, new: _Crawl) -> Comparison:
-    before, after = _entries(old), _entries(new)
+def _compare(crawls: list[_Crawl], drop: Sequence[str]) -> Comparison:
+    old, new = crawls
+    after = _entries(new, {})
+    before = _entries(old, after)
+    settings = [crawl.snapshot.settings for crawl in crawls]
+    drop = [*drop, *(selector for x in settings for selector in x.get("drop") or ())]
+    main = settings[1].get("main") or settings[0].get("main")
+    readers = old.reader(before, drop, main), new.reader(after, drop, main)
     pairs = [(before[name], entry) for name, entry in after.items() if name in before]
-    contents = Contents([b.url for a, b in pairs if a.is_read and b.is_read])
+    contents = Contents(*readers, [b.url for a, b in pairs if a.is_read and b.is_read])
     # Only the pages whose fingerprints differ are read again, and a sample of the rest.
     suspects = {b.position: a.position for a, b in pairs if a.fingerprint != b.fingerprint}
     same = [(a, b) for a, b in pairs if suspects and b.is_read and b.position not in suspects]
@@ -130,15 +123,15 @@ def _compare(old: _Crawl, new: _Crawl) -> Comparison:
     differences: dict[str, Differences] = {}
     for position, old_page, page in _side_by_side(old, new, suspects | sample):
         if position in sample:
-            contents.count_places(new.layout(page), step)
+            contents.count_parts(page, step)
             continue
         differences[page.url] = _differences(old, old_page, new, page)
         if _is_read(old_page) and _is_read(page):
-            contents.add(old.reading(old_page), new.reading(page))
+            contents.add(old_page, page)
     for url, found in contents.judge().items():
         differences[url] |= found
     changes = list(_changes(old, new, before, after, differences))
-    return Comparison(changes, contents.template, contents.template_pages, contents.unsure)
+    return Comparison(changes, contents.template, contents.template_pages, len(contents.unsure))
 
 
 def _changes(
@@ -160,25 +153,34 @@ def _changes(
     yield from (Change("removed", url, {}) for url in missing if old.key(url) not in unseen)
 
 
-def _entries(crawl: _Crawl) -> dict[str, _Entry]:
-    """By key. A redirect gives way to a later row with its key, which has the content."""
+def _entries(crawl: _Crawl, later: dict[str, _Entry]) -> dict[str, _Entry]:
+    """By key. A redirect gives way to a later row with its key, which has the content.
+
+    A page that this crawl could not reach counts as it was kept, unless it still fails `later`.
+    """
     entries: dict[str, _Entry] = {}
-    for position, page in enumerate(crawl.pages()):
-        if page.skip is None:
-            name = crawl.key(page.url)
+    for position, page in enumerate(crawl.pages(with_kept=bool(later))):
+        name = crawl.key(page.url)
+        if page.kind is Kind.KEPT and not (
+            name in entries and name in later and not later[name].is_read
+        ):
+            entries[name] = _entry(crawl, position, page)
+        elif page.kind is Kind.PAGE and page.skip is None:
             while (twin := entries.get(name)) and not twin.redirects:
                 if page.redirect or host_of(twin.url) == host_of(page.url):
                     break
                 name += "#"  # One path on several hosts of a crawl: they pair up in order.
             if twin and not twin.redirects and page.redirect:
                 continue
-            links = sorted(set(map(crawl.spell, crawl.links(page))))
-            facts = repr([_properties(crawl, page), page.facts.digest, links]).encode()
-            fingerprint = hashlib.sha256(facts).digest()
-            entries[name] = _Entry(
-                position, page.url, bool(page.redirect), _is_read(page), fingerprint
-            )
+            entries[name] = _entry(crawl, position, page)
     return entries
+
+
+def _entry(crawl: _Crawl, position: int, page: Page) -> _Entry:
+    links = sorted(set(map(crawl.spell, page.links)))
+    facts = repr([_properties(crawl, page), page.facts.digest, links]).encode()
+    fingerprint = hashlib.sha256(facts).digest()
+    return _Entry(position, page.url, bool(page.redirect), _is_read(page), fingerprint)
 
 
 def _side_by_side(
@@ -186,7 +188,7 @@ def _side_by_side(
 ) -> Iterator[tuple[int, Page, Page]]:
     """Take old positions by new ones. Two crawls go in much the same order, so few pages wait."""
     wanted, waiting = set(positions.values()), dict[int, Page]()
-    old_pages = (pair for pair in enumerate(old.pages()) if pair[0] in wanted)
+    old_pages = (pair for pair in enumerate(old.pages(with_kept=True)) if pair[0] in wanted)
     for position, page in enumerate(new.pages() if positions else ()):
         if position in positions:
             while positions[position] not in waiting:
@@ -215,59 +217,9 @@ def _differences(old: _Crawl, old_page: Page, new: _Crawl, page: Page) -> Differ
     found = {name: (was[name], now[name]) for name in was if now.get(name, was[name]) != was[name]}
     if found.pop("failed", None) and "status" not in found:
         found["error"] = old_page.error, page.error
-    if old_page.facts.extraction == page.facts.extraction:
-        return found
-    # Releases differ in what they take for a failure, a canonical URL and a `noindex`.
-    if "error" in found and "title" not in found:
-        return {}
-    if _directives_source(old_page) == _directives_source(page):
-        found.pop("noindex", None)
-        if None in found.get("canonical", ()):
-            del found["canonical"]
     return found
 
 
-def _directives_source(page: Page) -> list[object]:
-    return [page.facts.size, page.headers.get("link"), page.headers.get("x-robots-tag")]
-
-
 def _unseen(old: _Crawl, new: _Crawl) -> set[str]:
-    """Return the keys about which the new crawl can't say whether they are still there.
-
-    They are what it was led to and didn't read, and all that lay behind those in the old one.
-    """
-    key = new.key
-    read: set[str] = set()
-    led_to = set(map(key, new.snapshot.settings["seeds"]))
-    for page in _fetches(new):
-        led_to.update(map(key, _targets(page)))
-        if page.skip or (page.error and page.status not in _GONE):
-            read.discard(key(page.url))
-            led_to.add(key(page.url))
-        else:
-            read.add(key(page.url))
-    # The search for sitemaps may not even have begun.
-    led_to.update(key(page.url) for page in old.pages(Kind.SITEMAP) if page.parent is None)
-
-    behind: dict[str, list[str]] = {}
-    for page in _fetches(old):
-        if key(page.url) not in read:
-            behind.setdefault(key(page.url), []).extend(map(key, _targets(page)))
-    unseen = led_to - read
-    queue = list(unseen)
-    for name in queue:
-        found = set(behind.get(name, ())) - read - unseen
-        unseen |= found
-        queue += found
-    return unseen
-
-
-def _fetches(crawl: _Crawl) -> Iterator[Page]:
-    yield from crawl.pages(Kind.PAGE)
-    yield from crawl.pages(Kind.SITEMAP)
-
-
-def _targets(page: Page) -> list[str]:
-    if page.redirect and page.error is None:
-        return [page.redirect]
-    return [*page.links, *page.facts.chosen_links, *page.facts.sitemaps]
+    sites = (crawl.snapshot.of_site(crawl.id) for crawl in (old, new))
+    return unreached(next(sites), next(sites), new.snapshot.settings["seeds"], new.key)

@@ -1,116 +1,148 @@
 """Comparing what two readings of each page say, and which links they hold."""
 
-import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from ...extract.content import digest_of
 from ...extract.markup import unpacked
 from ...model.errors import TooComplexError
 from ...model.page import Page
+from ...model.wording import is_price
 from ...read.dom import Dom
-from ...read.regions import Layout, Place, Role, layout_of
-from ...read.resolver import Resolver
-from .checksums import Clues, clues_of, edited_among
+from ...read.layout import Layout, Part, align_relative_times, layout_of, without
+from ...read.regions import Role
 from .edits import Edit, text_edits
 from .template import own_edits
 
 Differences = dict[str, tuple[object, object]]
 
+LISTINGS_OWN_TEXT = 60  # Characters. With no more in one line outside its cards, a page lists them.
+
 _TOKEN = re.compile(r"([?&][\w-]{0,30}(?:nonce|token|sectok|csrf|xsrf|signature)=)[^&]*", re.I)
 
 
-def stored_layout(page: Page, ignore_params: tuple[str, ...]) -> Layout | None:
-    """Return None if the state file doesn't hold the page's whole text, as its digest tells."""
-    facts = page.facts
-    if facts.format and facts.markdown:
-        return Layout([(Place(Role.MAIN), facts.markdown)], set())
-    with suppress(TooComplexError):
-        if facts.markup is not None:
-            dom = Dom(unpacked(facts.markup))
-            layout = layout_of(dom, Resolver(dom, page.url, ignore_params=ignore_params))
-            text = "".join(x for _, x in layout.regions).encode().translate(None, b" \t\n\r\f")
-            if facts.digest in (None, hashlib.sha256(text).hexdigest()[:32]):
-                return layout
-    return None
+class Reader(NamedTuple):
+    """How the pages of one crawl are read for a comparison."""
 
+    spell: Callable[[str], str]  # How a URL in a page is written, to be compared.
+    pages: Collection[str]  # The URLs that the crawl read.
+    ignore_params: Sequence[str]
+    drop: Sequence[str]
+    main: str | None
 
-class Reading(NamedTuple):
-    page: Page
-    layout: Layout | None
-    links: list[str]
-    spell: Callable[[str], str]
+    def dom(self, page: Page) -> Dom | None:
+        """Return None if the state file doesn't hold the page's whole text, as its digest tells."""
+        with suppress(TooComplexError):
+            if page.facts.markup is not None:
+                dom = Dom(html := unpacked(page.facts.markup))
+                if page.facts.digest == digest_of(dom.text.encode()):
+                    return without(html, self.drop, self.main) if self.drop or self.main else dom
+        return None
 
-    def places_of_links(self) -> dict[str, Place]:
-        """By each link as it is compared."""
-        marked = self.layout.template_links if self.layout else ()
-        has_main = self.layout and any(x.role is Role.MAIN for x, _ in self.layout.regions)
-        content = Place(Role.MAIN if has_main else Role.UNMARKED)
-        return {
-            _TOKEN.sub(r"\1", self.spell(url)): Place(Role.ASIDE) if url in marked else content
-            for url in sorted(self.links, key=lambda url: url not in marked)
-        }
+    def layout(self, page: Page, dom: Dom | None) -> Layout | None:
+        if page.facts.format and page.facts.markdown:
+            return Layout([(Part(), page.facts.markdown)], dict.fromkeys(page.links, Part()))
+        with suppress(TooComplexError):
+            return layout_of(dom, page.url, self.ignore_params, self.pages) if dom else None
+        return None
+
+    def links(self, page: Page, layout: Layout | None) -> dict[str, Part]:
+        """Return each link as it is compared, with the part that holds it."""
+        parts = layout.links if layout else {}
+        is_narrowed = layout and (self.drop or self.main)
+        links = [url for url in page.links if url in parts or not is_narrowed]
+        return {_TOKEN.sub(r"\1", self.spell(url)): parts.get(url, Part()) for url in links}
 
 
 class Contents:
-    """Takes pages one by one, and judges them together: only then does the template show."""
+    """Takes pages one by one, and judges them together: only then does the template show.
 
-    def __init__(self, urls: list[str]) -> None:
+    `urls` are all the pages that both crawls read.
+    """
+
+    def __init__(self, old: Reader, new: Reader, urls: list[str]) -> None:
         self.template = Counter[Edit]()  # Its changes, each with the number of its pages.
         self.template_pages = 0
-        self.unsure: list[str] = []
-        self._urls = urls
+        self.unsure: set[str] = set()  # Their text differs, but one version of it was not kept.
+        self._old, self._new, self._urls = old, new, urls
+        self._lasting = set(map(new.spell, urls))
         self._edits: dict[str, list[Edit]] = {}
-        self._links: dict[str, list[str]] = {}  # All those in the content, if they differ.
-        self._clues: dict[str, Clues] = {}
-        self._documents: set[str] = set()  # Changed, but with no text to show.
-        self._holders = Counter[Place]()
+        self._links: dict[str, list[str]] = {}  # All those in the content, if any differ.
+        self._listings: set[str] = set()
+        self._holders = Counter[Part]()
 
-    def count_places(self, layout: Layout | None, pages: int = 1) -> None:
-        """Take the layout of a page that stands for so many."""
-        self._holders.update({place: pages for place, _ in layout.regions} if layout else {})
+    def count_parts(self, page: Page, stands_for: int) -> None:
+        """Take a page that has not changed, as a sample of so many."""
+        self._count(self._new.layout(page, self._new.dom(page)), stands_for)
 
-    def add(self, old: Reading, new: Reading) -> None:
-        url, edits = new.page.url, list[Edit]()
-        is_same_text = old.page.facts.digest == new.page.facts.digest
-        self.count_places(new.layout)
-        if not is_same_text:
-            if old.layout and new.layout:
-                edits = text_edits(old.layout, new.layout)
-            elif new.page.facts.format or old.page.facts.format:
-                self._documents.add(url)
-            else:
-                self._clues[url] = clues_of(old.page, new.page, new.layout)
-        before, after = old.places_of_links(), new.places_of_links()
-        links = [Edit(True, x, place, True) for x, place in after.items() if x not in before]
-        # Without the old markup, a link that went may have been the template's.
-        if old.layout or (is_same_text and all(x.place.is_content for x in links)):
-            links += [Edit(False, x, place, True) for x, place in before.items() if x not in after]
-        if any(edit.place.is_content for edit in links):
-            self._links[url] = [link for link, place in after.items() if place.is_content]
-        self._edits[url] = edits + links
+    def add(self, old_page: Page, page: Page) -> None:
+        old_dom, dom = self._old.dom(old_page), self._new.dom(page)
+        if old_dom and dom:
+            align_relative_times(old_dom, dom)
+        old, new = self._old.layout(old_page, old_dom), self._new.layout(page, dom)
+        self._count(new, 1)
+        before, after = self._old.links(old_page, old), self._new.links(page, new)
+        edits = [Edit(True, x, part, True) for x, part in after.items() if x not in before]
+        edits += [Edit(False, x, part, True) for x, part in before.items() if x not in after]
+        if old_page.facts.extraction == 1 and "refresh" in old_page.headers:
+            edits = []  # The first release took no link from that header.
+        if edits:
+            self._links[page.url] = [link for link, part in after.items() if part.is_content]
+        if old and new:
+            moved = self._cards(self._old, old) ^ self._cards(self._new, new)
+            edits = text_edits(old, new) + edits
+            edits = [x for x in edits if self._card_of(x) not in moved & self._lasting]
+            lines = (x for part, text in new.texts if part == Part() for x in text.split("\n"))
+            self._listings |= set() if any(map(_is_own_text, lines)) else {page.url}
+        elif old_page.facts.digest != page.facts.digest:
+            self.unsure.add(page.url)
+        self._edits[page.url] = edits
 
     def judge(self) -> dict[str, Differences]:
         """Return the differences in each page's own `text` and `links`."""
-        edited = edited_among(self._clues, self._urls)
+        self._drop_quoted_edits()
         found: dict[str, Differences] = {}
         for url, own in own_edits(self._edits, self._urls, self._holders).items():
             differences = found[url] = {}
-            if url in edited or url in self._documents:
+            if url in self.unsure:
                 differences["text"] = None, None
             elif any(not edit.is_link for edit in own):
                 differences["text"] = _went_and_came(own, is_link=False)
             went, came = _went_and_came(own, is_link=True)
             if went or came:
-                links = set(self._links[url])
+                links = {*self._links[url], *came}
                 differences["links"] = sorted(links.difference(came).union(went)), sorted(links)
             if others := set(self._edits[url]).difference(own):
                 self.template_pages += 1
-                self.template.update({edit._replace(place=Place(Role.ASIDE)) for edit in others})
-        self.unsure = [url for url in self._clues if not found[url]]
+                self.template.update({edit._replace(part=Part(Role.ASIDE)) for edit in others})
         return found
+
+    def _drop_quoted_edits(self) -> None:
+        """A card changes with the page that it stands for. Only a listing is named for that."""
+        edited = {
+            self._new.spell(url)
+            for url, edits in self._edits.items()
+            if any(edit.part == Part() for edit in edits)
+        }
+        for url in self._edits.keys() - self._listings:
+            self._edits[url] = [x for x in self._edits[url] if self._card_of(x) not in edited]
+
+    def _card_of(self, edit: Edit) -> str | None:
+        return edit.part.card and (self._new if edit.has_come else self._old).spell(edit.part.card)
+
+    def _cards(self, reader: Reader, layout: Layout) -> set[str]:
+        return {reader.spell(part.card) for part, _ in layout.texts if part.card}
+
+    def _count(self, layout: Layout | None, pages: int) -> None:
+        parts = [*(part for part, _ in layout.texts), *layout.links.values()] if layout else []
+        self._holders.update({part: pages for part in parts if not part.is_content})
+
+
+def _is_own_text(line: str) -> bool:
+    return len(line.strip()) > LISTINGS_OWN_TEXT or is_price(line)
 
 
 def _went_and_came(edits: list[Edit], is_link: bool) -> tuple[list[str], list[str]]:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ...read.regions import Layout, Place
+from ...model.urls import path_of
+from ...read.layout import Layout, Part
 
 # A stop after one letter, or before a small letter or a digit, ends an abbreviation.
 _SENTENCE_END = re.compile(r"(?<=[.!?…؟।։።])(?<!\b[^\W\d]\.) (?=([^ ]))|(?<=[。！？])(?![」』）”])")
@@ -16,23 +17,24 @@ _SENTENCE_END = re.compile(r"(?<=[.!?…؟।։።])(?<!\b[^\W\d]\.) (?=([^ ]))|
 class Edit(NamedTuple):
     has_come: bool  # Or else it went.
     value: str
-    place: Place
+    part: Part
     is_link: bool = False
 
 
 def text_edits(old: Layout, new: Layout) -> list[Edit]:
     went, came = _sentences(old, False), _sentences(new, True)
     if _content(went) == _content(came):  # Only its division into blocks may differ.
-        went, came = ([x for x in side if not x.place.is_content] for side in (went, came))
-    went, came, old_kept, new_kept = _cancel(went, came, lambda x: (_key(x), x.place.is_content))
-    went, came, _, _ = _cancel(went, came, _key)  # A new design may mark the same text otherwise.
+        went, came = ([x for x in side if not x.part.is_content] for side in (went, came))
+    went, came, old_kept, new_kept = _cancel(went, came, _key_in_place)
+    # A new design may mark the same text otherwise.
+    went, came, _, _ = _cancel(went, came, lambda x: (_key(x), x.part.card is None))
     return [*went, *came, *_moved(old_kept, new_kept)]
 
 
 def _sentences(layout: Layout, has_come: bool) -> list[Edit]:
     return [
-        Edit(has_come, sys.intern(sentence), place)
-        for place, text in layout.regions
+        Edit(has_come, sys.intern(sentence), part)
+        for part, text in layout.texts
         for line in text.split("\n")
         for sentence in _split(" ".join(line.split()))
         if sentence
@@ -52,8 +54,13 @@ def _key(edit: Edit) -> str:
     return edit.value.replace(" ", "")
 
 
+def _key_in_place(edit: Edit) -> Hashable:
+    card = edit.part.card
+    return _key(edit), edit.part.is_content, card and path_of(card)
+
+
 def _content(sentences: list[Edit]) -> str:
-    return "".join(_key(x) for x in sentences if x.place.is_content)
+    return "".join(_key(x) for x in sentences if x.part.is_content)
 
 
 def _cancel(
@@ -70,8 +77,8 @@ def _cancel(
 
 
 def _moved(old: list[Edit], new: list[Edit]) -> Iterator[Edit]:
-    """A sentence that moves within the content both goes and comes."""
-    old, new = ([x for x in side if x.place.is_content] for side in (old, new))
+    """A sentence that moves within the content both goes and comes. Cards may be in any order."""
+    old, new = ([x for x in side if x.part == Part()] for side in (old, new))
     old_keys, new_keys = list(map(_key, old)), list(map(_key, new))
     if old_keys != new_keys:
         for operation, a, b, c, d in SequenceMatcher(None, old_keys, new_keys).get_opcodes():

@@ -1,49 +1,48 @@
 """Telling the template's changes from a page's own: by where they are, and by how they repeat.
 
-What changes on one page alone is that page's own, except in its navigation and its footer's date.
+Outside the content, a difference is the template's in navigation, or if that part differs on most
+pages. Inside it, only if most pages have the very same one. A price is always a page's own.
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 
-from ...model.urls import WEB_SCHEMES, path_of
-from ...read.regions import Place, Role
+from ...model.fingerprints import TOKEN
+from ...model.urls import path_of
+from ...model.wording import is_price
+from ...read.layout import Part
+from ...read.regions import Role
 from .edits import Edit
 
 MOST = 0.8  # Of a site's pages, or of a section's.
 FEWEST_PAGES = 3
-FEWEST_IN_MAIN = 5  # On a smaller site, most pages may be listings that quote one article.
+FEWEST_IN_CONTENT = 5  # On a smaller site, most pages may be listings that quote one article.
 FEWEST_IN_SECTION = 10
 
-_TIME = r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?"
-_TOKEN = r"(?a:(?<![\w+-])(?=[\w+-]{0,64}\d)[\w+-]{8,}|\b[a-f]{8,}\b)"
-_DATE = r"\d{1,4}(?:[./-]\d{1,4}){2}"
+# What only says when and how a page was made: a time to the second, a duration, a request's id.
+_CLOCK = r"(?:\d{1,4}(?:[./-]\d{1,4}){2},? ?T?)?\d\d?:\d\d:\d\d(?:[.,]\d+)?"
 _DURATION = r"\d{1,9}(?:[.,]\d{1,9})? ?m?s\b|\b0[.,]\d{3,}"
-_STAMP = re.compile("|".join([_TOKEN, _TIME, _DATE, _DURATION]))
-_IS_DATED = re.compile(rf"{_TIME}|{_DATE}|(?<!\d)(?:19|20)\d\d(?!\d)")
-_LABEL = re.compile(r"[^:：\d]{1,40}[:：]")
-_TOKEN_PARAMETER = re.compile(rf"[?&]([^=&]*)={_TOKEN}")
+_STAMP = re.compile("|".join([TOKEN.pattern, _CLOCK, _DURATION, r"\d{9,}"]), TOKEN.flags)
+_TOKEN_PARAMETER = re.compile(rf"[?&]([^=&]*)=(?:{_STAMP.pattern})", TOKEN.flags)
 
 
-class Tally:
+class _Tally:
     """Counts the pages that have something, in the whole site and in each top-level folder."""
 
     def __init__(self, urls: Iterable[str]) -> None:
         self._pages = Counter(map(_section, urls))
-        self.total = self._pages.total()
         self._by_section = Counter[tuple[Hashable, str]]()
-        self.counts = Counter[Hashable]()
+        self._counts = Counter[Hashable]()
 
     def add(self, url: str, keys: Iterable[Hashable]) -> None:
         section = _section(url)
         for key in set(keys):
-            self.counts[key] += 1
+            self._counts[key] += 1
             self._by_section[key, section] += 1
 
-    def is_widespread(self, url: str, key: Hashable, fewest: int = FEWEST_PAGES) -> bool:
-        if self.counts[key] >= max(fewest, MOST * self.total):
+    def is_widespread(self, url: str, key: Hashable) -> bool:
+        if self._counts[key] >= max(FEWEST_IN_CONTENT, MOST * self._pages.total()):
             return True
         section = _section(url)
         return self._by_section[key, section] >= max(FEWEST_IN_SECTION, MOST * self._pages[section])
@@ -55,67 +54,48 @@ def _section(url: str) -> str:
 
 
 def own_edits(
-    edits: Mapping[str, list[Edit]], urls: list[str], holders: Mapping[Place, int]
+    edits: Mapping[str, list[Edit]], urls: list[str], holders: Mapping[Part, int]
 ) -> dict[str, list[Edit]]:
     """Return each page's edits without the template's.
 
-    `urls` are all the pages that were compared, and `holders` says how many have each place.
+    `urls` are all the pages that were compared, and `holders` says how many have each part.
     """
-    tally = Tally(urls)
+    tally = _Tally(urls)
     for url, found in edits.items():
         tally.add(url, (key for _, keys in _with_keys(found) for key in keys))
 
-    def is_repeated(url: str, edit: Edit, keys: list[Hashable]) -> bool:
-        fewest = FEWEST_IN_MAIN if edit.place.role is Role.MAIN else FEWEST_PAGES
-        return any(tally.is_widespread(url, key, fewest) for key in keys)
-
+    # A new copyright line in a footer must not hide what else one page's footer says.
     rare = {
         url: [
-            (edit, keys[0]) for edit, keys in _with_keys(found) if not is_repeated(url, edit, keys)
+            edit
+            for edit, keys in _with_keys(found)
+            if _is_price(edit) or not any(tally.is_widespread(url, key) for key in keys)
         ]
         for url, found in edits.items()
     }
-    changed = Counter(place for found in rare.values() for place in {x.place for x, _ in found})
+    changed = Counter(part for found in rare.values() for part in {edit.part for edit in found})
 
-    def is_own(edit: Edit, key: Hashable) -> bool:
-        place = edit.place
-        if place.is_content:
-            return True
-        if edit.is_link or place.role is Role.NAVIGATION or tally.counts[key] > 1:
+    def is_own(edit: Edit) -> bool:
+        part = edit.part
+        if part.role is Role.NAVIGATION:
             return False
-        if place.role is Role.FOOTER and _IS_DATED.search(edit.value):
-            return False
-        always_differs = changed[place] > holders.get(place, 0) / 2
-        return not (always_differs and changed[place] >= min(FEWEST_PAGES, tally.total))
+        is_usual = changed[part] >= max(min(FEWEST_PAGES, len(urls)), holders.get(part, 0) // 2 + 1)
+        return part.is_content or _is_price(edit) or not is_usual
 
-    return {url: [edit for edit, key in found if is_own(edit, key)] for url, found in rare.items()}
+    return {url: list(filter(is_own, found)) for url, found in rare.items()}
+
+
+def _is_price(edit: Edit) -> bool:
+    return not edit.is_link and is_price(edit.value)
 
 
 def _with_keys(edits: list[Edit]) -> Iterator[tuple[Edit, list[Hashable]]]:
-    """Yield what would be the same on other pages: the edit itself, and then its shapes."""
+    """Yield what would be the same on other pages: the edit itself, and it without stamps."""
     # Repeats are numbered, since a title may come in a sidebar and in a listing as well.
     seen = Counter[Hashable]()
     for edit in edits:
-        kind = edit.has_come, edit.place.is_content, edit.is_link
-        forms = [(kind, form) for form in (edit.value, *_shapes(edit))]
-        seen.update(() if edit.is_link else set(forms))
+        kind, value = (edit.has_come, edit.part.is_content, edit.is_link), edit.value
+        shapes = _TOKEN_PARAMETER.findall(value) if edit.is_link else [_STAMP.sub("\0", value)]
+        forms = {(kind, form) for form in (value, *shapes)}
+        seen.update(() if edit.is_link else forms)
         yield edit, [(form, seen[form]) for form in forms]
-
-
-def _shapes(edit: Edit) -> Iterator[str]:
-    """Yield what stays when a time, a token or the value after a label differs on each page."""
-    value = edit.value
-    if edit.is_link:
-        yield from _TOKEN_PARAMETER.findall(value)
-        return
-    if _is_price(value):
-        return
-    if (shape := _STAMP.sub("\0", value)) != value:
-        yield shape
-    if edit.place.role is Role.UNMARKED and (label := _LABEL.match(value)):
-        yield from () if value.startswith(WEB_SCHEMES) else [label[0]]
-
-
-def _is_price(text: str) -> bool:
-    has_cents = re.search(r"(?<![\d.,])\d+[.,]\d\d(?![.,]?\d| ?m?s\b)", text)
-    return bool(has_cents) or "Sc" in map(unicodedata.category, text)

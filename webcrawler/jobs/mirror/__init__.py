@@ -19,7 +19,8 @@ from ...config.paths import refuse_shared_files
 from ...config.plan import Plan, Resources
 from ...model.errors import CrawlError, OptionError
 from ...model.page import Kind, Page
-from ...model.results import EarlierPage, Summary
+from ...model.results import Summary
+from ...model.verdicts import has_lost_its_text
 from ...read.document import Body
 from ...read.html import HtmlDocument
 from ...sinks.base import Sink, Source
@@ -94,19 +95,20 @@ class Mirror(Sink):
         except OSError as error:
             raise OptionError("directory", f"{self._directory}: {error.strerror}") from None
         self.cleanup.callback(self._remove_bodies)
-        source.compare_with(self._earlier_page)
-
-    def _earlier_page(self, url: str) -> EarlierPage | None:
-        if (name := self._catalog.paths.get(url, "")).endswith((".html", ".htm")):
-            with suppress(OSError, CrawlError):
-                body = Body(url, (self._directory / name).read_bytes())
-                document = HtmlDocument(body, self.source.plan)
-                text = document.dom.text_without("script, style, a", " ")
-                return EarlierPage(document.title or None, len(" ".join(text.split())))
-        return None
 
     def add(self, page: Page) -> None:
-        self._catalog.add(page)
+        if not self._is_displaced(page):
+            self._catalog.add(page)
+
+    def _is_displaced(self, page: Page) -> bool:
+        """Whether a notice seems to stand in the place of a page that the copy has."""
+        name = self._catalog.paths.get(page.url, "")
+        if page.facts.lacks_template and name and not self.source.plan.options.force_prune:
+            with suppress(OSError, CrawlError):
+                body = Body(page.url, (self._directory / name).read_bytes())
+                earlier = HtmlDocument(body, self.source.plan)
+                return has_lost_its_text(page, earlier.title, len(earlier.regions.own_text) // 5)
+        return False
 
     def _remove_bodies(self) -> None:
         if not self.source.plan.options.state:

@@ -63,8 +63,7 @@ class Catalog:
             self._session_ids[host_of(url)] += page.facts.session_ids
         if facts.verdict == Verdict.LOGIN and url in self.paths:
             return  # The earlier file may be the page behind this form.
-        # An error after the page was read means that a login form stands in its place.
-        if facts.file and not (page.error and page.facts.parsed):
+        if facts.file and not (page.error and page.facts.parsed):  # Not an app's empty shell.
             if not (self._bodies / facts.file).is_file():
                 raise StateRefusedError(
                     f"{self._directory} lacks the files that this crawl has fetched. "

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ...model.errors import OptionError
 from ...model.page import Page
-from ...model.results import EarlierPage
 from ...model.urls import WEB_SCHEMES, resolve
 from ..base import FileSink, Source
 from ..files import STDOUT, Draft, has_content
@@ -41,7 +40,7 @@ class CorpusSink(FileSink):
     def read_earlier(self) -> None:
         raise NotImplementedError
 
-    def earlier_page(self, url: str) -> EarlierPage | None:
+    def earlier_title(self, url: str) -> str | None:
         return None
 
     def earlier_text(self, url: str) -> str:

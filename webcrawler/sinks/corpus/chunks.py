@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...model.page import Page
-from ...model.results import EarlierPage
 from ...model.urls import resolve, route_of
 from ..base import is_content
 from ..files import STDOUT, discard
@@ -21,7 +20,7 @@ from .cutting import cut
 
 
 class _Earlier(NamedTuple):
-    page: EarlierPage
+    title: str | None
     offsets: list[int]  # Of its lines.
 
 
@@ -38,18 +37,16 @@ class Chunks(CorpusSink):
             with suppress(ValueError, LookupError, TypeError, AttributeError):  # It is no chunk.
                 chunk = json.loads(line)
                 url = chunk["url"].partition("#")[0] + route_of(chunk["url"])
-                length = len(chunk["text"].strip())
-                if is_page_url(url) and chunk["id"]:
-                    page, offsets = self.earlier.get(url) or (EarlierPage(chunk["title"], 0), [])
-                    offsets.append(offset)
-                    page = page._replace(characters=page.characters + length)
-                    self.earlier[url] = _Earlier(page, offsets)
+                if is_page_url(url) and chunk["id"] and isinstance(chunk["text"], str):
+                    self.earlier.setdefault(url, _Earlier(chunk["title"], [])).offsets.append(
+                        offset
+                    )
             offset += len(line)
         self._lines = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
         self.cleanup.callback(discard, self._lines)
 
-    def earlier_page(self, url: str) -> EarlierPage | None:
-        return self.earlier[url].page if url in self.earlier else None
+    def earlier_title(self, url: str) -> str | None:
+        return self.earlier[url].title
 
     def earlier_text(self, url: str) -> str:
         return "\n\n".join(json.loads(line)["text"] for line in self._earlier_chunks(url))

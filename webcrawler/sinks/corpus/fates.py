@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from ...model.page import Page
-from ...model.verdicts import Verdict
+from ...model.verdicts import GONE, Verdict
 from ..base import is_content
 
 
@@ -26,7 +26,7 @@ class Fate(Enum):
 def fate_by_response(page: Page) -> Fate:
     """Other pages may yet correct it, such as the target of a redirect."""
     verdict = page.facts.verdict
-    if page.status in (404, 410) and verdict in (Verdict.PAGE, Verdict.NOT_FOUND):
+    if page.status in GONE and verdict in (Verdict.PAGE, Verdict.NOT_FOUND):
         return Fate.GONE
     if verdict == Verdict.NOT_FOUND or (verdict == Verdict.LOGIN and not page.error):
         return Fate.DISPLACED  # Only a guess, which deletes nothing.

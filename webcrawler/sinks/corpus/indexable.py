@@ -7,7 +7,7 @@ from ...config.plan import Plan
 from ...model.page import Page
 from ...model.urls import origin_of
 from ..base import Filter, is_content
-from .notices import without_targets
+from .texts import without_targets
 
 
 class Indexable(Filter):

@@ -9,16 +9,15 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from ...model.page import Page
-from ...model.results import EarlierPage
 from ...model.task import MAX_REDIRECTS
 from ...model.urls import clean, key_function
-from ...model.verdicts import is_login_url
+from ...model.verdicts import has_lost_its_text, is_login_url
 from ...read import OFFICE_READER
 from ..base import Filter, Source, is_content
 from .base import MISLEADING_ENDS, CorpusSink
 from .fates import Fate, fate_by_response
 from .indexable import objection_to
-from .notices import BLANK, Text, is_one_notice, outline_of, text_of
+from .texts import BLANK, wording_of
 
 FEW = 2  # So many pages may go from a site of any size.
 _ESCAPED_IN_LISTS = re.compile(r"[^\w%/?:@!$&'*+,;=~.-]", re.ASCII)
@@ -28,7 +27,8 @@ class _Answer(NamedTuple):
     fate: Fate  # As far as this response alone shows.
     is_row: bool  # If not, we asked for it afterwards.
     redirect: str | None
-    text: Text | None = None
+    wording: bytes | None = None
+    is_outside_template: bool = False
     unwanted_by: tuple[CorpusSink, ...] = ()
     is_opted_out: bool = False  # It is of a kind that an option leaves out, however many go.
 
@@ -42,6 +42,8 @@ class Ledger(Filter):
         self._earlier: dict[str, str] = {}  # Each URL. These three are by `_key`.
         self._answers: dict[str, _Answer] = {}
         self._skipped: dict[str, str] = {}  # With the reason.
+        self._shortened: set[str] = set()  # Pages that have lost their template and their text.
+        self._alike: set[str] = set()  # Pages that had texts of their own, and now share one.
         self._fates: dict[CorpusSink, dict[str, Fate]] = {sink: {} for sink in sinks}
         self._has_page = self._has_failure = self._has_failed_seed = self._is_refused = False
 
@@ -52,8 +54,6 @@ class Ledger(Filter):
             for url in sink.earlier:
                 self._earlier.setdefault(_key(url), url)
         self._with_text = [sink for sink in self._sinks if sink.holds_text and sink.earlier]
-        if self._with_text:
-            source.compare_with(self._earlier_page)
 
     def release(self) -> None:
         self._has_page = True
@@ -74,7 +74,10 @@ class Ledger(Filter):
             return None
         missing = self._missing()
         self._ask([key for key, fate in missing.items() if fate is not Fate.OUTSIDE])
-        displaced = [] if is_forced else self._sharing_one_text()
+        self._alike = set() if is_forced else self._sharing_one_text()
+        # A page that is still inside the site's template has been edited, whatever it now says.
+        outside = {key for key in self._alike if self._answers[key].is_outside_template}
+        displaced = sorted(outside | self._shortened)
         for key in missing.keys() - self._answers.keys() if displaced else ():
             if missing[key] is Fate.UNASKED:  # A notice may hide the link to it.
                 missing[key] = Fate.UNREACHED
@@ -113,8 +116,15 @@ class Ledger(Filter):
                 f"Pages kept from an earlier run, not read but not known to be gone: {len(kept):,}."
             )
 
-    def _earlier_page(self, url: str) -> EarlierPage | None:
-        return next(filter(None, (sink.earlier_page(url) for sink in self._with_text)), None)
+    def _has_lost_its_text(self, page: Page) -> bool:
+        url = page.url
+        if not page.facts.lacks_template or self.source.plan.options.force_prune:
+            return False
+        return any(
+            has_lost_its_text(page, sink.earlier_title(url), len(sink.earlier_text(url)) // 5)
+            for sink in self._with_text
+            if url in sink.earlier
+        )
 
     def _note(self, page: Page, is_row: bool) -> Fate:
         key = _key(page.url)
@@ -123,14 +133,18 @@ class Ledger(Filter):
         if is_unread and OFFICE_READER.takes(page.content_type, page.url):
             answer = answer._replace(fate=Fate.UPDATED, is_opted_out=True)
         elif answer.fate is Fate.UPDATED and key in self._earlier:
-            text = page.facts.markdown if self._with_text else outline_of(page)
+            seo = page.facts.seo  # Where no Markdown is kept, these stand for the text.
+            outline = " ".join(str(seo.get(name)) for name in ("description", "h1", "words"))
+            text = page.facts.markdown if self._with_text else f"{page.title} {outline}"
             if self.source.plan.options.indexable and objection_to(page):
                 page = page.replace(is_unwanted=True)
             answer = answer._replace(
-                text=None if text is None else text_of(text, page.url),
+                wording=None if text is None else wording_of(text, page.url),
+                is_outside_template=page.facts.lacks_template or not (is_row or page.facts.has_template),
                 unwanted_by=tuple(sink for sink in self._sinks if not sink.wants(page)),
                 is_opted_out=page.facts.is_listing,
             )
+            self._shortened |= {key} if self._has_lost_its_text(page) else set()
         self._answers[key] = answer
         return answer.fate
 
@@ -170,22 +184,22 @@ class Ledger(Filter):
             if not (known := self._answers.get(_key(page.url))) or not known.is_row:
                 self._note(page, is_row=False)
 
-    def _sharing_one_text(self) -> list[str]:
+    def _sharing_one_text(self) -> set[str]:
         """Return the pages that had texts of their own, and now all have the same, or none."""
-        texts = {key: answer.text for key, answer in self._answers.items() if answer.text}
-        copies = Counter(text.wording for text in texts.values())
+        copies = Counter(answer.wording for answer in self._answers.values())
         found: set[str] = set()
         for sink in self._with_text or self._sinks:
-            groups: defaultdict[bytes, dict[str, tuple[Text, Text]]] = defaultdict(dict)
+            groups: defaultdict[bytes, dict[str, bytes]] = defaultdict(dict)  # Old wordings by new.
             for url in sink.earlier:
-                if (now := texts.get(_key(url))) and (copies[now.wording] > 1 or now == BLANK):
-                    before = text_of(sink.earlier_text(url), url)
-                    if before != BLANK and before.wording != now.wording:
-                        groups[now.wording][url] = before, now
-            for wording, changes in groups.items():
-                if wording == BLANK.wording or is_one_notice(changes):
-                    found.update(map(_key, changes))
-        return sorted(found)
+                now = answer.wording if (answer := self._answers.get(_key(url))) else None
+                if now is None or (copies[now] == 1 and now != BLANK):
+                    continue
+                if (before := wording_of(sink.earlier_text(url), url)) not in (BLANK, now):
+                    groups[now][_key(url)] = before
+            for now, before_by_key in groups.items():
+                if now == BLANK or len(set(before_by_key.values())) > 1:
+                    found.update(before_by_key)
+        return found
 
     def _redirected(self) -> dict[str, Fate]:
         keys = [key for key, x in self._answers.items() if x.redirect and key in self._earlier]
@@ -232,7 +246,7 @@ class Ledger(Filter):
         # A blog may have more archives than posts, and those that `indexable` drops are no loss.
         opted_out = {key for key, answer in self._answers.items() if answer.is_opted_out}
         counts = Counter(
-            fate
+            Fate.DISPLACED if fate is Fate.UPDATED and _key(url) in self._alike else fate
             for url, fate in fates.items()
             if fate is not Fate.GONE or _key(url) not in opted_out
         )

@@ -10,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ...model.errors import OptionError, StateRefusedError
 from ...model.page import Page
-from ...model.results import EarlierPage
+from ...store.database import locked
 from ..base import is_content
 from ..filenames import markdown_path, safe_path
 from ..files import Draft
@@ -27,7 +28,7 @@ _FRONT_MATTER = re.compile(
 
 
 class _Earlier(NamedTuple):
-    page: EarlierPage
+    title: str | None
     path: Path
 
 
@@ -51,6 +52,12 @@ class MarkdownDir(CorpusSink):
         self._staging = self._root / f".partial-{name}"
         if self._staging.is_symlink():
             self._staging.unlink()
+        try:
+            self.cleanup.enter_context(locked(str(self._staging)))
+        except StateRefusedError as error:
+            raise OptionError(
+                self.option, str(error).replace(str(self._staging), str(self.target))
+            ) from None
         shutil.rmtree(self._staging, ignore_errors=True)
         self.cleanup.callback(shutil.rmtree, self._staging, ignore_errors=True)
         self.earlier, self.fresh = {}, {}
@@ -62,8 +69,8 @@ class MarkdownDir(CorpusSink):
                 if url not in self.earlier or path.name != markdown_path(url).name:
                     self.earlier[url] = earlier
 
-    def earlier_page(self, url: str) -> EarlierPage | None:
-        return self.earlier[url].page if url in self.earlier else None
+    def earlier_title(self, url: str) -> str | None:
+        return self.earlier[url].title
 
     def earlier_text(self, url: str) -> str:
         return _FRONT_MATTER.sub("", _text_in(self.earlier[url].path), count=1)
@@ -152,11 +159,11 @@ class MarkdownDir(CorpusSink):
         """A file is ours if it has our front matter, and lies where we put its URL."""
         with suppress(OSError, ValueError):
             is_plain = path.is_file() and not path.is_symlink()
-            if is_plain and (found := _FRONT_MATTER.match(text := _text_in(path))):
+            if is_plain and (found := _FRONT_MATTER.match(_text_in(path))):
                 url, title = json.loads(found[1]), json.loads(found[2])
                 names = markdown_path(url), safe_path(url, ".md")
                 if is_page_url(url) and path in map(self._root.joinpath, names):
-                    return url, _Earlier(EarlierPage(title or None, len(text) - found.end()), path)
+                    return url, _Earlier(title or None, path)
         return None
 
     def _delete(self, path: Path) -> None:

@@ -17,7 +17,7 @@ from ...model.facts import Seo, seo_of
 from ...model.headers import header_links
 from ...model.page import Page
 from ...model.task import MAX_REDIRECTS
-from ...model.verdicts import Verdict
+from ...model.verdicts import Verdict, is_login_form
 from ..link_audit import FindingVerdict, Target, verdict_of
 
 PERMANENT = (301, 308)
@@ -99,7 +99,7 @@ class Inventory:
                 ignored_canonical=page.facts.ignored_canonical,
                 noindex=page.facts.noindex,
                 is_stub=page.facts.is_stub,
-                is_login=page.facts.verdict == Verdict.LOGIN,
+                is_login=page.facts.verdict == Verdict.LOGIN or is_login_form(page),
                 is_outdated=page.facts.extraction < 3,
                 seo=_seo(page) if is_document else None,
                 http_resources=_http_resources(page),

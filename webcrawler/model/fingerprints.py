@@ -1,0 +1,51 @@
+"""The two ways in which pages are compared: by their gist, and by their sentences.
+
+Two responses with the same *gist* are the same page. Two that have *clauses* in common share
+those sentences, however each is marked up.
+"""
+
+import re
+from urllib.parse import unquote
+from zlib import crc32
+
+from .urls import origin_of, path_of
+
+# A random token, such as a request's id: a UUID, a hash, or letters mixed with digits.
+TOKEN = re.compile(
+    r"(?<![\w+])(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[a-f]{8,}|[\w+]{24,}"
+    r"|(?=[a-z+_]*\d)(?=[\d+_]*[a-z])(?:[\da-f]{6,}|[\w+]{8,}))(?![\w+])",
+    re.ASCII | re.IGNORECASE,
+)
+ECHO = "§"  # In a gist, it stands for the page's own path.
+MAX_WEIGHT = 0b1111  # Of a clause. A menu is one long clause, and weighs no more than a sentence.
+
+_VOLATILE = re.compile(rf"{TOKEN.pattern}|\d+(?:[.:/-]\d+)+|\d{{5,}}", TOKEN.flags)
+_BYTES_PER_WEIGHT = 12  # Shorter clauses are left out.
+_MAX_TEXT_BYTES = 1024 * 1024
+_STOPS = bytes.maketrans(b",;:!?", b".....")
+_OTHER_STOPS = [stop.encode() for stop in "。，、،।"]
+
+
+def gist_of(text: str, url: str) -> str:
+    """Return a text without what differs between two requests: ids, times, and the URL itself.
+
+    An id that the URL names is what the page is about, and stays.
+    """
+    text, address = text.lower(), url.removeprefix(origin_of(url)).lower()
+    for echo in (address, unquote(path_of(url)).lower()) if path_of(url) != "/" else ():
+        text = text.replace(echo, ECHO)
+    return _VOLATILE.sub(lambda found: found[0] if found[0] in address else "#", text)
+
+
+def clauses_of(text: bytes) -> set[int]:
+    """Return a rank for each clause of UTF-8 text: its hash divided by its weight.
+
+    The weight grows with the clause's length, and is kept in the rank's last bits. So the lowest
+    ranks of two texts pick the same clauses, and sentences sooner than the entries of a list.
+    """
+    text = text[:_MAX_TEXT_BYTES].translate(_STOPS, b" \t\n\r\f")
+    for stop in _OTHER_STOPS:
+        if stop[0] in text:  # One byte is much faster to look for.
+            text = text.replace(stop, b".")
+    weights = ((x, min(len(x) // _BYTES_PER_WEIGHT, MAX_WEIGHT)) for x in text.split(b"."))
+    return {crc32(clause) // weight & ~MAX_WEIGHT | weight for clause, weight in weights if weight}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from webcrawler.config.options import Options
 from webcrawler.config.plan import Plan
-from webcrawler.fetch.verdict import judge
+from webcrawler.fetch.verdict import judge, looks
 from webcrawler.model.urls import clean, resolve
 from webcrawler.read.document import Body
 from webcrawler.read.html import HtmlDocument
@@ -14,7 +14,7 @@ from .wcxb import samples
 
 
 def figures() -> Iterator[Figure]:
-    pages, flagged = [*samples(set_aside=True), *samples(set_aside=False)], 0
+    pages, flagged, suspected = [*samples(set_aside=True), *samples(set_aside=False)], 0, 0
     for page in pages:
         url = clean(resolve(None, page.url or "") or "https://unknown.test/")
         body = Body(url, page.html.encode(errors="replace"), "text/html", "utf-8")
@@ -22,4 +22,6 @@ def figures() -> Iterator[Figure]:
         if judgement := judge(document, is_success=True):
             print(f"  {judgement.verdict}: {url} ({document.title})")
             flagged += 1
+        suspected += bool(looks(document, wants_gist=False).get("looks_like"))
     yield Figure(f"flagged, of {len(pages):,} real pages", flagged, at_most=0)
+    yield Figure("compared with other pages for their looks", suspected)

@@ -292,3 +292,12 @@ def escaping_pager(name, first):
 
 escaping_pager("pager_that_escapes_twice", first=True)
 escaping_pager("pager_that_escapes_its_own_number", first=False)
+
+
+@site([f"/?order={word(n)}&family={word(-x)}" for n in range(30) for x in range(1, 4)])
+def beetles_by_order_and_family(path):
+    chosen = query(path)
+    if not chosen:
+        return page("Insects", *((f"/?order={word(n)}", word(n)) for n in range(30)))
+    families = [(f"{path}&family={word(-x)}", "On") for x in range(1, 4) if len(chosen) == 1]
+    return page(prose(path), *families)

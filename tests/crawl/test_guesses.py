@@ -134,7 +134,9 @@ def test_a_vendors_mark_is_a_challenge_at_any_length(serve, cli, tmp_path):
 
 def test_an_article_may_quote_a_vendors_code(serve):
     code = "window._cf_chl_opt and anubis_challenge"
-    article = small("Challenges", f"Look for <code>{code}</code>.", more=f"<script>t='{code}'</script>")
+    article = small(
+        "Challenges", f"Look for <code>{code}</code>.", more=f"<script>t='{code}'</script>"
+    )
     assert read_page(serve({"/": article}).url).error is None
 
 
@@ -199,3 +201,22 @@ def test_one_page_is_asked_for_again_before_its_pattern_is_cut(
         list(itertools.islice(crawl, 70))
     paths = site.local(crawl_site(seed, state=state))
     assert ("/draw/99" in paths, len(site.paths) - len(paths)) == (has_all, 1)
+
+
+@pytest.mark.parametrize(("status", "is_notice"), [(302, True), (301, False)])
+def test_a_notice_to_which_several_urls_redirect_for_now(serve, cli, status, is_notice):
+    routes = {f"/p/{n}": redirect("/wartung", status) for n in (1, 3)}
+    site = serve(garden(9) | routes | {"/wartung": NOTICE})
+    assert cli("check", site.url).status == is_notice
+
+
+def test_one_notice_under_each_pages_own_title(serve):
+    notice = page("Shop", "<p>Wegen Wartungsarbeiten geschlossen.")
+    site = serve(garden(9) | {f"/p/{n}": f"<title>Bed {n}</title>{notice}" for n in (2, 3, 4)})
+    assert errors(crawl_site(site.url)) == {"unavailable": 3}
+
+
+def test_reports_of_outages_that_differ_in_their_dates_are_pages(serve):
+    report = "<p>The service is temporarily unavailable. 2031-03-0{} 10:05".format
+    site = serve(garden(9) | {f"/p/{n}": page("Incident", report(n)) for n in range(2, 9)})
+    assert errors(crawl_site(site.url)) == {}

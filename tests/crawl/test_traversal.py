@@ -206,7 +206,9 @@ def endless_answer(kinds, url):
     links = list(dict.fromkeys(ORIGIN + link.format(**steps) for link in links))
     page = Page(url, 200, links=links)
     return (
-        page.replace(parsed=True, sketch=[says, [says], [], [], [], False, []]) if may_vary(url) else page
+        page.replace(parsed=True, sketch=[says, [says], [], [], [], False, []])
+        if may_vary(url)
+        else page
     )
 
 

@@ -77,3 +77,25 @@ def test_the_masks_give_what_walking_the_trees_would():
         row = [value + dice.choice((-0.01, 0, 0.01)) for value in near]
         walked = chance(LEAF_UNIT * sum(walk(tree, row) for tree in trees))
         assert fitted_model().chance_of(row) == pytest.approx(walked)
+
+
+CARDS = "<h2>Recently viewed</h2><ul>" + "".join(
+    f"<li><article><a href=/{n}><img src=/{n}.jpg></a><h3><a href=/{n}>Rake {n}</a></h3>"
+    f"<p>{n}9,99 €</p></article>"
+    for n in (1, 2)
+)
+
+
+def test_a_products_page_has_no_other_products_but_a_catalogue_has():
+    product = to_markdown(f"<h1>Spade</h1><p>67,24 €</p><p>Of ash.</p>{CARDS}", "http://h.test/")
+    assert product.split() == ["#", "Spade", "67,24", "€", "Of", "ash."]
+    for introduction in ("", "<p>All our tools are sent free of charge above 50,00 €."):
+        assert "Rake 2" in to_markdown(f"<h1>Tools</h1>{introduction}{CARDS}", "http://h.test/")
+
+
+def test_a_class_that_only_contains_the_word_sidebar_holds_content():
+    menu = "<div class='flyout-menu'><h3>Projekt</h3><span></span><h3>Allgemein</h3></div>"
+    page = (
+        f"{menu}<div id=main class=nosidebar><div id=content><h2>Kurz</h2><p>Der Text.</div></div>"
+    )
+    assert "Der Text." in to_markdown(page, "http://h.test/")

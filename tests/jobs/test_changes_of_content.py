@@ -161,7 +161,9 @@ def test_every_page_may_be_edited_at_once(recrawl, page):
     assert list(recrawl(page)[0]) == list(PAGES)
 
 
-@pytest.mark.parametrize("time", ['<a title="0{}.12.2026 10:02">{}</a>', "<time datetime=202{}>{}</time>"])
+@pytest.mark.parametrize(
+    "time", ['<a title="0{}.12.2026 10:02">{}</a>', "<time datetime=202{}>{}</time>"]
+)
 def test_a_relative_time_is_no_edit_until_its_date_changes(recrawl, time):
     def page(n, crawl):
         when = time.format(1 + (crawl and n == 4), f"{n + crawl} Tagen")

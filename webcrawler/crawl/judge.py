@@ -8,14 +8,14 @@ only a challenge its links.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..config.plan import Plan
 from ..model.fingerprints import ECHO
 from ..model.page import Kind, Page
 from ..model.patterns import query_of
-from ..model.task import MADE_UP_NAME, Task
+from ..model.task import MADE_UP_NAME, TEMPORARY_REDIRECTS, Task
 from ..model.urls import is_home, origin_of, page_name, path_of, route_of
 from ..model.verdicts import Verdict, has_lost_its_text, is_login_url, links_into_site, rejected
 from .second_looks import SecondLooks
@@ -63,6 +63,7 @@ class Judge:
         self._sites: defaultdict[str, _Site] = defaultdict(_Site)
         self._crawled: set[str] = set()  # The origins of the pages so far. No other is asked.
         self._redirected_to: str | None = None  # By the last row.
+        self._diverted: dict[str, list[str]] = {}  # The first URLs that lead to each, for now.
 
     def wants_gist(self, task: Task) -> bool:
         """Whether the response may have to be compared with the answer to the made-up URL."""
@@ -97,6 +98,9 @@ class Judge:
         if page.kind is not Kind.PAGE:
             return
         self._crawled.add(origin_of(page.url))
+        if page.redirect and page.status in TEMPORARY_REDIRECTS:
+            sources = self._diverted.setdefault(page.redirect, [])
+            sources[:] = [*sources, page.url][: SEVERAL + 1]
         if facts.gist is None and not facts.has_template:
             return
         site = self._sites[origin_of(page.url)]
@@ -156,16 +160,23 @@ class Judge:
         return page
 
     def _urls_giving(self, page: Page) -> list[str] | None:
-        """Return the URLs that give this very page, or None while more may yet show that."""
+        """Return the URLs that give this very page, or redirect to it. None while more may."""
         gist = page.facts.gist or ""
         urls = [*self._sites[origin_of(page.url)].urls_by_gist.get(gist, ()), page.url]
         if self._is_like_made_up(page):
             urls.append(self._made_up_url(_root_of(page.url)))
-        if len(urls := _distinct(urls)) >= self._enough_urls(page):
-            return urls
+        # A redirect to a login form is the first URL's fault, and `Visibility` counts it so.
+        counts_redirects = page.facts.looks_like != Verdict.LOGIN
+        diverted = self._diverted.get(page.url, []) if counts_redirects else []
+        if len(known := _distinct(urls, diverted)) >= self._enough_urls(page):
+            return known
         if (upcoming := self._upcoming(page)) is None:
             return None
-        return _distinct([*urls, *(other.url for other in upcoming if other.facts.gist == gist)])
+        urls += [other.url for other in upcoming if other.facts.gist == gist]
+        sources = (x for x in upcoming if x.redirect == page.url and counts_redirects)
+        return _distinct(
+            urls, diverted + [x.url for x in sources if x.status in TEMPORARY_REDIRECTS]
+        )
 
     def _enough_urls(self, page: Page) -> int:
         """A home page is often what a site gives for unknown URLs, and proves nothing by that."""
@@ -224,10 +235,13 @@ def _pattern_of_missing(gist: str, is_rendered: bool) -> re.Pattern[str] | None:
     return re.compile(".{0,300}?".join(map(re.escape, parts)))
 
 
-def _distinct(urls: list[str]) -> list[str]:
-    """Leave out other spellings of a URL, such as `/a/` and `/a?print=1` beside `/a`."""
+def _distinct(urls: list[str], diverted: Sequence[str] = ()) -> list[str]:
+    """Leave out other spellings of a URL, such as `/a/` and `/a?print=1` beside `/a`.
+
+    The first URL that is `diverted` to a page is left out too: it may be a short link.
+    """
     kept: dict[str, tuple[str, set[tuple[str, str]]]] = {}
-    for url in sorted(urls, key=len):
+    for url in sorted([*urls, *diverted[1:]], key=len):
         name, query = page_name(url.partition("?")[0]), set(query_of(url))
         if not any(name == other and pairs <= query for other, pairs in kept.values()):
             kept[url] = name, query

@@ -63,9 +63,11 @@ def closing_notes(stages: CrawlStages, summary: Summary, has_state: bool) -> lis
 
 def _on_traps(stages: CrawlStages) -> list[str]:
     counts, examples = Counter[str](), dict[str, str]()
+    families: dict[str, str] = {}  # A list has many patterns, which are named by its first.
     for skip in stages.pages.all_skips():
         if skip.reason == "trap":
-            family = pattern_of(skip.url)
+            pattern = pattern_of(skip.url)
+            family = families.setdefault(pattern.partition("?")[0], pattern)
             counts[family] += 1
             examples.setdefault(family, skip.url[:200])
     return [

@@ -7,6 +7,7 @@ verdicts are the same at any number of workers, and a resume replays the stored 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from ..model.actions import is_paging
 from ..model.facts import Sketch
 from ..model.page import Page
 from ..model.patterns import form_of, may_vary, pattern_of, query_of, series_of, settings_of
@@ -18,7 +19,7 @@ BUDGET = 1200  # Links to one pattern, from pages that are not real.
 REFUND = 50  # What a real page earns back. A budget applies after as many pages that are not real.
 MIX_COST = 20  # What a link that combines several filters of a list counts for.
 VIEWS = 10  # Of one form, and as many again for each real page.
-SORTED_VIEWS = 20  # Of the lists of one pattern. Their pagers go on while they show new records.
+SORTED_VIEWS = 3  # When so many have shown nothing new, a pattern's lists are sorted no more.
 MAX_ACCOUNTS = 5000
 
 
@@ -29,7 +30,7 @@ class _Account:
     pages: int = 0
     links: int = 0
     with_numbers: int = 0  # Of those pages, the ones that had new numbers.
-    sorted_views: int = 0
+    sorted_views: int = 0  # Those of them that were a list in another order.
 
     @property
     def is_mostly_numbers(self) -> bool:
@@ -116,6 +117,7 @@ class TrapWatch:
         own, mixes, _ = self._accounts_of(page.url)
         own.pages += 1
         mixes.pages += MIX_COST
+        mixes.sorted_views += hash(page.url) in self._sorted
         if numbers and (pattern := self._pattern(page.url)) not in self._has_steady_numbers:
             own.with_numbers += 1
             self._witnesses[pattern] = page.url, numbers
@@ -142,31 +144,32 @@ class TrapWatch:
         if not is_step and self._views[form_of(link)] >= VIEWS:
             return False
         changes = _changes(source, link) if is_variation else {}
-        turns_page = [value.isdigit() for value in changes.values()] == [True]
-        is_sorted = any(map(_is_ordering, changes))
-        is_sorted |= is_same_list and any("," in value for value in changes.values())
-        is_sorted |= hash(source) in self._sorted and any(map(_is_ordering, dict(query_of(link))))
+        turns_page = [x.isdigit() and x != "1" for x in changes.values()] == [True]  # 1 is "on".
+        # A pager may spell out the usual order, which makes its next page no other view.
+        sorts_anew = _sorts(changes) and not any(map(is_paging, changes))
+        sorts_anew |= is_same_list and "," in "".join(changes.values())  # By several keys.
+        is_sorted = sorts_anew or (hash(source) in self._sorted and _sorts(dict(query_of(link))))
+        if is_sorted and not self._may_sort(source, link, worth, sorts_anew and not is_step):
+            return False
         # A mix sets several filters of a listing, and whatever query it leads to is one too.
         is_mix = "?" in link and hash(source) in self._mixes
         is_mix |= worth is Worth.VIEW and "&" in link and not is_step
         is_mix |= is_same_list and is_variation and not all(map(str.isdigit, changes.values()))
         if not is_step and hash(form_of(source)) in self._filtered_forms:
             is_mix |= "&" in link and not (turns_page and link.count("&") == 1)
-        if is_sorted and not (turns_page and is_step and worth is Worth.REAL):
-            is_followed = self._allows_sorted(link)
-        else:
-            is_free = worth is Worth.REAL or (worth is Worth.REPEAT and is_step and not is_mix)
-            is_followed = is_free or self._pays(source, link, is_mix)
+        is_free = worth is Worth.REAL or (worth is Worth.REPEAT and is_step and not is_mix)
+        is_followed = is_free or self._pays(source, link, is_mix)
         if is_followed:
             self._followed.add([hash(link), hash(settings_of(link))])
             self._mixes.add([hash(link)] if is_mix else [])
-            self._sorted.add([hash(link)] if is_sorted else [])
+            self._sorted.add([hash(link)] if is_sorted and is_variation else [])
         return is_followed
 
-    def _allows_sorted(self, link: str) -> bool:
-        account = self._accounts_of(link)[1]
-        account.sorted_views += 1
-        return account.sorted_views <= SORTED_VIEWS
+    def _may_sort(self, source: str, link: str, worth: Worth, adds_key: bool) -> bool:
+        """A name such as `order` may also select records, so it takes a dull view to cut one."""
+        if hash(source) in self._sorted:
+            return worth is Worth.REAL and not adds_key
+        return self._accounts_of(link)[1].sorted_views < SORTED_VIEWS
 
     def _pays(self, source: str, link: str, is_mix: bool) -> bool:
         own, mixes, section = self._accounts_of(source if is_mix else link)
@@ -200,8 +203,8 @@ def _has_filters(page: Page) -> bool:
     return len({name for change in changes if len(change) == 1 for name in change}) >= 4
 
 
-def _is_ordering(name: str) -> bool:
-    return is_term(words_of(name), "orderings")
+def _sorts(parameters: dict[str, str]) -> bool:
+    return any(is_term(words_of(name), "orderings") for name in parameters)
 
 
 def _changes(source: str, link: str) -> dict[str, str]:

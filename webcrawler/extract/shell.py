@@ -69,8 +69,14 @@ def is_shell(document: HtmlDocument) -> bool:
         return bool(slots or has_no_way_on) and (not text or _is_brief_notice(text))
     headings = {_text(x) for heading in regions.own("h1") for x in heading.descendants}
     rest = " ".join(piece for piece in regions.own_texts if piece not in headings)
-    is_plea = "javascript" in rest.lower() and not (headings or document.links) and any(map(_is_mount, slots))
-    return not rest or is_plea or _is_brief_notice(rest) or "{{" in rest or rest in map(_text, slots)
+    is_plea = (
+        "javascript" in rest.lower()
+        and not (headings or document.links)
+        and any(map(_is_mount, slots))
+    )
+    return (
+        not rest or is_plea or _is_brief_notice(rest) or "{{" in rest or rest in map(_text, slots)
+    )
 
 
 def needs_browser(document: HtmlDocument) -> bool:

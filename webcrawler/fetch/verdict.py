@@ -32,6 +32,7 @@ FEW_IMAGES = 3  # So many are what a page is about. More may be suggestions that
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action", "x-dd-b")
 _RELOAD = re.compile(r"location\.reload\(|document\.cookie\s*=")
 _FIELDS = "textarea, input:not([type=hidden i], [type=submit i], [type=checkbox i])"
+_MEDIA = "img, video, audio, source"
 _PHP_ENDS = re.compile(r"<b>(Fatal|Parse) error</b>:.* on line <b>\d+</b><br />\s*\Z", re.DOTALL)
 _LAST_OF_PAGE = 5000  # Characters, in which a program that broke off says why.
 
@@ -74,7 +75,7 @@ def looks(document: HtmlDocument, wants_gist: bool) -> dict[str, object]:
         "looks_like": looks_like,
         "is_dead_end": is_dead_end,
         "has_template": any(part.select_one("a[href]") for part in regions.template),
-        "gist": _gist(document, SHORTEST_GIST * (looks_like is None)),
+        "gist": _gist(document, looks_like),
     }
 
 
@@ -116,18 +117,22 @@ def symptom_of(page: Page, is_logged_in: bool) -> str | None:
     return facts.gist if facts.is_dead_end and says_enough and not facts.looks_like else None
 
 
-def _gist(document: HtmlDocument, shortest: int) -> str | None:
+def _gist(document: HtmlDocument, looks_like: Verdict | None) -> str | None:
     """Return None for a page that says too little or too much to be compared."""
-    text = _words(document)
-    if (
-        len(text) > LONGEST_GIST
-        or len((gist := gist_of(text, document.body.url)).encode()) < shortest
-    ):
+    regions, text = document.regions, _words(document)
+    if looks_like is Verdict.LOGIN:  # A page of links may have a login box too.
+        text += " ".join(link.text for link in regions.own("a[href]"))
+    elif looks_like is Verdict.UNAVAILABLE and phrases("outage").search(regions.own_text):
+        text = regions.own_text  # A site may put each page's own title above one notice.
+    if len(text) > LONGEST_GIST:
         return None
-    images = [image.attr("src") or "" for image in document.regions.own("img")]
+    gist = gist_of(text, document.body.url)
+    if len(gist.encode()) < SHORTEST_GIST and not looks_like:
+        return None
+    media = [element.attr("src") or "" for element in regions.own(_MEDIA)]
     # The query of an image may be no more than a way round the browser's cache.
-    sources = (re.sub(r"(?<==)[\w.]{5,}", "", source)[-200:] for source in images[:FEW_IMAGES])
-    shown = " ".join(sources) if len(images) <= FEW_IMAGES else len(images)
+    sources = (re.sub(r"(?<==)[\w.]{5,}", "", source)[-200:] for source in media)
+    shown = " ".join(sources) if len(media) <= FEW_IMAGES else len(media)
     return f"{len(document.links)} {shown}\n{gist}"
 
 

@@ -20,6 +20,7 @@ ECHO = "§"  # In a gist, it stands for the page's own path.
 MAX_WEIGHT = 0b1111  # Of a clause. A menu is one long clause, and weighs no more than a sentence.
 
 _VOLATILE = re.compile(rf"{TOKEN.pattern}|\d+(?:[.:/-]\d+)+|\d{{5,}}", TOKEN.flags)
+_DATE = re.compile(r"\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}")
 _BYTES_PER_WEIGHT = 12  # Shorter clauses are left out.
 _MAX_TEXT_BYTES = 1024 * 1024
 _STOPS = bytes.maketrans(b",;:!?", b".....")
@@ -29,12 +30,12 @@ _OTHER_STOPS = [stop.encode() for stop in "。，、،।"]
 def gist_of(text: str, url: str) -> str:
     """Return a text without what differs between two requests: ids, times, and the URL itself.
 
-    An id that the URL names is what the page is about, and stays.
+    A date stays, and so does an id that the URL names: those tell one record from the next.
     """
     text, address = text.lower(), url.removeprefix(origin_of(url)).lower()
     for echo in (address, unquote(path_of(url)).lower()) if path_of(url) != "/" else ():
         text = text.replace(echo, ECHO)
-    return _VOLATILE.sub(lambda found: found[0] if found[0] in address else "#", text)
+    return _VOLATILE.sub(lambda x: x[0] if x[0] in address or _DATE.fullmatch(x[0]) else "#", text)
 
 
 def clauses_of(text: bytes) -> set[int]:

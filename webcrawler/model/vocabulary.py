@@ -26,24 +26,24 @@ def words_of(text: str) -> Words:
 
 def is_term(words: Words, *lists: str) -> bool:
     """Return whether the words together are a term of one of the lists."""
-    return "".join(words) in terms_in(*lists)
+    return "".join(words) in _terms(*lists)
 
 
 def has_term(words: Words, *lists: str) -> bool:
     """Return whether a word, or two in a row, are a term."""
     pairs = map(str.__add__, words, words[1:])
-    return not terms_in(*lists).isdisjoint((*words, *pairs))
+    return not _terms(*lists).isdisjoint((*words, *pairs))
 
 
 def only_terms(words: Words, *lists: str) -> bool:
     """Return whether the words say nothing but terms, as `view details` does."""
-    terms = terms_in(*lists)
-    others = set(words) - terms - terms_in("filler")
+    terms = _terms(*lists)
+    others = set(words) - terms - _terms("filler")
     return is_term(words, *lists) or (not others and not terms.isdisjoint(words))
 
 
 @cache
-def terms_in(*lists: str) -> frozenset[str]:
+def _terms(*lists: str) -> frozenset[str]:
     return frozenset("".join(words_of(x)) for name in lists for x in _table()[name].split())
 
 

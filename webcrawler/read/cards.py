@@ -1,51 +1,53 @@
 """Cards: the parts of a page that stand for other pages, such as a teaser or a product's tile."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from turbohtml import Element
 
-from .dom import Dom
+from .budget import Budget
 from .elements import ANY_HEADING
+from .markup import selector
 
 ENTRY = "article, .hentry, .h-entry"
 TITLE_LINKS = f":is({ANY_HEADING}) a[href], a[href]:has({ANY_HEADING})"
 LONGEST_CARD = 400  # Characters. More is an entry with a text of its own, as in a changelog.
 
 
-def cards_in(root: Element, dom: Dom, url: str, targets: Mapping[str, str]) -> dict[Element, str]:
-    """Return each card with the page that it stands for. `targets` has each link's URL by `href`.
+def cards_in(
+    root: Element, budget: Budget, page_at: Callable[[str], str | None]
+) -> dict[Element, str]:
+    """Return each card with its page. `page_at` says to which other page an `href` leads, if any.
 
-    A card's title or picture is a link to another page of the site, and it says little else.
+    A card's title or picture is a link to its page, and it says little else.
     """
-    links = dom.budget.each(root.select(f"{TITLE_LINKS}, a[href]:has(img)"))
-    by_target: dict[str, Element] = {}
-    for link in links:
-        if is_elsewhere(link, url, targets):
-            by_target.setdefault(targets[link.attr("href") or ""], link)
-    pages = {link: target for target, link in by_target.items()}
-    entries = entries_around(set(pages), root, dom)
+    first_links: dict[str, Element] = {}
+    in_card = f":is({selector('card')}) a[href]"
+    for link in budget.each(root.select(f"{TITLE_LINKS}, a[href]:has(img), {in_card}")):
+        href = link.attr("href") or "#"
+        if "#" not in href and (page := page_at(href)):
+            first_links.setdefault(page, link)
+    pages = {link: page for page, link in first_links.items()}
     return {
         entry: pages[link]
-        for entry, link in entries.items()
+        for entry, link in entries_around(set(pages), root, budget).items()
         if 0 < len(" ".join(entry.text.split())) <= LONGEST_CARD
     }
 
 
-def is_elsewhere(link: Element, url: str, targets: Mapping[str, str]) -> bool:
-    """Whether it leads to another page of the site. The title of a forum's post has a fragment."""
-    href = link.attr("href") or "#"
-    here, there = urlsplit(url), urlsplit(targets.get(href, ""))
-    return "#" not in href and there.netloc == here.netloc and there[2:4] != here[2:4]
+def is_other_page(target: str, url: str) -> bool:
+    """Whether a link's target is another page of the site of the page at `url`."""
+    here, there = urlsplit(url), urlsplit(target)
+    return there.netloc == here.netloc and there[2:4] != here[2:4]
 
 
-def entries_around(titles: set[Element], root: Element, dom: Dom) -> dict[Element, Element]:
+def entries_around(titles: set[Element], root: Element, budget: Budget) -> dict[Element, Element]:
     """Find each title's <article> or item, or else the largest element with no other title."""
     barriers = {*titles, *root.select("h1")[:1]} if titles else titles
-    counts = Counter(above for title in dom.budget.each(barriers) for above in title.ancestors)
+    counts = Counter(above for title in budget.each(barriers) for above in title.ancestors)
     entries = {}
-    for title in dom.budget.each(titles):
+    for title in budget.each(titles):
         entry = title
         while isinstance(above := entry.parent, Element) and counts[above] == 1 and above != root:
             if entry.matches(f"{ENTRY}, li"):

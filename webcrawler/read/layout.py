@@ -7,7 +7,7 @@ from typing import NamedTuple
 from turbohtml import Element, Node, PlainText, Text
 
 from ..model.wording import DATE
-from .cards import cards_in
+from .cards import cards_in, is_other_page
 from .dom import NOT_IN_TEXT, Dom
 from .links import written_links
 from .markup import selector
@@ -90,8 +90,12 @@ def layout_of(dom: Dom, url: str, ignore_params: Collection[str], pages: Collect
     hrefs, elements = written_links(dom)
     urls = list(Resolver(dom, url, ignore_params=tuple(ignore_params)).all_crawlable(hrefs))
     parts = _template(dom)
-    cards = cards_in(body, dom, url, dict(zip(hrefs, urls, strict=True)))
-    parts |= {card: Part(card=page) for card, page in cards.items() if page in pages}
+    others = {
+        x: y for x, y in zip(hrefs, urls, strict=True) if y in pages and is_other_page(y, url)
+    }
+    parts |= {
+        card: Part(card=page) for card, page in cards_in(body, dom.budget, others.get).items()
+    }
     holders = {link: part for x, part in parts.items() for link in (x, *x.select("a"))}
     for navigation in (x for x, part in parts.items() if part.role is Role.NAVIGATION):
         holders |= dict.fromkeys(navigation.select("a"), parts[navigation])

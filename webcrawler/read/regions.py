@@ -10,7 +10,7 @@ from itertools import accumulate, islice
 
 from turbohtml import Element, Node
 
-from ..model.vocabulary import terms_in
+from ..model.vocabulary import has_term
 from .dom import Dom
 from .markup import selector
 
@@ -135,13 +135,13 @@ def landmark(tag: str, aria_role: str) -> Role | None:
 
 def is_named_content(names: tuple[str, ...]) -> bool:
     """A `card-header` or an `entry-footer` is no part of the template."""
-    return not terms_in("content_names").isdisjoint(map(str.__add__, names, names[1:]))
+    return has_term(names, "content_names")
 
 
 @lru_cache(maxsize=2048)
 def role_named(names: tuple[str, ...]) -> Role | None:
     """Return the role that the words of an element's id and classes give it."""
-    named = (x for x in Role if not terms_in(f"{x.name.lower()}_names").isdisjoint(names))
+    named = (x for x in Role if has_term(names, f"{x.name.lower()}_names"))
     return None if is_named_content(names) else next(named, None)
 
 

@@ -17,7 +17,7 @@ from .boxes import SENTENCE, Box, boxes_of
 from .declared import Declared
 from .features import features_of
 from .model import fitted_model
-from .product import add_missing_description, corrected
+from .product import add_missing_description, corrected, remove_other_products
 from .rules import all_within, article_by_rule, boxes_by_rule
 
 _MIN_BOXES_FOR_MODEL = 16  # Counting only boxes with text.
@@ -37,6 +37,7 @@ _LONE_CONTROLS = "button:not([aria-expanded]), a[href^='#']"
 
 def keep_main_content(body: Element, declared: Declared, budget: Budget) -> None:
     """Remove everything else from the tree, which must be shallow enough for recursion."""
+    remove_other_products(body, budget)
     boxes = measured(body, budget)
     kept = by_rule = boxes_by_rule(boxes)
     article = marked_article(boxes, by_rule, declared.title)

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 from turbohtml import Element, Node, Text
 
 from ...model.wording import DATE
-from ...read.cards import ENTRY, TITLE_LINKS, entries_around, is_elsewhere
+from ...read.cards import ENTRY, TITLE_LINKS, entries_around, is_other_page
 from ...read.elements import ANY_HEADING, HEADINGS
 from ...read.html import HtmlDocument
 from ...read.markup import selector
@@ -41,7 +41,7 @@ def _is_listing(document: HtmlDocument) -> bool:
     is_search = _shows_its_query(body, document.body.url)
     is_archive = body.matches(selector("archive")) and not body.matches(selector("single_post"))
     is_declared = is_search or is_archive
-    entries = set(entries_around(_titles(root, document), root, dom))
+    entries = set(entries_around(_titles(root, document), root, dom.budget))
     if body.has_class("archive") and is_declared:
         entries.update(root.select(".hentry"))
     if not entries and not is_search:
@@ -98,9 +98,14 @@ def _titles(root: Element, document: HtmlDocument) -> set[Element]:
             continue
         if not heading and title.select_one(f"{ANY_HEADING}, p, li"):
             continue
+        # The title of a forum's post links to a place in its thread.
+        href = link.attr("href") or "#"
+        is_elsewhere = "#" not in href and is_other_page(
+            document.urls.get(href, ""), document.body.url
+        )
         is_own = title.tag == "h1" and (document.title or "").startswith(words)
         is_all_of_it = len("".join(title.text.split())) < len(words) * 2 + 20 * (not heading)
-        if is_all_of_it and not is_own and is_elsewhere(link, document.body.url, document.urls):
+        if is_all_of_it and not is_own and is_elsewhere:
             titles.add(title)
     return titles
 

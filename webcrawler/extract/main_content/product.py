@@ -5,11 +5,14 @@ less likely it is about the product. The weights are log-odds, chosen on the mod
 """
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 from math import log, log1p
 
 from turbohtml import Element, Text
 
+from ...model.wording import is_price
+from ...read.budget import Budget
+from ...read.cards import cards_in
 from .boxes import Box
 from .declared import Declared
 from .features import chance
@@ -24,6 +27,7 @@ _WEIGHTS_OF_NAMES = {
 _TERMS_OF_SALE = re.compile(r"\b(shipping|delivery|orders?|returns|refund|checkout|payment)\b")
 _USUAL_LENGTH = 1500  # Of what a shop says about a product, in characters.
 _OPENING = 300  # So many characters of a text are enough to tell what it is.
+_NEAR, _PRICE_TAG = 40, 30  # A product's price is within so many nodes of its name, and so short.
 _SHORTEST_DESCRIPTION = 16  # In words. Less is a slogan.
 
 
@@ -59,6 +63,32 @@ def corrected(chances: dict[Box, float], boxes: list[Box], declared: Declared) -
             found[box] = max(found[box], 0.9)
         content_above += by_model * length
     return found
+
+
+def remove_other_products(body: Element, budget: Budget) -> None:
+    """On a page whose heading has a price under it, cards with prices are of other products."""
+    heading = body.find("h1")
+    nearby = (x for x in islice(heading.following if heading else (), _NEAR) if type(x) is Text)
+    own = next((x for x in nearby if len(x.data.strip()) < _PRICE_TAG and is_price(x.data)), None)
+    if own is None:
+        return
+    cards = [card for card in cards_in(body, budget, str) if is_price(card.text)]
+    if not set(cards).isdisjoint(own.ancestors):  # It is a catalogue.
+        return
+    for card in cards:
+        # Its list and the list's heading go with the last card.
+        while isinstance(card.parent, Element) and card.parent.text.strip() == card.text.strip():
+            card = card.parent
+        before = next((x for x in card.previous_siblings if x.text.strip()), None)
+        is_last = not any(x.text.strip() for x in card.next_siblings)
+        if is_last and isinstance(before, Element) and _is_only_subheading(before):
+            before.extract()
+        card.extract()
+
+
+def _is_only_subheading(element: Element) -> bool:
+    heading = element if element.matches("h2, h3, h4") else element.select_one("h2, h3, h4")
+    return heading is not None and heading.text.strip() == element.text.strip()
 
 
 def add_missing_description(body: Element, description: str) -> None:

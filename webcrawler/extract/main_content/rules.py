@@ -25,7 +25,7 @@ _KINDS_OF_ROLES = {
 _KINDS = {
     "content": r"footnotes?",
     "boilerplate": r"newsletter|ads?|advert(isement)?",
-    "menu": r"nav(header|path|links?|box)|share|sharing|social|toolbar|skip",
+    "menu": r"nav(header|path|links?|box)|share|sharing|social|toolbar|skip|related$",
     "banner": r"banner|top",
 }
 _KIND_PATTERNS = {kind: re.compile(rf"\b({words})\b") for kind, words in _KINDS.items()}

@@ -140,7 +140,8 @@ class Ledger(Filter):
                 page = page.replace(is_unwanted=True)
             answer = answer._replace(
                 wording=None if text is None else wording_of(text, page.url),
-                is_outside_template=page.facts.lacks_template or not (is_row or page.facts.has_template),
+                is_outside_template=page.facts.lacks_template
+                or not (is_row or page.facts.has_template),
                 unwanted_by=tuple(sink for sink in self._sinks if not sink.wants(page)),
                 is_opted_out=page.facts.is_listing,
             )

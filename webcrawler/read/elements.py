@@ -4,6 +4,8 @@ import re
 
 from turbohtml import Element, Node
 
+from .markup import selector
+
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 ANY_HEADING = "h1, h2, h3, h4, h5, h6"
 LISTS = frozenset({"ul", "ol", "menu", "dir"})
@@ -15,7 +17,6 @@ _OTHER_BLOCKS = (
 BLOCKS = HEADINGS | LISTS | frozenset(_OTHER_BLOCKS.split())
 
 _KEEPS_SPACE = re.compile(r"white-space\s*:\s*pre(-wrap)?(?!-)", re.IGNORECASE)
-_LISTING = re.compile("code|fragment|highlight")
 _CALLOUT = re.compile(
     r"(?:^|\s)(?:note|tip|hint|info|important|warning|caution|danger|attention|custom-block)(?!\S)"
     r"|admonition|call-?out|notecard|(?<![a-z])(?:alert|notice|aside)(?![a-z])"
@@ -47,7 +48,4 @@ def is_code_block(node: Element) -> bool:
         return tag in ("pre", "listing", "plaintext", "xmp")
     if (style := node.attr("style")) and (kept := _KEEPS_SPACE.search(style)):
         return (tag == "code" or not kept[1]) and "\n" in node.text.strip()
-    if tag == "code" or not _LISTING.search(node.attr("class") or ""):
-        return False
-    first = next((child for child in node if isinstance(child, Element)), None)
-    return first is not None and first.has_class("line")
+    return node.matches(selector("code_by_lines"))

@@ -72,6 +72,8 @@ def _is_lone_control(control: Element) -> bool:
     neighbours = (control.previous_sibling, control.next_sibling)
     if any(isinstance(node, Text) and node.data.strip() for node in neighbours):
         return False
+    if control.select_one("strong + p, strong + * p"):  # A label and its text, which unfold.
+        return False
     return not (control.closest(f"{ANY_HEADING}, dt, th") or control.select_one(ANY_HEADING))
 
 

@@ -1,7 +1,7 @@
 """Turn a page's main content into Markdown that, rendered, says what a browser shows.
 
-`visible` takes out what no reader sees, `main_content` what is not the content, and `writer`
-writes the rest.
+`visible` takes out what no reader sees, `manuals` or `main_content` what is not the content, and
+`writer` writes the rest.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from ...read.resolver import Resolver
 from ..main_content import keep_main_content
 from ..main_content.declared import declared_by
 from ..main_content.listing import extract_listing
+from .manuals import content_of_manual, is_manual, restyle
 from .visible import keep_visible
 from .writer import Writer
 
@@ -77,6 +78,9 @@ def convert_document(dom: Dom, url: str, plain_links: bool) -> tuple[str, list[t
     declared = declared_by(dom.tree)
     body.remove(f"[{_DROP_MARK}]")
     keep_visible(body, dom.budget, chosen)
+    if is_manual(body):
+        restyle(body, dom.budget)
+        chosen = chosen or content_of_manual(body)
     if not chosen:
         keep_main_content(body, declared, dom.budget)
     for root in chosen or [body]:

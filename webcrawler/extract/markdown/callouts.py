@@ -9,6 +9,7 @@ from turbohtml import Element, Text
 
 from ...read.budget import Budget
 from ...read.elements import ANY_HEADING, is_callout
+from ...read.markup import selector
 
 _BOXES = ("div", "aside", "section", "details")
 _RUNNING_TEXT = ("p", "ul", "ol", "dl", "pre", "table", "figure", "blockquote")
@@ -41,7 +42,7 @@ def _is_set_apart(box: Element) -> bool:
     if isinstance(parent, Element) and not _neighbour(box, -1) and not _neighbour(box, 1):
         box = parent  # A mere wrapper.
     is_amid_text = _neighbour(box, -1) in _RUNNING_TEXT and len(box.select(ANY_HEADING)) == 1
-    return is_amid_text and (_neighbour(box, 1) == "p" or box.has_class("has-background"))
+    return is_amid_text and (_neighbour(box, 1) == "p" or box.matches(selector("coloured_box")))
 
 
 def _neighbour(node: Element, step: int) -> str | None:

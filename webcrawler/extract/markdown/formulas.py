@@ -6,6 +6,7 @@ from turbohtml import Element
 
 from ...read.budget import Budget
 from ...read.elements import elements_in
+from ...read.markup import selector
 from .marks import printable
 
 _TEMPLATES = {
@@ -22,17 +23,12 @@ _SEPARATORS = {"mtable": r" \\ ", "mtr": " & "}
 _DELIMITED = re.compile(
     r"(?P<open>\\[(\[]|\$\$?|(?=\\begin\{))(?P<tex>.*?)(\\[)\]]|\$\$?|(?<=\}))", re.DOTALL
 )
-# What may be TeX for a script to typeset, or a picture with TeX as its alt text.
-FORMULAS = (
-    ":is(span, div):is(.math, .arithmatex, .tex),"
-    "img:is(.math, .latex, [class*=math-fallback]), div.math > p > img"
-)
 
 
 def formula(node: Element, budget: Budget) -> str | None:
     """Return the Markdown if this is MathML, or TeX that is marked up for a script to typeset."""
     is_display = node.attr("display") == "block" or node.tag == "div"
-    number = node.select_one(".eqno")
+    number = node.select_one(selector("equation_number"))
     label = number.extract().text.strip() if number and "\\" in node.text else ""
     if node.tag == "math":
         source = node.select_one("annotation[encoding$=tex i]")

@@ -4,6 +4,7 @@ from turbohtml import Element
 
 from ...read.budget import Budget
 from ...read.elements import ANY_HEADING, elements_in, number_in
+from ...read.markup import selector
 
 _SECTION_ORDER = {"thead": 0, "tbody": 1, "tfoot": 2}
 
@@ -19,8 +20,9 @@ def grid(table: Element, budget: Budget) -> list[list[Element | None]] | None:
         found = (elements_in(row) for row in budget.each(section.find_all("tr")))
         rows += filter(None, ([cell for cell in row if cell.tag in ("td", "th")] for row in found))
         ends += [len(rows)] * (len(rows) - len(ends))
+    has_no_head = table.matches(selector("table_without_head"))
     if not table.find("th") and (
-        len(rows) < 2
+        len(rows) < (1 if has_no_head else 2)
         or all(len(row) == 1 for row in rows)
         or table.select_one(ANY_HEADING)
         or any(len(cell.text) > 1000 for row in rows for cell in row)
@@ -41,4 +43,5 @@ def grid(table: Element, budget: Budget) -> list[list[Element | None]] | None:
             places.update({(y + j, x + i): None for j in range(tall) for i in range(wide)})
             places[y, x] = cell
     width = 1 + max((x for _, x in places), default=0)
-    return [[places.get((y, x)) for x in range(width)] for y in range(len(rows))]
+    first = -1 if has_no_head else 0  # Row -1 is empty.
+    return [[places.get((y, x)) for x in range(width)] for y in range(first, len(rows))]

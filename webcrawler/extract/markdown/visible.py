@@ -7,44 +7,28 @@ from turbohtml import Element, Node, Text
 
 from ...read.budget import Budget
 from ...read.elements import BLOCKS, elements_in
+from ...read.markup import selector
 
 _MAX_DEPTH = 80
 _KEPT_HEIGHT = 8  # How many innermost levels are kept of a branch that is too deep.
 
-_NEVER_TEXT = (
-    "script:not([type^='math/tex']), style, title, noembed, noframes, datalist, rp,"
-    "button:is([id*=copy], [class*=copy]), .mw-editsection,"
-    # The visual copies of a formula. MathJax 2 draws each just before its source.
-    ".katex-html, .MathJax_Preview, [class*=mathml] + img[class*=math-fallback], mjx-math:has(+ *),"
-    "[class*=MathJax]:has(+ script[type^='math/tex']),"
-    ":is(nobr, .mjx-math):has(+ .MJX_Assistive_MathML),"
-    # The way back from a footnote.
-    ".mw-cite-backlink, .footnote-backref, .footnote-back, [data-footnote-backref],"
-    # Line numbers, and the name of the language in a code block's corner.
-    ":is(td, span):is(.linenos, .lineno, .gutter, .rouge-gutter), pre :is(.ln, .lnt),"
-    "pre + .line-numbers-wrapper, div[class*=language-] > span.lang"
-)
+_NEVER_TEXT = "script:not([type^='math/tex']), style, title, noembed, noframes, datalist, rp"
 _OPAQUE = "svg, canvas, iframe, video, audio, select, textarea, meter, progress"
-_FOR_SCREEN_READERS = (
-    ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .show-for-sr,"
-    "[class$=screen-reader-only]"
-)
 _MAY_BE_HIDDEN = "[hidden], [style*=none i], [style*=hidden i], dialog:not([open]), noscript"
 _HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
-_OPENS = re.compile(r"mathml|tab[-_]*(pane|content)|accordion|collaps(e|ible)|faq")
 _PERMALINK_TEXT = re.compile(r"[\s#¶§◆⚓🔗∞\u200b\ue000-\uf8ff\ufe0f]*")
-_PERMALINK_CLASS = re.compile(r"permalink|header-?link|hash-link|anchor-?link")
 
 
 def keep_visible(body: Element, budget: Budget, chosen: Collection[Element] = ()) -> None:
     """Remove what is hidden, unless the user has `chosen` it, and limit the tree's depth."""
     has_scripts = body.parent is not None and body.parent.find("script") is not None
-    body.remove(_NEVER_TEXT)
+    body.remove(f"{_NEVER_TEXT}, {selector('never_text')}")
     for element in budget.each(body.select(_OPAQUE)):
         element.clear()  # The empty element still keeps the words around it apart.
     spared = set(chosen)
     if body.select_one(":scope" + " > *" * _MAX_DEPTH):
         _flatten(body, budget, spared)
+    _load_lazy_images(body, budget)
     _label_panels(body, budget)
     _remove_hidden(body, budget, spared, has_scripts)
     for link in budget.each(body.select("a[href*='#']")):
@@ -71,6 +55,14 @@ def _flatten(body: Element, budget: Budget, spared: set[Element]) -> None:
             node.insert_before(Text(" "))
             node.insert_after(Text(" "))
         node.unwrap()
+
+
+def _load_lazy_images(body: Element, budget: Budget) -> None:
+    """Put the image that is meant for browsers without scripts in the place of its placeholder."""
+    for image in budget.each(body.select("img:not([data-src]):has(+ noscript img)")):
+        if image.matches(selector("placeholder_image")):
+            noscript = next(node for node in image.next_siblings if isinstance(node, Element))
+            image.replace_with(*noscript.select("img")[:1])
 
 
 def _label_panels(body: Element, budget: Budget) -> None:
@@ -130,8 +122,8 @@ def _remove_hidden(body: Element, budget: Budget, spared: set[Element], has_scri
             hidden.remove(largest)
     for node in budget.each(hidden):
         node.extract()
-    for node in budget.each(body.select(_FOR_SCREEN_READERS)):
-        if "not-sr-only" not in (node.attr("class") or "") and not node.find("math"):
+    for node in budget.each(body.select(selector("for_screen_readers"))):
+        if not node.matches(selector("not_only_for_screen_readers")) and not node.find("math"):
             node.replace_with(Element("canvas"))
 
 
@@ -151,18 +143,12 @@ def _can_be_opened(node: Element, controlled: set[str]) -> bool:
     """Whether this is a closed tab or accordion, or the source of a formula drawn beside it."""
     if node.tag == "dialog" or node.attr("role") in ("dialog", "alertdialog", "menu", "tooltip"):
         return False
-    return (
-        node.attr("role") == "tabpanel"
-        or node.attr("id") in controlled
-        or (node.attr("id") or "").startswith("S:")  # React shows these when they have arrived.
-        or "aria-labelledby" in node.attrs
-        or _OPENS.search(node.attr("class") or "") is not None
-    )
+    return node.attr("id") in controlled or node.matches(selector("can_be_opened"))
 
 
 def _is_permalink(link: Element) -> bool:
     text = link.text
-    if _PERMALINK_CLASS.search(link.attr("class") or ""):
+    if link.matches(selector("permalink")):
         # Some generators put that class on a link around the heading's own words.
         if text.strip().lower() in ("link", "permalink"):
             return True

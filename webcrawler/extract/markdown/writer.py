@@ -7,9 +7,10 @@ from turbohtml import Element, Text
 from ...model.facts import DEFINITION, END_OF_DEFINITION
 from ...read.budget import Budget
 from ...read.elements import ANY_HEADING, BLOCKS, HEADINGS, LISTS, is_code_block, number_in
+from ...read.markup import selector
 from .callouts import callouts_in
 from .code import fenced
-from .formulas import FORMULAS, formula
+from .formulas import formula
 from .inline import InlineWriter
 from .layout import Container, Layout
 from .marks import BREAK
@@ -20,8 +21,8 @@ _DISPLAY = re.compile(r"(?<![\w-])display\s*:\s*([\w-]+)", re.IGNORECASE)
 _KEEPS_LINES = re.compile(r"white-space\s*:\s*(pre|break-spaces)", re.IGNORECASE)
 _PLAIN_BLOCKS = frozenset({"div", "p", "section", "li", "td"})
 _UNUSUAL = (
-    f"{FORMULAS}, math, script, pre, listing, plaintext, xmp, div:has(> .line),"
-    "[style*=display i], [style*=white-space i]"
+    f"{selector('formula')}, {selector('code_by_lines')}, math, script, pre, listing, plaintext,"
+    "xmp, [style*=display i], [style*=white-space i]"
 )
 _USABLE_ID = re.compile(r"\S{1,300}")
 
@@ -69,7 +70,7 @@ class Writer(InlineWriter):
 
     def _unusual_element(self, node: Element, tag: str) -> None:
         """Write what may be a formula or code, or has a style that sets how it is shown."""
-        is_formula = tag in ("math", "script") or node.matches(FORMULAS)
+        is_formula = tag in ("math", "script") or node.matches(selector("formula"))
         style, kept_lines = node.attr("style") or "", self.keeps_lines
         display = found[1].lower() if (found := _DISPLAY.search(style)) else ""
         self.keeps_lines |= bool(_KEEPS_LINES.search(style))

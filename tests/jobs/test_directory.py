@@ -103,3 +103,33 @@ def test_a_bad_base_is_refused(build, cli, base):
     build({"index.html": ""})
     status, _, err = cli("check", "out", "--base", base)
     assert (status, "--base must be" in err) == (2, True)
+
+
+def test_links_are_followed_by_the_rules_in_redirects(build):
+    rules = """
+        /old /new/
+        /docs/* https://example.test/new/:splat
+        /app/* /shell 200
+        /void/* /none.html 200
+        /away https://elsewhere.test/
+        /api/* https://elsewhere.test/:splat 200
+        /kept.html /gone
+        /forced.html /gone 301!
+        /loop /loop
+        /* /404.html 404
+    """
+    good = ["old#a", "docs/", "app/1#b", "away", "api/1", "kept.html"]
+    bad = ["old#no", "docs/no", "void/1", "forced.html", "loop", "other"]
+    build(dict.fromkeys(["kept.html", "forced.html", "404.html"], "") | {"_redirects": rules})
+    build({"index.html": html(*good, *bad), "new/index.html": "<p id=a>", "shell.html": "<p id=b>"})
+    result = check_site("out", base="https://example.test/")
+    assert sorted(x.target for x in result.broken) == sorted(f"/{x}" for x in bad)
+    assert (result.unverified, "/new/" in result.unlinked) == ([], False)
+
+
+def test_a_rule_for_every_path_ends_and_gives_no_false_hint(build):
+    links = ["a/", "b/", "https://elsewhere.test/x/y"]
+    build({"index.html": html(*links), "_redirects": "/* /index.html 200"})
+    result = check_site("out")
+    assert result.summary.pages < 100
+    assert not any("--base" in note for note in result.summary.notes)

@@ -151,3 +151,43 @@ def test_what_cannot_be_checked_is_refused(repo, targets, problem):
     repo({"a.txt": "", "a.md": "", "e/x.txt": ""})
     with pytest.raises(OptionError, match=problem):
         check_site(targets)
+
+
+def test_a_bare_url_is_read_as_github_reads_it(repo, serve):
+    other = serve()
+    written = ["{}/pkg/__init__.py", "*{}/a_b*", "({}/a_(b)).", "_see {}/*c*/d_", '"{}/e"']
+    written += ["{}/f\\_g?h&amp;i", "[{0}/no]({0}/j_k_)", "{0}/l and `{0}/no`"]
+    repo({"a.md": "\n\n".join(x.format(other.url) for x in written) + "\n\nhttp:// or https://"})
+    paths = ["/pkg/__init__.py", "/a_b", "/a_(b)", "/*c*/d", "/e", "/f/_g?h&amp;i", "/j_k_", "/l"]
+    assert [x[2] for x in found(external=True, allow_private=True)] == [
+        other.url + x for x in paths
+    ]
+    repo({"a.md": "At www.a.test/__b__/c, but not awww.a.test or www. Then"})
+    assert check_site(".").summary.skipped == {"scope": 1}
+
+
+def test_a_footnote_may_have_paragraphs_and_code(repo):
+    text = (
+        "A[^1][^2]\n\n[^1]: [a](a)\n\n    [b](b)\n\n        [c](no)\n[^2]: no\n\nB\n\n    [d](no)"
+    )
+    repo({"a.md": text})
+    assert found() == [("/a.md", 3, "/a"), ("/a.md", 5, "/b")]
+
+
+def test_the_hosts_other_pages_are_not_files_but_a_miscount_is_broken(repo):
+    good = ["/../main/x", "/../v2/x", "../master/x", "../../archive/master.zip", "/../../pulls"]
+    good += ["../../../other/blob/main/x", "../../../../you/other/issues/1", "../../packages"]
+    bad = ["../docs/a.md", "../../packages/a.md", "../../../docs/a.md", "/../a.md"]
+    repo({"README.md": links(*good, *bad), "docs/a.md": ""})
+    assert [line for _, line, _ in found()] == [len(good) + n + 1 for n in range(len(bad))]
+
+
+def test_a_repository_has_no_pretty_urls_and_no_redirects(repo):
+    repo({"a.md": links("docs/guide.html", "docs/#read", "site#page", "docs/guide", "old")})
+    repo({"docs/guide.html": "", "docs/README.md": "# Read", "docs/index.html": "<a href=no>"})
+    repo({"site/index.html": "<p id=page>", "_redirects": "/old /a.md"})
+    assert found() == [
+        ("/a.md", 4, "/docs/guide"),
+        ("/a.md", 5, "/old"),
+        ("/docs/index.html", 1, "/docs/no"),
+    ]

@@ -9,14 +9,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import filterfalse
 from time import monotonic
-from urllib.parse import unquote
 
 from ..config.plan import Plan
 from ..extract import row_columns
 from ..model.page import Kind, Page, View, ends_chain
 from ..model.results import EarlierPage, Skip
+from ..model.served import StaticSite
 from ..model.task import AGAIN, ALREADY_FETCHED, Task
-from ..model.urls import host_of, origin_of, spellings_of_file
+from ..model.urls import host_of, origin_of
 from ..store.memory import Bookmark, Store
 from .follow import ask
 from .gate import Gate
@@ -205,7 +205,7 @@ class CrawlStages:
         if self.stage == "pages":
             yield from self._pass_all(pages)
             if self._served and not self._has_placed_files and not pages.queued:
-                self._place_unreached_files(self._served.pages)
+                self._place_unreached_files(self._served)
                 yield from self._pass_all(pages)
         if pages.head() is None:
             yield from self._pass_all(self._resources)
@@ -304,11 +304,10 @@ class CrawlStages:
             starts = [f"{origin}/robots.txt" for origin in self._origins]
             self._sitemaps.place(self._served.sitemaps if self._served else starts, 0, None)
 
-    def _place_unreached_files(self, urls: Iterable[str]) -> None:
+    def _place_unreached_files(self, served: StaticSite) -> None:
         """They have no parent, and count as one click further than any page that was reached."""
         self._has_placed_files = True
-        reached = {unquote(url.partition("?")[0]) for url in self.pages.placed_urls()}
-        missed = [url for url in urls if reached.isdisjoint(spellings_of_file(unquote(url)))]
+        missed = served.pages_besides(self.pages.placed_urls())
         self.pages.place_links(missed, self.pages.last_depth + 1, None, nofollow=False)
 
     def _end_sitemaps(self) -> None:

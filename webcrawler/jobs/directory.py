@@ -3,13 +3,15 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from ..config.textfile import read_text
 from ..fetch.robots import RobotParser
 from ..model.errors import OptionError
 from ..model.page import Page, is_row
+from ..model.redirects import Redirects
 from ..model.served import HOST, StaticSite, is_markdown, without_origin
 from ..model.urls import WEB_SCHEMES, host_of, origin_of, path_of, resolve, spellings_of_file
 from ..model.wording import counted
@@ -25,7 +27,13 @@ _MARKDOWN_LEFT_OUT = (
 class Directory:
     """Takes the pages of its own crawl, to learn what they link to."""
 
-    def __init__(self, paths: list[str], base: str | None, may_leave: bool) -> None:
+    def __init__(
+        self,
+        paths: list[str],
+        base: str | None,
+        may_leave: bool,
+        exclude: Sequence[re.Pattern[str]],
+    ) -> None:
         self.path = ", ".join(paths)
         self._files = files = files_of(paths)
         self._has_published_url = "://" in (base or "")
@@ -35,15 +43,22 @@ class Directory:
         host = published and host_of(published).removeprefix("www.")
         served = StaticSite(str(files.root), prefix, origin, host, may_leave)
         served = served._replace(has_sources=files.are_sources)
+        if not files.are_sources and os.path.isfile(rules := str(files.root / "_redirects")):
+            redirects = Redirects(
+                read_text("directory", rules), origin_of(published) if published else ""
+            )
+            served = served._replace(redirects=redirects)
         self._root = origin + quote(prefix)
         pages = tuple(map(served.url_of, files.names))
-        self.start = self._root if self._root in pages else pages[0]
+        # No filter applies to the seed, so it must not be a file that one leaves out.
+        wanted = (url for url in pages if not any(x.search(without_origin(url)) for x in exclude))
+        self.start = self._root if self._root in pages else next(wanted, pages[0])
         self.served = served._replace(pages=pages, sitemaps=self._sitemaps(served))
 
     def add(self, page: Page) -> None:
         if is_row(page):
             itself = set(spellings_of_file(page.url.partition("?")[0])) - self._linked
-            self._linked.update(page.links)
+            self._linked.update([page.redirect] if page.redirect else page.links)
             self._linked -= itself
             if page.facts.forwards_to:  # It stands at an old address, for links from outside.
                 self._linked.add(page.url)
@@ -52,18 +67,12 @@ class Directory:
         """Return the pages that no other links to. Home, error and redirect pages need none."""
         if self.served.has_sources:  # A repository lists its files.
             return []
-        linked = {unquote(url.partition("?")[0]) for url in self._linked}
-        return [
-            url
-            for url in self.served.pages
-            if url != self.start
-            and not re.search(r"/404(\.html|/)$", url)
-            and linked.isdisjoint(map(unquote, spellings_of_file(url)))
-        ]
+        unlinked = self.served.pages_besides([self.start, *self._linked])
+        return [url for url in unlinked if not re.search(r"/404(\.html|/)$", url)]
 
     def file_of(self, path: str) -> str | None:
         """Return the file behind a page's path, as seen from the current directory."""
-        status, file = self.served.locate(path)
+        status, file = self.served.answer(path)
         if status != 200:
             return None
         if not self.served.has_sources and os.path.isdir(self.path):

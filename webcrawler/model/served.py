@@ -3,12 +3,14 @@
 import os
 import re
 import sys
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from .facts import Facts
-from .urls import host_of, origin_of, path_of
+from .redirects import Redirects
+from .urls import WEB_SCHEMES, host_of, origin_of, path_of, resolve, spellings_of_file
 
 # The made-up host of a served directory. It is the same in every run, and users never see it.
 HOST = "directory.invalid"
@@ -63,6 +65,7 @@ class _Settings(NamedTuple):
     pages: tuple[str, ...] = ()  # The URL of each file that is to be checked.
     sitemaps: tuple[str, ...] = ()
     has_sources: bool = False  # It is a repository, and any of its files or folders is a page.
+    redirects: Redirects = Redirects()
 
 
 class StaticSite(_Settings):
@@ -97,28 +100,56 @@ class StaticSite(_Settings):
         safe = "" if name.split("/")[0] == ".." else _AS_WRITTEN_IN_LINKS
         path = quote(name + "/" * (name == ".."), safe=safe, errors="surrogateescape")
         url = self.origin + quote(self.prefix) + path
-        return url.removesuffix("index.html") if url.endswith("/index.html") else url
+        is_index = url.endswith("/index.html") and not self.has_sources
+        return url.removesuffix("index.html") if is_index else url
+
+    def pages_besides(self, urls: Iterable[str]) -> list[str]:
+        """Return the `pages` that none of these URLs names. In a repository, a file has one URL."""
+        named = {unquote(url.partition("?")[0]) for url in urls}
+        return [
+            url
+            for url in self.pages
+            if named.isdisjoint(map(unquote, [url] if self.has_sources else spellings_of_file(url)))
+        ]
 
     def checks(self, url: str) -> bool:
         """Whether the links in a URL's file are to be checked."""
         return not self.has_sources or self.locate(path_of(url))[1] in self._checked
 
+    def answer(self, target: str) -> tuple[int, str]:
+        """As `locate`, but under the site's `redirects`."""
+        found, (path, _, query) = self.locate(target), target.partition("?")
+        if not (ruled := self.redirects.apply(path, query, has_file=found[0] != 404)):
+            return found
+        status, url = ruled[0], resolve(self.origin + path, ruled[1]) or ruled[1]
+        url = self.own(url) if url.startswith(WEB_SCHEMES) else url
+        if status != 200:
+            return status, url
+        if not url.startswith(f"{self.origin}/"):  # The host is a proxy for that URL.
+            return 302, url
+        status, file = self.locate(path_of(url.partition("#")[0]))
+        return self.locate(file) if status == 301 else (status, file)
+
     def locate(self, target: str) -> tuple[int, str]:
         """Answer a request's path and query as a static host would: a status, and a file or URL.
 
         `/a/` is `a/index.html`, and `/a` redirects there or is `a.html`. There are no listings.
-        In a repository, a folder shows its README, or else is a page with nothing on it.
+        In a repository, a file needs its whole name. A folder shows its README or its index.html,
+        or else is a page with nothing on it.
         """
         path, question_mark, query = target.partition("?")
-        if file := self._file(f"{path}index.html" if path.endswith("/") else path):
+        if file := self._file(path):
             return 200, file
-        if self._file(f"{path}/index.html"):
-            return 301, f"/{path.lstrip('/')}/{question_mark}{query}"
-        if self.has_sources and os.path.isdir(folder := self._entry(path) or ""):
-            for name in sorted(filter(is_markdown, self._listings[folder])):
-                if name.lower().rpartition(".")[0] == "readme":
-                    return 301, f"{path.rstrip('/')}/{name}"
-            return 200, folder
+        if self.has_sources:
+            if not os.path.isdir(folder := self._entry(path) or ""):
+                return 404, ""
+            names = self._listings[folder]
+            readmes = (x for x in names if x.lower().rpartition(".")[0] == "readme")
+            name = min(filter(is_markdown, readmes), default="index.html")
+            return (301, f"{path.rstrip('/')}/{name}") if name in names else (200, folder)
+        if index := self._file(f"{path}/index.html"):
+            with_slash = f"/{path.lstrip('/')}/{question_mark}{query}"
+            return (200, index) if path.endswith("/") else (301, with_slash)
         return (200, file) if (file := self._file(f"{path}.html")) else (404, "")
 
     def _is_under_prefix(self, url: str) -> bool:

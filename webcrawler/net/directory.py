@@ -37,7 +37,7 @@ class DirectoryTransport:
         self._network.close()
 
     def _answer(self, exchange: Exchange) -> TransportError | None:
-        status, place = self._served.locate(exchange.url.removeprefix(self._served.origin))
+        status, place = self._served.answer(exchange.url.removeprefix(self._served.origin))
         try:
             if status != 200:
                 _send_head(exchange, status, {"Location": place})

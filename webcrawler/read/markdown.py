@@ -7,9 +7,11 @@ from functools import cache
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt, rules_block, rules_inline
+from markdown_it import MarkdownIt, rules_inline
+from markdown_it.common.utils import unescapeAll
 from markdown_it.helpers import parseLinkLabel
 from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
 
 from ..config.plan import Plan
 from ..model.urls import resolve
@@ -23,8 +25,9 @@ from .text import as_page, read_text, text_of, tidied
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n((?:#.*\n)*[\w\"-]+ *[:=].*\n(?:.*\n)*?)\1 *(\n|\Z)")
 _TITLE = re.compile(r"""^title *[:=] *(["']?)([^|>\n].*?)\1 *$""", re.MULTILINE)
-_BARE_URL = re.compile(r"(?<![\w/])https?://[^\s<>|\u3000-\u303f\uff00-\uff65]+")
-_MAY_LINK = re.compile(r"\]|<|://")
+_URL_START = re.compile(r"(?<![A-Za-z\d/])https?://(?=[\w\[])|(?<![^\s*_~(])www\.(?=\w)")
+_BARE_URL = re.compile(rf"(?:{_URL_START.pattern})[^\s<>|\u3000-\u303f\uff00-\uff65]+")
+_MAY_LINK = re.compile(r"\]|<|://|www\.")
 _CODE_TAG = re.compile(r"<(/?)(?:code|pre|kbd|samp|tt)\b", re.IGNORECASE)
 _LINKABLE = ("http:", "https:", "mailto:", "tel:", "ftp:")
 
@@ -46,15 +49,27 @@ def _noting_spans(rule: Callable[..., bool]) -> Callable[..., bool]:
     return noting
 
 
-def _reference(state: rules_block.StateBlock, line: int, end: int, silent: bool) -> bool:
-    """A footnote of one word, as in `[^1]: Ibid.`, would be read as a link's definition."""
-    is_footnote = state.src.startswith("[^", state.bMarks[line] + state.tShift[line])
-    return not is_footnote and rules_block.reference(state, line, end, silent)
+def _text(state: rules_inline.StateInline, silent: bool) -> bool:
+    """Read plain text. A bare URL stays in one piece: a `_` or a `*` in it is no emphasis."""
+    start = end = state.pos
+    if not rules_inline.text(state, True):
+        return False
+    if not silent:
+        # The library's rule has stopped at the first mark, which may be the colon of `https://h`.
+        while found := _URL_START.search(state.src, end, state.pos + len("://h")):
+            url = _BARE_URL.match(state.src, found.start(), state.posMax)
+            if url is None or url.start() >= state.pos:
+                break
+            end = url.start() + len(_without_punctuation(url[0]))
+        state.pos = max(state.pos, end)
+        state.pending += state.src[start : state.pos]
+    return True
 
 
 def make_parser() -> MarkdownIt:
     parser = MarkdownIt(options_update={"maxNesting": 100}).disable("inline")
-    parser.block.ruler.at("reference", _reference)
+    parser.use(footnote_plugin, inline=False, move_to_end=False)
+    parser.inline.ruler.at("text", _text)
     parser.inline.ruler.at("link", _noting_spans(rules_inline.link))
     parser.inline.ruler.at("image", _noting_spans(rules_inline.image))
     parser.normalizeLink = str  # type: ignore[method-assign,assignment]
@@ -142,9 +157,13 @@ class Markdown:
                 if code := _CODE_TAG.match(token.content):
                     is_code = not code[1]
             elif token.type == "text" and link is None and not is_code:
-                urls = map(_without_punctuation, _BARE_URL.findall(token.content))
-                self.mentions += (Mention(url, url, line + 1) for url in urls)
+                for url in map(_without_punctuation, _BARE_URL.findall(token.content)):
+                    href = f"http://{url}" if url.startswith("www.") else self.href_of(url)
+                    self.mentions.append(Mention(href, url, line + 1))
             offset += "break" in token.type
+
+    def href_of(self, bare_url: str) -> str:
+        return unescapeAll(bare_url)  # A converter may have written `_` as `\_`.
 
     def _locator(self, block: Token) -> Locate:
         """A block's text lacks the marks of lists and quotations that its source lines have."""
@@ -195,8 +214,10 @@ def _words(tokens: list[Token]) -> str:
 
 def _without_punctuation(url: str) -> str:
     """A sentence's own marks may follow a URL."""
-    url = url.rstrip(".,:;!?'\"*_~]")
-    return url[:-1].rstrip(".,") if url.endswith(")") and url.count(")") > url.count("(") else url
+    end, unopened = len(url), url.count(")") - url.count("(")
+    while url[end - 1] in ".,:;!?'\"*_~]" or (url[end - 1] == ")" and unopened > 0):
+        end, unopened = end - 1, unopened - (url[end - 1] == ")")
+    return url[:end]
 
 
 def split_front_matter(source: str) -> tuple[str | None, str]:

@@ -20,11 +20,17 @@ from .markdown import Markdown, Mention, link_facts, make_parser, split_front_ma
 from .text import text_of
 
 _HAS_HOST = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]*:|//")
-# A file is shown at OWNER/REPO/blob/BRANCH/, so the repository's other pages are two levels up.
+# A file is shown at OWNER/REPO/blob/BRANCH/. So one level above the root are the other branches,
+# two above are the repository's other pages, and three or four above are other repositories.
 _HOSTS_PAGE = re.compile(
-    r"\.\./\.\.(/(actions|blob|branches|commits?|compare|discussions|fork|graphs|issues|labels"
-    r"|milestones?|network|projects|pulls?|raw|releases|security|stargazers|tags|tree|wiki)(/|$)|$)"
+    r"\.\./(main|master|develop|trunk|gh-pages|HEAD)(/|$)|\.\./\.\.$"
+    r"|\.\./\.\./(\.\./[^/]+/|\.\./\.\./[^/]+/[^/]+/)?"
+    r"((actions|archive|blame|blob|branches|commits?|compare|deployments|discussions|edit|fork"
+    r"|graphs|issues|labels|milestones?|network|pkgs|projects|pulls?|raw|releases|security|settings"
+    r"|stargazers|tags|tarball|tree|wiki|workflows|zipball)(/|$)"
+    r"|(activity|community|contributors|forks|generate|packages|pulse|search|watchers)$)"
 )
+_OTHER_BRANCH = re.compile(r"/\.\./(?!\.\./)[^/]+/")  # Written so, it is no miscount of the dots.
 _CUSTOM_ID = re.compile(r"\{\s*:?\s*#([^\s{}]+)[^{}]*\}\s*$")  # As site generators read it.
 _JOINERS = "\u200c\u200d"
 
@@ -44,6 +50,9 @@ class _Source(Markdown):
             text = "".join(x.content for x in tokens if x.type not in ("html_inline", "image"))
             self.headings.append(text)
             self.ids += _CUSTOM_ID.findall(text)
+
+    def href_of(self, bare_url: str) -> str:
+        return bare_url  # GitHub takes a backslash or `&amp;` in it literally.
 
     def read_html(self, html: str, line: int) -> None:
         super().read_html(html, line)
@@ -110,7 +119,7 @@ def _located(mentions: Iterable[Mention], url: str, served: StaticSite) -> Itera
             yield mention
         elif not path:
             yield mention._replace(href=mark + fragment)
-        else:
+        elif not _OTHER_BRANCH.match(path):
             name = posixpath.normpath(posixpath.join(folder, path).lstrip("/") or ".")
             if not _HOSTS_PAGE.match(name):
                 name = "" if name == "." else name + "/" * path.endswith("/")

@@ -45,6 +45,7 @@ def test_a_page_that_says_nothing(html):
         ("Plot 4<br>12 Mill Lane", "Plot 4 12 Mill Lane"),
         ("<a href=/><img src=logo.png alt='The Shop'></a>", "The Shop"),
         (" ", None),
+        ("<a href=/><svg></svg></a></h1><h1>Tides</h1><h1>Later", "Tides"),
     ],
 )
 def test_the_heading_is_what_a_reader_sees(heading, text):

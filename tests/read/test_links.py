@@ -7,7 +7,8 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webcrawler import extract_links
+from tests.support import reply
+from webcrawler import check_site, crawl_site, extract_links
 from webcrawler.model.urls import clean
 from webcrawler.read.dom import Dom
 from webcrawler.read.resolver import Resolver
@@ -145,3 +146,16 @@ def test_a_relative_base_is_refused():
 )
 def test_links_in_inline_frames_and_svg(markup, paths):
     assert extract_links(markup, "http://x.test/") == [f"http://x.test{path}" for path in paths]
+
+
+def test_the_next_and_the_previous_page_are_links_that_come_last(serve):
+    head = "<link rel='Prefetch NEXT' href=/2><link rel=prev href=/a><link rel=author href=/no>"
+    header = '</3>; rel="next", </gone>; rel=prev, </no>; rel=author'
+    site = serve({"/": f"{head}<a href=/a>A</a>", "/a": "", "/2": reply("Two", Link=header)})
+    site.routes["/3"] = "<link rel=next><link rel=next href=/4>"
+    assert site.local(crawl_site(site.url)) == ["/", "/a", "/2", "/3", "/gone", "/4"]
+    assert extract_links(head + "<a href=/b>", "http://x/") == [f"http://x/{x}" for x in "b2a"]
+    assert [(x.target, x.sources[0]["text"]) for x in check_site(site.url).broken] == [
+        (f"{site.url}/gone", "<link rel=prev>"),
+        (f"{site.url}/4", "<link rel=next>"),
+    ]

@@ -53,7 +53,7 @@ def extract_seo(document: HtmlDocument) -> dict[str, object]:
     root = dom.tree.root
     seo = Seo(
         description=next(filter(None, descriptions), None),
-        h1=_heading_text(headings[0]) if headings else None,
+        h1=next(filter(None, map(_heading_text, dom.budget.each(headings))), None),
         lang=collapse((root and root.attr("lang")) or "", MAX_LANG_LENGTH) or None,
         words=_count_words(text),
         h1_count=len(headings),

@@ -125,7 +125,7 @@ class Seo(NamedTuple):
     """A search engine's view of a page."""
 
     description: str | None = None
-    h1: str | None = None  # The text of the first.
+    h1: str | None = None  # The text of the first that has any.
     lang: str | None = None
     words: int | None = None
     h1_count: int | None = None

@@ -11,7 +11,7 @@ from .asset_files import Asset, assets_in
 from .document import Body, Document
 from .dom import Dom, expand_empty_elements
 from .encoding import XHTML, choose_encoding, decode
-from .links import collapse, header_link, link_text, shown, written_links
+from .links import collapse, header_link, link_text, paging_links, shown, written_links
 from .resolver import INVALID, Resolver
 from .routes import RouteLink, route_links
 
@@ -48,8 +48,11 @@ class HtmlDocument(Document):
 
     @cached_property
     def written_links(self) -> tuple[list[str], list[Element]]:
-        """The links as written, and their elements. A `Refresh` header is the last link."""
+        """The links as written, and their elements. Those that no visitor sees come last."""
         hrefs, elements = written_links(self.dom)
+        paging = paging_links(self.dom, self.body.headers.get("link", ""), self.body.url)
+        if unseen := {href: link for href, link in paging.items() if href not in hrefs}:
+            hrefs, elements = [*hrefs, *unseen], [*elements, *unseen.values()]
         if target := header_link(self.body.headers):
             return [*hrefs, target], [*elements, Element("meta")]
         return hrefs, elements

@@ -7,6 +7,7 @@ from typing import cast
 
 from turbohtml import Element, Namespace
 
+from ..model.headers import header_links
 from ..model.urls import from_header, hide_password, resolve
 from .dom import Dom
 from .encoding import choose_encoding, decode
@@ -18,6 +19,7 @@ _META_REFRESH = "meta[http-equiv=refresh i]"
 _LINK_ELEMENTS = f"a, area, frame, iframe, {_META_REFRESH}"
 _FRAMES_AND_MAPS = ("area", "frame", "iframe")
 _MAX_SRCDOC_NESTING = 5
+_PAGING = frozenset({"next", "prev", "previous"})
 _REFRESH = re.compile(r"\s*[\d.]+(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*)", re.I | re.S)
 # A longer wait is a page that is meant to be read, such as one whose session runs out.
 _SOON = re.compile(r"\s*+(?:10|\d)(?!\d)")
@@ -27,6 +29,7 @@ def extract_links(html: str | bytes, base_url: str) -> list[str]:
     """Return a page's absolute http(s) links, without fragments or repeats, in document order.
 
     They come from `a`, `area`, `frame`, `iframe` and meta refresh, and `<base>` is honoured.
+    Those of `<link rel=next>` and `<link rel=prev>` come last.
     """
     url = resolve(None, base_url)
     if url is None:
@@ -36,7 +39,7 @@ def extract_links(html: str | bytes, base_url: str) -> list[str]:
         encoding = choose_encoding(html)
         html = decode(html, encoding)
     dom = Dom(html)
-    links = map(Resolver(dom, url, encoding).absolute, written_links(dom)[0])
+    links = map(Resolver(dom, url, encoding).absolute, [*written_links(dom)[0], *paging_links(dom)])
     return list(dict.fromkeys(link for link in links if link not in ("", INVALID)))
 
 
@@ -74,11 +77,26 @@ def _links_of_all_kinds(dom: Dom, nesting: int) -> Iterator[tuple[str | None, El
             yield get("src") or None, element
 
 
+def paging_links(dom: Dom, header: str = "", url: str = "") -> dict[str, Element]:
+    """Return the links to the next and the previous page, in `<link>` or in a `Link` header."""
+    in_header = (
+        Element("link", {"href": link.url, "rel": " ".join(link.relations)})
+        for link in header_links(header, url)
+    )
+    return {
+        href: link
+        for link in (*dom.tags("link"), *in_header)
+        if _PAGING.intersection((link.attr("rel") or "").lower().split())
+        and (href := link.attr("href"))
+    }
+
+
 def link_text(element: Element) -> str:
     if words := element.text.split(None, MAX_TEXT_LENGTH):
         return " ".join(words)[:MAX_TEXT_LENGTH]
     get = (element.select_one("img[alt]") or element).attr
-    return collapse(get("alt") or get("aria-label") or get("title") or "", MAX_TEXT_LENGTH)
+    name = get("alt") or get("aria-label") or get("title") or ""
+    return collapse(f"<link rel={get('rel')}>" if element.tag == "link" else name, MAX_TEXT_LENGTH)
 
 
 def collapse(text: str, limit: int) -> str:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 
 # Each public name is imported on first use, so that `Crawler` doesn't pay for the HTTP stack.
 _MODULES = {

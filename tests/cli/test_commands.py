@@ -1,4 +1,5 @@
 import csv
+import errno
 import io
 import json
 import os
@@ -6,11 +7,22 @@ import pty
 import re
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
 
-from tests.support import PATIENCE, html, read_jsonl, silence, started, tree
+from tests.support import (
+    PATIENCE,
+    Handler,
+    html,
+    read_jsonl,
+    reply,
+    silence,
+    started,
+    tree,
+    write_files,
+)
 from webcrawler.cli import terminal
 
 CONTROLS = re.compile("[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -171,3 +183,75 @@ def test_help_shows_the_options_in_their_groups(cli):
         "Output:",
     ]
     assert sorted(order, key=out.index) == order
+
+
+def test_no_commands_line_in_the_help_is_cut_short(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in cli("--help").out.partition("Commands:")[2]
+
+
+def test_the_shell_completes_commands_and_flags():
+    for words, expected in (("che", "check"), ("check --base", "--baseline")):
+        line = {"COMP_WORDS": f"webcrawler {words}", "COMP_CWORD": str(len(words.split()))}
+        with started(env=os.environ | line | {"_WEBCRAWLER_COMPLETE": "bash_complete"}) as process:
+            assert f"plain,{expected}" in process.communicate(timeout=PATIENCE)[0].split()
+
+
+def test_a_url_without_a_command_names_crawl(cli):
+    for url in ("https://host.test", "host.test"):
+        status, _, err = cli(url)
+        assert (status, "webcrawler crawl" in err) == (2, True)
+    assert "No such command" in cli("crwal").err
+
+
+def test_a_server_without_tls_is_named_as_such(serve, cli):
+    site = serve()
+    site.RequestHandlerClass = type("Plain", (Handler,), {"handle": answer_at_once})
+    for command in ("crawl", "read"):
+        status, _, err = cli(command, site.url.removeprefix("http://"))
+        assert (status, "try http://" in err, "SSL" in err) == (3, True, False)
+
+
+def answer_at_once(request):
+    """As real servers do. Python's own would first wait for the end of a line."""
+    request.connection.recv(65536)
+    request.wfile.write(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+
+@pytest.mark.parametrize("command", [["crawl"], ["read"], ["images", "--dir=d"]])
+@pytest.mark.parametrize("seed", ["pages.warc.gz", "out/urls.txt", "out"])
+def test_a_file_is_no_seed(cli, tmp_path, command, seed):
+    write_files(tmp_path, {"pages.warc.gz": "", "out/urls.txt": ""})
+    status, _, err = cli(*command, seed)
+    assert (status, "is a file or folder" in err) == (2, True)
+
+
+def test_a_filter_that_matches_nothing_is_explained(serve, cli):
+    site = serve({"/": html("/guide/a.html", "/b"), "/guide/a.html": "", "/b": ""})
+    for flag in ("--include", "--exclude"):
+        err = cli("crawl", site.url, flag, "/guide/*.html").err
+        assert f"{flag} /guide/*.html matched no page. It is a regular expression" in err
+        assert "regular" not in cli("crawl", site.url, flag, "/guide/.*html").err
+    assert "regular" not in cli("crawl", site.url, "--exclude", "/drafts/").err
+
+
+def test_the_output_is_utf8_whatever_the_code_page(serve):
+    site = serve({"/": reply("<a href=/dead>Next →</a>", type="text/html; charset=utf-8")})
+    settings = {"env": os.environ | {"PYTHONIOENCODING": "cp1252"}, "encoding": "utf-8"}
+    with started("check", site.url, **settings) as process:
+        out, err = process.communicate(timeout=PATIENCE)
+    assert (process.returncode, '"Next →"' in out, "Traceback" in err) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("command", "number", "status"),
+    [("crawl", errno.EINVAL, 0), ("check", errno.EINVAL, 1), ("crawl", errno.ENOSPC, 3)],
+)
+def test_a_closed_pipe_on_windows_is_no_failure(serve, cli, monkeypatch, command, number, status):
+    class Pipe(io.StringIO):
+        def write(self, text):
+            raise OSError(number, os.strerror(number))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", Pipe())
+        assert cli(command, serve({"/": html("/dead")}).url).status == status

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawler.config.seeds import parse_seed_list, read_seeds_file
+from tests.support import write_files
+from webcrawler.config.seeds import gather_seeds, parse_seed_list, read_seeds_file
 from webcrawler.model.urls import parse_seed
 
 A, B = "https://a.test/", "https://b.test/x"
@@ -65,3 +66,10 @@ def test_any_text_gives_urls_or_a_value_error(text):
     else:
         assert urls
         assert all(parse_seed(url).startswith("https://") for url in urls)
+
+
+def test_a_mirrors_folder_does_not_hide_its_host(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_files(tmp_path, {"a.test/b.html": "", "localhost/b.html": ""})
+    seeds = ["a.test", "a.test/b.html", "localhost"]
+    assert list(gather_seeds(seeds, None).values()) == seeds

@@ -345,3 +345,19 @@ def test_the_public_names():
     assert webcrawler.__all__ == names.split()
     assert [getattr(webcrawler, name).__name__ for name in webcrawler.__all__] == names.split()
     assert not hasattr(webcrawler, "nothing")
+
+
+def test_a_failure_is_seen_under_pythons_default_logging():
+    code = """
+from webcrawler import CrawlError, Crawler
+from webcrawler.model.log import log
+def dead(url): raise CrawlError("HTTP 404")
+Crawler(dead).crawl("a")
+log.warning("%s", "\\x1b[2J")
+Crawler(lambda: []).crawl("b")
+"""
+    err = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert err.startswith(
+        "get_links('a') failed: CrawlError('HTTP 404')\n\ufffd[2J\nget_links('b')"
+    )
+    assert ("Traceback" in err, "takes 0 positional arguments" in err) == (True, True)

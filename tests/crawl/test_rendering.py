@@ -40,7 +40,7 @@ def test_auto_render_without_a_browser_goes_on_and_says_so(serve, cli, monkeypat
     monkeypatch.setitem(sys.modules, "playwright", None)
     site = serve({"/": FRAMED, "/a": ARTICLE("Kale"), "/b": ARTICLE("Leeks")})
     status, _, err = cli("crawl", site.url, "--auto-render", "--markdown-dir=md")
-    assert (status, len(list(Path().rglob("*.md"))), '".[render]"' in err) == (0, 2, True)
+    assert (status, len(list(Path().rglob("*.md"))), "render] @ " in err) == (0, 2, True)
 
 
 def test_static_pages_do_not_even_import_playwright(serve):

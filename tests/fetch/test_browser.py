@@ -120,7 +120,7 @@ def test_without_playwright_or_a_browser_it_says_how_to_get_them(cli, monkeypatc
     assert "playwright install chromium" in cli("crawl", "http://127.0.0.1:1/", "--render").err
     monkeypatch.setitem(sys.modules, "playwright", None)
     status, _, err = cli("crawl", "http://127.0.0.1:1/", "--render")
-    assert (status, '".[render]"' in err) == (2, True)
+    assert (status, "render] @ " in err) == (2, True)
 
 
 def rendered(site, **options):

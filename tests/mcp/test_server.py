@@ -3,6 +3,8 @@
 import asyncio
 import re
 import shutil
+import signal
+import subprocess
 import sys
 import threading
 from itertools import pairwise
@@ -10,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import PATIENCE, after, html, redirect, reply, silence, tree
+from tests.support import PATIENCE, after, html, redirect, reply, silence, started, tree
 from webcrawler.config.options import Options
 from webcrawler.demo import serve_demo
 from webcrawler.net import addresses
@@ -235,3 +237,11 @@ def test_long_replies_come_whole_in_parts(serve, talk):
         assert "past the end" in await session.ask("read_page", True, url=site.url, offset=10**6)
 
     talk(scenario)
+
+
+def test_ctrl_c_ends_it_while_stdin_is_open(tmp_path):
+    with started("mcp", "--dir", tmp_path, stdin=subprocess.PIPE) as process:
+        print('{"jsonrpc": "2.0", "id": 1, "method": "ping"}', file=process.stdin, flush=True)
+        assert '"id":1' in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(PATIENCE), process.stderr.read()) == (130, "")

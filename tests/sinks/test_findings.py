@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
-from tests.support import html, silence, write_files
+from tests.support import html, reply, silence, write_files
 
 NASTY = "</failure>`` <b>*x*</b> [a](b) @you | \x01 ::error::x"
 
@@ -60,3 +60,16 @@ def test_junit_counts_what_was_skipped_on_the_suite_alone(serve, cli, tmp_path):
     cli("check", serve({"/": ""}).url, "--junit=j.xml")
     root = ElementTree.parse(tmp_path / "j.xml").getroot()
     assert (root.get("skipped"), root.find("testsuite").get("skipped")) == (None, "0")
+
+
+def test_what_robots_txt_bars_is_one_count_but_in_the_tables(serve, cli, tmp_path):
+    pages = dict.fromkeys(["/a", "/b", "/c"], "") | {"/locked": reply(status=403)}
+    barred = [f"/barred/{n}" for n in range(389)]
+    site = serve(
+        pages | {"/": html(*pages, *barred), "/robots.txt": "User-agent: *\nDisallow: /bar"}
+    )
+    shown = [cli("check", site.url, x).out for x in ("-oall.txt", "--format=github", "-os.md")]
+    for text in [*shown, (tmp_path / "s.md").read_text()]:
+        assert "389 links barred by robots.txt. On your own site, use --ignore-robots" in text
+        assert ("/locked" in text, "/barred" in text) == (True, False)
+    assert len((tmp_path / "all.txt").read_text().split()) == 390

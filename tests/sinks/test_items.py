@@ -73,7 +73,7 @@ def test_without_pyarrow_nothing_is_fetched(serve, cli, monkeypatch):
     site = serve({"/": CARDS})
     for flags in (["-oa.parquet"], [*FLAGS, "--items=a.parquet"]):
         status, _, err = cli("crawl", site.url, *flags)
-        assert (status, '".[parquet]"' in err, site.log) == (2, True, [])
+        assert (status, "parquet" in err.partition("webcrawler[")[2], site.log) == (2, True, [])
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """What `read`, `search` and `mcp` do. Each imports its own parts, since start-up is their cost."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..model.wording import CONTROLS, printable
 from ..sinks.tables import json_line
+from ..sinks.text import Stdout
 from .exits import FAILED, OK
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ def read(urls: Sequence[str], format: str | None, no_auto_render: bool, **given:
     from ..jobs.pipeline import LiveCrawl, run
     from ..jobs.read import Reading, reading_plan, with_auto_render
     from ..model.page import values_of
-    from ..sinks.text import Stdout
     from . import display
 
     given["auto_render"] = False if no_auto_render else given["auto_render"] or None
@@ -61,8 +60,8 @@ def search(state: str, words: Sequence[str], limit: int, format: str | None) -> 
 
     hits = search(state, " ".join(words), limit, say)
     text = "".join(json_line(vars(hit)) if format == "jsonl" else _passage(hit) for hit in hits)
-    with suppress(BrokenPipeError):
-        click.echo(text.encode(errors="replace"), nl=False)
+    with Stdout() as stdout:
+        stdout.write(text)
     if not hits:
         say("No passage has any of these words.")
     return OK
@@ -71,9 +70,10 @@ def search(state: str, words: Sequence[str], limit: int, format: str | None) -> 
 def mcp(directory: str | None, **given: Any) -> int:
     from importlib.util import find_spec
 
+    from ..fetch.installed import how_to_add
+
     if find_spec("mcp") is None:
-        advice = 'run `pip install ".[mcp]"` in the project\'s folder'
-        raise click.UsageError(f"mcp needs the MCP SDK: {advice}")
+        raise click.UsageError(f"mcp needs the MCP SDK: {how_to_add('mcp')}")
     from ..mcp.server import serve
 
     serve(directory, given)

@@ -3,19 +3,19 @@
 import os
 import tempfile
 import threading
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..config.options import Options
-from ..config.plan import Plan, Resources
+from ..config.plan import Plan
 from ..jobs.pipeline import run_to_end, sinks_named_by
 from ..model.errors import CrawlError, OptionError
-from ..model.wording import counted
+from ..model.results import CheckResult
+from ..model.wording import counted, printable
 from ..sinks import sink_for
 from ..sinks.base import Destination
 from ..sinks.destinations import Destinations
@@ -38,7 +38,9 @@ def crawl(
     options = Options(**given)
     format = _stdout_format(format, outputs, options)
     destinations = _destinations(outputs, format, CRAWL_FORMATS, skipped)
-    return _crawl(Plan.of(urls, options), destinations)
+    terminal = Terminal(Plan.of(urls, options), map(sink_for, destinations)).run()
+    terminal.show_summary()
+    return terminal.status()
 
 
 def check(
@@ -66,8 +68,9 @@ def check(
     terminal = Terminal(Plan.of(job.seeds, options), sinks).run()
     conclusion = job.conclusion
     if format is None:
-        with suppress(BrokenPipeError):
-            display.show_check(conclusion.result, "Newly broken" if baseline else "Broken")
+        display.show(
+            display.check_lines(conclusion.result, "Newly broken" if baseline else "Broken")
+        )
     display.show_summary(job.source.summary)
     if terminal.interrupted:
         return terminal.interrupted
@@ -95,9 +98,10 @@ def mirror(urls: Names, directory: str, external: bool, skipped: str | None, **g
 def images(
     urls: Names, directory: str, concurrency: int, seeds_file: str | None, **given: Any
 ) -> int:
-    from ..config.seeds import read_seeds_file
+    from ..config.seeds import read_seeds_file, refuse_paths
     from ..jobs.images import Images
 
+    refuse_paths(urls)
     urls = [*urls, *(read_seeds_file(seeds_file) if seeds_file else ())]
     if not urls:
         raise OptionError("seeds", "are missing: give at least one URL")
@@ -150,11 +154,13 @@ def demo(
     serve: bool, port: int, outputs: Names, format: str | None, skipped: str | None, **given: Any
 ) -> int:
     from ..demo import serve_demo
+    from ..jobs.check import Check
 
     options = Options(**given)
     if options.scope == "any":
         raise OptionError("scope", "any would lead the demo out to the internet")
-    format = _stdout_format(format, outputs, options)
+    is_tour = "-" not in (format and "-", options.chunks, options.llms_txt)  # Is stdout free?
+    format = None if is_tour else _stdout_format(format, outputs, options)
     destinations = _destinations(outputs, format, CRAWL_FORMATS, skipped)
     os.environ["no_proxy"] = "127.0.0.1"  # A proxy could not reach our loopback.
     with serve_demo(port) as origin:
@@ -166,16 +172,29 @@ def demo(
         if report is None:
             report = Path(tempfile.mkdtemp(prefix="webcrawler-demo-"), "report.html")
             destinations.add("-o", "html", str(report))
-        display.say(f"Crawling the demo site at {origin}/")
-        assets = Resources("assets", ("assets", "declared"))
-        status = _crawl(replace(Plan.of(origin, options), resources=assets), destinations)
-    if options.dedupe == "standard":
-        display.say(
-            "/catalog/, /catalog/?sort=name and /catalog/?sort=zone are three pages here. "
-            "With --dedupe no-query they collapse to one."
-        )
-    display.say(f"Report: {report.absolute()}")
-    return status
+        job = Check(origin, options, None, False, None)
+        terminal = Terminal(Plan.of(origin, options), [job, *map(sink_for, destinations)]).run()
+        if is_tour and not terminal.status():
+            display.show(_tour(origin, job.result))
+        else:
+            terminal.show_summary()
+    display.say(f"{click.style('Report:', bold=True)} {report.absolute()}")
+    return terminal.status()
+
+
+def _tour(origin: str, result: CheckResult) -> Iterator[str]:
+    """What two commands make of the demo site, on one screen."""
+    from ..jobs.read import read_page
+
+    heading = partial(click.style, bold=True)
+    yield f"Crawled {counted(result.summary.pages, 'page')} of a bundled site with faults."
+    yield from map(printable, result.summary.notes)
+    yield heading("\n`webcrawler check URL` finds what is broken, and where:")
+    yield from (x.replace(origin, "") for x in display.finding_blocks(result.broken, "red"))
+    yield heading("\n`webcrawler read URL` gives a page as Markdown, without its menus:")
+    markdown = read_page(f"{origin}/guide/tides.html", auto_render=False).markdown or ""
+    yield from (f"  {line}".rstrip() for line in [*markdown.splitlines()[:7], "..."])
+    yield heading("\n`-o report.html` adds a report of what to fix first. Open it in a browser:")
 
 
 def _stdout_format(format: str | None, outputs: object, options: Options) -> str | None:
@@ -198,12 +217,6 @@ def _destinations(
     if skipped:
         destinations.add_by_ending("skipped", skipped, TEXT_FORMATS)
     return destinations
-
-
-def _crawl(plan: Plan, destinations: Destinations) -> int:
-    terminal = Terminal(plan, map(sink_for, destinations)).run()
-    terminal.show_summary()
-    return terminal.status()
 
 
 def _cores() -> int:

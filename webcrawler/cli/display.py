@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import click
@@ -13,6 +13,8 @@ import click
 from ..model.log import log
 from ..model.results import CheckResult, Finding, Source, Summary
 from ..model.wording import counted, printable
+from ..sinks.findings import without_barred
+from ..sinks.text import Stdout
 
 SOURCES_SHOWN = 5
 URLS_SHOWN = 20
@@ -34,6 +36,13 @@ def say(text: str = "") -> None:
     """Write a line to stderr. Colour is dropped in a pipe, and where NO_COLOR is set."""
     with suppress(OSError):
         click.echo(text, err=True, color=_color())
+
+
+def show(lines: Iterable[str]) -> None:
+    """Write lines to stdout, with colour as in `say`."""
+    text = "".join(f"{line}\n" for line in lines)
+    with Stdout() as stdout:
+        stdout.write(text if sys.stdout.isatty() and _color() is None else click.unstyle(text))
 
 
 def _color() -> bool | None:
@@ -76,7 +85,7 @@ class Progress(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.erase()
-        say(click.style(printable(record.getMessage()), fg="yellow"))
+        say(click.style(record.getMessage(), fg="yellow"))
 
 
 def show_summary(summary: Summary) -> None:
@@ -100,45 +109,49 @@ def _status(status: int | None) -> str:
     return click.style(str(status or "no answer"), fg=color)
 
 
-def show_check(result: CheckResult, title: str) -> None:
+def check_lines(result: CheckResult, title: str) -> Iterator[str]:
     """List what fails the run last, so that it shows at the end of a CI log."""
-    _show_list("Pages that nothing links to", result.unlinked)
-    _show_list("Fixed since the baseline", result.fixed)
-    _show_findings("Unverified", result.unverified, "yellow")
-    _show_findings("Known to be broken, and now linked from more pages", result.spread, "yellow")
-    _show_findings(title, result.new, "red")
+    unverified, notes = without_barred(result.unverified)
+    yield from _list("Pages that nothing links to", result.unlinked)
+    yield from _list("Fixed since the baseline", result.fixed)
+    yield from (click.style(note, fg="yellow") + "\n" for note in notes)
+    for heading, findings, color in (
+        ("Unverified", unverified, "yellow"),
+        ("Known to be broken, and now linked from more pages", result.spread, "yellow"),
+        (title, result.new, "red"),
+    ):
+        if findings:
+            yield click.style(f"{heading} ({len(findings):,})", fg=color, bold=True) + "\n"
+            yield from (f"{block}\n" for block in finding_blocks(findings, color))
 
 
-def _show_list(title: str, urls: Sequence[str]) -> None:
+def _list(title: str, urls: Sequence[str]) -> Iterator[str]:
     if urls:
-        lines = [click.style(f"{title} ({len(urls):,})", bold=True)]
-        lines += [f"  {printable(url)}" for url in urls[:URLS_SHOWN]]
+        yield click.style(f"{title} ({len(urls):,})", bold=True)
+        yield from (f"  {printable(url)}" for url in urls[:URLS_SHOWN])
         if len(urls) > URLS_SHOWN:
-            lines.append(f"  and {len(urls) - URLS_SHOWN:,} more")
-        click.echo("\n".join(lines) + "\n", color=_color())
+            yield f"  and {len(urls) - URLS_SHOWN:,} more"
+        yield ""
 
 
-def _show_findings(title: str, findings: Sequence[Finding], color: str) -> None:
+def finding_blocks(findings: Sequence[Finding], color: str) -> Iterator[str]:
     """Group targets under the pages that hold them, so that 400 findings don't take 400 blocks."""
-    if not findings:
-        return
     groups: dict[tuple[str, ...], list[Finding]] = {}
     for finding in sorted(findings, key=lambda finding: -len(finding.sources)):
         groups.setdefault(tuple(source["url"] for source in finding.sources), []).append(finding)
-    lines = [click.style(f"{title} ({len(findings):,})", fg=color, bold=True)]
     for sources, group in groups.items():
         if len(sources) == 1 and len(group) > 1:
-            lines.append(f"\n  On {printable(sources[0])}:")
-            lines += [f"    {_line(f, color)}{_where(f.sources[0])}" for f in group]
+            lines = [f"    {_line(f, color)}{_where(f.sources[0])}" for f in group]
+            yield "\n".join([f"  On {printable(sources[0])}:", *lines])
             continue
         for finding in group:
-            lines.append(f"\n  {_line(finding, color)}")
-            for source in finding.sources[:SOURCES_SHOWN]:
-                lines.append(f"    on {printable(source['url'])}{_where(source)}")
+            lines = [
+                f"    on {printable(x['url'])}{_where(x)}" for x in finding.sources[:SOURCES_SHOWN]
+            ]
             if len(sources) > SOURCES_SHOWN:
                 more = counted(len(sources) - SOURCES_SHOWN, "more page")
                 lines.append(f"    and {more} (-o FILE lists them all)")
-    click.echo("\n".join(lines) + "\n", color=_color())
+            yield "\n".join([f"  {_line(finding, color)}", *lines])
 
 
 def _line(finding: Finding, color: str) -> str:

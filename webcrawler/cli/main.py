@@ -18,6 +18,7 @@ from ..config.options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, READ_OPTIONS
 from ..crawl.tuning import tune_process
 from ..model.errors import CrawlError, OptionError, StateRefusedError
 from ..model.wording import printable
+from ..sinks.text import use_utf8
 from .config import ConfigurableCommand
 from .exits import BAD_USAGE, FAILED, INTERRUPTED, OK
 from .flags import (
@@ -44,7 +45,19 @@ def _call(name: str, arguments: dict[str, Any], module: str = "commands") -> int
     return status
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    command_class = ConfigurableCommand
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if set(name) & set(".:/") and not ctx.resilient_parsing:
+            ctx.fail("a command must come first, as in `webcrawler crawl URL` or `check PATH`")
+        return super().get_command(ctx, name)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, message="webcrawler %(version)s")
 def webcrawler() -> None:
     """Crawl a site: list it, check its links, archive it or feed it to an index.
@@ -56,9 +69,6 @@ def webcrawler() -> None:
       webcrawler check example.com --external
       webcrawler read example.com/guide
     """
-
-
-webcrawler.command_class = ConfigurableCommand
 
 
 @webcrawler.command()
@@ -122,7 +132,7 @@ def check(**arguments: Any) -> int:
 )  # fmt: skip
 @crawl_flags({"seeds_file", *IMAGE_OPTIONS})
 def images(**arguments: Any) -> int:
-    """Download the images of the listed pages; print a JSON row for each page.
+    """Download the images of the listed pages, and list them.
 
     \b
     Example:
@@ -153,7 +163,9 @@ def mirror(**arguments: Any) -> int:
 @click.argument("other", required=False)
 @flag("--format", type=click.Choice(["txt", "jsonl"]), help="jsonl has the differences.", safe=True)
 def changes(**arguments: Any) -> int:
-    """List what changed between a state's last two crawls, or between two states.
+    """List what changed between two crawls.
+
+    They are the last two of one state file, or the latest of two.
 
     \b
     Examples:
@@ -213,7 +225,7 @@ def search(**arguments: Any) -> int:
 @flag("--dir", "directory", metavar="DIR", help="Keep crawls here.  [default: ~/.cache/webcrawler]")
 @crawl_flags({"allow_private", "ca_bundle", "user_agent", "proxy"})
 def mcp(**arguments: Any) -> int:
-    """Let an MCP client read, crawl, search and check sites, over stdio."""
+    """Let an MCP client read, crawl, search and check sites."""
     return _call("mcp", arguments, "answers")
 
 
@@ -224,12 +236,14 @@ def mcp(**arguments: Any) -> int:
 @skipped_flag
 @crawl_flags(FLAGS.keys() - {"seeds_file", "state", "refresh", "retry_failed", "cluster"})
 def demo(**arguments: Any) -> int:
-    """Serve the bundled site on loopback, crawl it and write a report.
+    """See what this tool does, on a bundled site.
+
+    It serves the site on loopback, checks it, reads a page and writes a report.
 
     \b
     Examples:
       webcrawler demo
-      webcrawler demo --dedupe no-query
+      webcrawler demo --dedupe no-query --format txt
       webcrawler demo --serve --port 8000
     """
     return _call("demo", arguments)
@@ -237,6 +251,8 @@ def demo(**arguments: Any) -> int:
 
 def run(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. No error of the user's becomes a traceback."""
+    use_utf8(sys.stdout)
+    use_utf8(sys.stderr, "backslashreplace")
     try:
         status: int = webcrawler.main(
             arguments, "webcrawler", standalone_mode=False, windows_expand_args=False

@@ -10,6 +10,7 @@ from ..config.plan import Plan
 from ..jobs.pipeline import LiveCrawl, run_to_end, sinks_named_by
 from ..model.errors import CrawlError
 from ..model.page import Page
+from ..model.served import without_origin
 from ..sinks.base import Sink
 from . import display
 from .exits import OK, Interrupts
@@ -33,6 +34,7 @@ class Terminal(Sink):
         self._shares_screen = sys.stdout.isatty()
         self._refreshed = self._cpu_before = 0.0
         self._error: CrawlError | None = None
+        self._unmatched = list(plan.options.include)
 
     @property
     def interrupted(self) -> int | None:
@@ -63,12 +65,14 @@ class Terminal(Sink):
         return self.interrupted or OK
 
     def add(self, page: Page) -> None:
+        self._unmatched = [x for x in self._unmatched if not x.search(without_origin(page.url))]
         if self._shares_screen:
             self._progress.erase()
 
     def commit(self) -> None:
         self._interrupts.loop_ended()
         self._progress.erase()
+        self._explain_filters()
         self._suggest_processes(time.process_time() - self._cpu_before)
 
     def _refresh(self) -> None:
@@ -77,6 +81,16 @@ class Terminal(Sink):
             for sink in self._sinks:
                 sink.flush()
             self._progress.draw(self._crawl.summary, self._crawl.stages.queued)
+
+    def _explain_filters(self) -> None:
+        """A filter that matches nothing has often been written as a glob."""
+        summary, exclude = self._crawl.summary, self._crawl.plan.options.exclude
+        if summary.skipped["excluded"]:
+            idle = [f"--include {x.pattern}" for x in self._unmatched]
+        else:
+            idle = [f"--exclude {x.pattern}" for x in exclude if "/*" in x.pattern]
+        advice = "It is a regular expression, not a glob: `.*` stands for any text."
+        summary.notes += (f"{flag} matched no page. {advice}" for flag in idle)
 
     def _suggest_processes(self, cpu_seconds: float) -> None:
         options, summary = self._crawl.plan.options, self._crawl.summary

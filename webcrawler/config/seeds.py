@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -28,6 +29,7 @@ def gather_seeds(seeds: str | Iterable[str], seeds_file: str | None) -> dict[str
     if not isinstance(seeds, Iterable):
         raise OptionError("seeds", f"must be a URL or several, not {seeds!r}")
     given = [seeds] if isinstance(seeds, str) else list(seeds)
+    refuse_paths(given)
     written: dict[str, str] = {}
     for seed in given + (read_seeds_file(seeds_file) if seeds_file is not None else []):
         url = parse_seed(seed) if isinstance(seed, str) else None
@@ -37,6 +39,14 @@ def gather_seeds(seeds: str | Iterable[str], seeds_file: str | None) -> dict[str
     if not written:
         raise OptionError("seeds", "are missing: give at least one URL")
     return written
+
+
+def refuse_paths(seeds: Iterable[object]) -> None:
+    """Keep a file from being looked up as a host. But a mirror's folder is named for its host."""
+    for seed in (x for x in seeds if isinstance(x, str) and os.path.exists(x)):
+        if not _LOOKS_LIKE_URL.match(seed) or (os.path.isfile(seed) and "/" not in seed):
+            advice = "Give a list of URLs to --seeds-file, and write https:// before such a host"
+            raise OptionError("seed", f"{seed!r} is a file or folder here, not a URL. {advice}")
 
 
 def read_seeds_file(path: str) -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ..model.errors import OptionError
+from ..model.errors import CrawlError, OptionError
 from ..model.log import log
 from .arguments import amount, count
 from .limiter import RateLimiter
@@ -167,7 +167,8 @@ class _Run:
                 links, error = self._call(place.url) if self.limiter.wait() else ([], None)
                 if error is None:
                     break
-                log.warning("get_links(%r) failed: %r", place.url, error, exc_info=error)
+                bug = None if isinstance(error, CrawlError) else error  # A 404 needs no traceback.
+                log.warning("get_links(%r) failed: %r", place.url, error, exc_info=bug)
         except BaseException:
             self.stop.set()  # At once, before any worker starts another call.
             raise

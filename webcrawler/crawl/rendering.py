@@ -45,9 +45,10 @@ class RenderingWatch:
         return notes
 
     def _advice(self) -> str:
-        from ..fetch.installed import GET_A_BROWSER, GET_PLAYWRIGHT, is_installed
+        from ..fetch.installed import what_is_missing
 
-        if self._options.may_render and is_installed():
+        missing = what_is_missing()
+        if self._options.may_render and not missing:
             return "If the app is only slow, --wait-for CSS waits for it"
-        how = f"For the browser, {GET_PLAYWRIGHT}, and {GET_A_BROWSER}"
-        return f"--auto-render or --render runs the scripts. {how}"
+        needs = f". That needs {missing}" if missing else ""
+        return f"--auto-render or --render runs the scripts{needs}"

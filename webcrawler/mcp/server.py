@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 from collections.abc import Callable
 from concurrent import futures
 from pathlib import Path
@@ -47,6 +48,8 @@ def serve(directory: str | None, given: dict[str, Any]) -> None:
     server = server_for(Tools(Path(directory or cache).expanduser(), options))
     if not options.allow_private and (options.proxy or getproxies().keys() - {"no"}):
         log.warning("A proxy looks up names itself, so it must guard its own network.")
+    # The SDK would wait for the thread that reads stdin. A state file outlasts a sudden end.
+    signal.signal(signal.SIGINT, lambda number, frame: os._exit(128 + number))
     server.run()
 
 

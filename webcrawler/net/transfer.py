@@ -19,6 +19,8 @@ CLOSE_WAIT_SECONDS = 0.1
 _STOP = -1  # What a callback returns to end the transfer.
 _E_HTTP2_STREAM, _E_PROXY, _E_TOO_LARGE = 92, 97, 100  # pycurl has no names for these.
 HTTP2_ERRORS = (pycurl.E_HTTP2, _E_HTTP2_STREAM)
+# How OpenSSL and Windows' TLS library say that the answer to a handshake was something else.
+_NOT_TLS = ("wrong version number", "packet length too long", "SEC_E_INVALID_TOKEN")
 _CLOSED = (pycurl.E_GOT_NOTHING, pycurl.E_PARTIAL_FILE, pycurl.E_RECV_ERROR, pycurl.E_SEND_ERROR)
 
 
@@ -143,6 +145,8 @@ class Transfer:
             return TransportError("the response headers are too large")
         if code in (pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_FTP_WEIRD_SERVER_REPLY):
             return TransportError("the reply is not HTTP")
+        if code == pycurl.E_SSL_CONNECT_ERROR and any(sign in detail for sign in _NOT_TLS):
+            return TransportError("the server does not speak TLS: try http:// in place of https://")
         if "reset" in detail.lower() or code in HTTP2_ERRORS:
             return TransportError("connection reset", Fault.GLITCH)
         if code in _CLOSED and self.exchange.head:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from ..model.results import CheckResult, Finding, Source
-from ..model.wording import printable
+from ..model.wording import counted, printable
 from .base import Destination
 from .graphml import NOT_IN_XML
+from .link_audit import SKIP_ERRORS
 from .tables import TEXT_FORMATS, Row, row_writer
 from .text import TextSink
 
@@ -54,6 +55,14 @@ class Findings(TextSink):
                 write(row)
 
 
+def without_barred(findings: list[Finding]) -> tuple[list[Finding], list[str]]:
+    """Put one note in place of what robots.txt bars, which would bury all else."""
+    others = [x for x in findings if not (x.error or "").startswith(SKIP_ERRORS["robots"])]
+    barred = counted(len(findings) - len(others), "link")
+    note = f"Not checked: {barred} barred by robots.txt. On your own site, use --ignore-robots."
+    return others, [note] if len(others) < len(findings) else []
+
+
 def _by_source(finding: Finding) -> list[Row]:
     sources = finding.sources or [Source(url="", text="", line=None, count=0)]
     return [{**vars(finding), **source, "source": source["url"]} for source in sources]
@@ -65,12 +74,13 @@ def annotations(conclusion: Conclusion) -> str:
     GitHub shows only the first ten of each level, so every target gets one before any gets two.
     """
     result = conclusion.result
+    unverified, notes = without_barred(result.unverified)
     lists = (
         ("error", "Broken", result.new),
         ("warning", "Known to be broken:", result.spread),
-        ("warning", "Unverified", result.unverified),
+        ("warning", "Unverified", unverified),
     )
-    by_finding: list[Iterable[str]] = []
+    by_finding: list[Iterable[str]] = [[f"::warning::{note}\n"] for note in notes]
     for level, word, findings in lists:
         for finding in findings:
             message = f"{word} {finding.kind} {finding.target}: {finding.error}"
@@ -142,13 +152,14 @@ def markdown_summary(conclusion: Conclusion) -> str:
         return "\n".join(lines)
 
     result = conclusion.result
+    unverified, notes = without_barred(result.unverified)
     sections = {
         "Broken": list(map(entry, result.new)),
         "Known to be broken, and now linked from more pages": list(map(entry, result.spread)),
-        "Unverified": list(map(entry, result.unverified)),
+        "Unverified": list(map(entry, unverified)),
         "Fixed": list(map(_code, result.fixed)),
         "Pages that nothing links to": list(map(_code, result.unlinked)),
-        "Notes": list(map(_code, result.summary.notes)),
+        "Notes": list(map(_code, result.summary.notes + notes)),
     }
     blocks = ["## Link check", conclusion.sentence]
     blocks += [f"**Incomplete:** {_code(conclusion.trouble)}"] if conclusion.trouble else []

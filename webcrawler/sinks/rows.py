@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 
 from ..config.plan import Plan
 from ..extract import field_columns, row_columns
+from ..fetch.installed import how_to_add
 from ..model.errors import OptionError
 from ..model.page import Page, Shape, values_of
 from ..model.results import Skip
@@ -25,7 +26,7 @@ class TableSink(TextSink):
             try:
                 import pyarrow  # noqa: F401
             except ImportError:
-                advice = 'run `pip install ".[parquet]"` in the project\'s folder'
+                advice = how_to_add("parquet")
                 raise OptionError(self.option, f"needs pyarrow for Parquet: {advice}") from None
 
     def open_table(

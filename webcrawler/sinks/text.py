@@ -1,34 +1,46 @@
 """Sinks that write text, to a file or to stdout."""
 
+import errno
 import io
 import sys
 from collections.abc import Callable
+from typing import TextIO
 
 from .base import FileSink
 from .files import STDOUT, discard
 
 
+def use_utf8(stream: TextIO, errors: str = "replace") -> TextIO:
+    """A pipe would get the locale's encoding, which on Windows lacks most characters."""
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding="utf-8", errors=errors, newline="")
+    return stream
+
+
 class Stdout(io.TextIOBase):
-    """UTF-8 whatever the locale. When the reader goes away, the rest is dropped quietly."""
+    """When the reader goes away, the rest is dropped quietly."""
 
     def __init__(self, on_closed: Callable[[], object] = lambda: None) -> None:
         self._on_closed = on_closed
-        self._stream = sys.stdout
-        if isinstance(self._stream, io.TextIOWrapper):
-            self._stream.reconfigure(encoding="utf-8", errors="replace", newline="")
+        self._stream = use_utf8(sys.stdout)
 
     def write(self, text: str) -> int:
         try:
             return self._stream.write(text)
-        except BrokenPipeError:
-            self._on_closed()
+        except OSError as error:
+            self._end_if_closed(error)
             return 0
 
     def flush(self) -> None:
         try:
             self._stream.flush()
-        except BrokenPipeError:
-            self._on_closed()
+        except OSError as error:
+            self._end_if_closed(error)
+
+    def _end_if_closed(self, error: OSError) -> None:
+        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:  # On Windows.
+            raise error
+        self._on_closed()
 
 
 class TextSink(FileSink):

@@ -114,4 +114,4 @@ def test_a_lost_cluster_exits_3_and_the_state_resumes(
 def test_without_dask_it_says_how_to_get_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     status, _, err = cli("crawl", "http://127.0.0.1:1/", "--cluster", "tcp://127.0.0.1:1")
-    assert (status, '".[cluster]"' in err) == (2, True)
+    assert (status, "webcrawler[cluster" in err) == (2, True)

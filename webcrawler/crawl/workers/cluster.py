@@ -13,6 +13,7 @@ from typing import Any
 
 from ...config.plan import Plan
 from ...fetch.fetcher import Fetcher
+from ...fetch.installed import how_to_add
 from ...model.errors import CrawlError, OptionError
 from ...model.task import Attempt
 from ...net.cookies import Cookies
@@ -32,8 +33,7 @@ class ClusterWorkers:
         try:
             import distributed
         except ImportError:
-            advice = 'needs Dask: run `pip install ".[cluster]"` in the project\'s folder'
-            raise OptionError("cluster", advice) from None
+            raise OptionError("cluster", f"needs Dask: {how_to_add('cluster')}") from None
         if plan.keeps_wire or plan.served:
             raise OptionError("cluster", "can't be used for WARC output or a directory")
         self._distributed: Any = distributed

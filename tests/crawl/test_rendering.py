@@ -16,7 +16,8 @@ ARTICLE = "<h1>{0}</h1><p>All about {0}.</p><script src=/count.js></script>".for
 
 
 @pytest.mark.parametrize("job", [["crawl", "--markdown-dir=md"], ["crawl"], ["check"]])
-def test_a_job_that_saw_only_a_shell_fails_and_says_what_to_do(serve, cli, job):
+def test_a_job_that_saw_only_a_shell_fails_and_says_what_to_do(serve, cli, job, monkeypatch):
+    monkeypatch.setitem(sys.modules, "playwright", None)
     status, _, err = cli(*job, serve({"/": SHELL, "/app.js": script("")}).url)
     assert (status, "--auto-render" in err, "playwright install" in err) == (3, True, True)
     assert list(Path().rglob("*.md")) == []

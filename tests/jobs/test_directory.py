@@ -127,9 +127,10 @@ def test_links_are_followed_by_the_rules_in_redirects(build):
     assert (result.unverified, "/new/" in result.unlinked) == ([], False)
 
 
-def test_a_rule_for_every_path_ends_and_gives_no_false_hint(build):
-    links = ["a/", "b/", "https://elsewhere.test/x/y"]
-    build({"index.html": html(*links), "_redirects": "/* /index.html 200"})
+def test_a_rule_for_every_path_is_named_and_hides_no_missing_image(build):
+    links = ["a/", "b/", "/users/jo.doe", "https://elsewhere.test/x/y"]
+    build({"index.html": html(*links, body="<img src=/a.png>"), "_redirects": "/* /index.html 200"})
     result = check_site("out")
-    assert result.summary.pages < 100
-    assert not any("--base" in note for note in result.summary.notes)
+    notes = " ".join(result.summary.notes)
+    assert ([x.target for x in result.broken], "answers any path" in notes) == (["/a.png"], True)
+    assert ("--base" in notes, "directory.invalid" in notes) == (False, False)

@@ -83,7 +83,7 @@ def _site_of(
         return list(map(str, targets))
     if len(paths) < len(targets) and os.path.exists(paths[0]):
         raise OptionError("directory", f"{paths[0]} can't be checked together with URLs")
-    directory = Directory(paths, base, external or options.scope == "any", options.exclude)
+    directory = Directory(paths, base, options, external)
     for name in BY_OPTION:
         if name != "audit" and getattr(options, name, None):
             raise OptionError(name, "needs a site's real URLs, which a directory lacks")

@@ -3,10 +3,11 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from ..config.options import Options
 from ..config.textfile import read_text
 from ..fetch.robots import RobotParser
 from ..model.errors import OptionError
@@ -22,18 +23,13 @@ _MARKDOWN_LEFT_OUT = (
     "This directory has an index.html, so it was checked as a built site. To check its Markdown, "
     "name the files and folders, as in `check README.md docs`."
 )
+_ANY_PATH = "_redirects answers any path with a page, so no link to a page can be found dead."
 
 
 class Directory:
     """Takes the pages of its own crawl, to learn what they link to."""
 
-    def __init__(
-        self,
-        paths: list[str],
-        base: str | None,
-        may_leave: bool,
-        exclude: Sequence[re.Pattern[str]],
-    ) -> None:
+    def __init__(self, paths: list[str], base: str | None, given: Options, external: bool) -> None:
         self.path = ", ".join(paths)
         self._files = files = files_of(paths)
         self._has_published_url = "://" in (base or "")
@@ -41,13 +37,12 @@ class Directory:
         published, prefix = _read_base(base or "/")
         origin = f"{(published or 'http:').partition(':')[0]}://{HOST}"
         host = published and host_of(published).removeprefix("www.")
+        may_leave, exclude = external or given.scope == "any", given.exclude
         served = StaticSite(str(files.root), prefix, origin, host, may_leave)
         served = served._replace(has_sources=files.are_sources)
         if not files.are_sources and os.path.isfile(rules := str(files.root / "_redirects")):
-            redirects = Redirects(
-                read_text("directory", rules), origin_of(published) if published else ""
-            )
-            served = served._replace(redirects=redirects)
+            site = origin_of(published) if published else ""
+            served = served._replace(redirects=Redirects(read_text("directory", rules), site))
         self._root = origin + quote(prefix)
         pages = tuple(map(served.url_of, files.names))
         # No filter applies to the seed, so it must not be a file that one leaves out.
@@ -83,7 +78,9 @@ class Directory:
     def notes(self, unreached: Iterable[str]) -> list[str]:
         if self.start == self._root and not self.served.has_sources:
             has_readme = os.path.isfile(os.path.join(self.served.directory, "README.md"))
-            return [_MARKDOWN_LEFT_OUT] * has_readme + self._hints(unreached)
+            has_all = self.served.answer(f"{path_of(self._root)}no/such/page")[0] == 200
+            notes = [_MARKDOWN_LEFT_OUT] * has_readme + [_ANY_PATH] * has_all
+            return notes + self._hints(unreached)
         markdown = sum(map(is_markdown, self._files.names))
         html = counted(len(self._files.names) - markdown, "HTML file")
         note = f"Found {counted(markdown, 'Markdown file')} and {html} to check."

@@ -14,9 +14,10 @@ from .urls import WEB_SCHEMES, host_of, origin_of, path_of, resolve, spellings_o
 
 # The made-up host of a served directory. It is the same in every run, and users never see it.
 HOST = "directory.invalid"
-_ORIGIN = re.compile(rf"https?://{re.escape(HOST)}(?=/)")
+_ORIGIN = re.compile(rf"(?:https?://)?{re.escape(HOST)}(?=/)")
 MARKDOWN_TYPE = "text/markdown"
 _LINES = re.compile(r"L(\d{1,12})(?:C\d+)?(?:-L?(\d{1,12})(?:C\d+)?)?")
+_ASSET = re.compile(r"\.(css|m?js|png|jpe?g|gif|svg|webp|avif|ico|woff2?|pdf)$")
 _AS_WRITTEN_IN_LINKS = "/!$&'()*+,;=:@[]|"
 
 
@@ -128,7 +129,9 @@ class StaticSite(_Settings):
         if not url.startswith(f"{self.origin}/"):  # The host is a proxy for that URL.
             return 302, url
         status, file = self.locate(path_of(url.partition("#")[0]))
-        return self.locate(file) if status == 301 else (status, file)
+        status, file = self.locate(file) if status == 301 else (status, file)
+        # An app's page answers every path, but is of no use in place of an image or a script.
+        return (404, "") if is_html(file) and _ASSET.search(path) else (status, file)
 
     def locate(self, target: str) -> tuple[int, str]:
         """Answer a request's path and query as a static host would: a status, and a file or URL.

@@ -16,7 +16,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from ..config.plan import Plan
 from ..model.urls import resolve
 from .asset_files import Asset, Places, asset_facts
-from .assets import source_url
+from .assets import source_url, sources_in
 from .document import Body, Document
 from .dom import Dom
 from .links import MAX_TEXT_LENGTH, collapse, link_text, shown, written_links
@@ -193,14 +193,15 @@ class Markdown:
             self._edits.append((text_end, end, f"]({target})"))
 
     def read_html(self, html: str, line: int) -> None:
-        if not re.search("href|src", html, re.IGNORECASE):
+        if not re.search("href|src|poster", html, re.IGNORECASE):
             return
         dom = Dom(html, has_lines=True)
         for href, link in zip(*written_links(dom), strict=True):
             self.mentions.append(Mention(href, link_text(link), line + (link.source_line or 1)))
-        for image in dom.select("img[src]"):
-            where = line + (image.source_line or 1)
-            self.mentions.append(Mention(image.attr("src") or "", link_text(image), where, True))
+        for element, _, _, _, written, _ in sources_in(dom):
+            if element.tag in ("img", "source", "video", "audio"):
+                where = line + (element.source_line or 1)
+                self.mentions.append(Mention(written, link_text(element), where, True))
 
 
 def _lines_of(token: Token) -> range:

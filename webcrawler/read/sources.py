@@ -12,10 +12,8 @@ from markdown_it.token import Token
 from ..config.plan import Plan
 from ..model.served import MARKDOWN_TYPE, StaticSite, is_html
 from ..model.urls import path_of
-from .assets import sources_in
 from .document import Body, Document
 from .dom import Dom
-from .links import link_text
 from .markdown import Markdown, Mention, link_facts, make_parser, split_front_matter
 from .text import text_of
 
@@ -58,14 +56,9 @@ class _Source(Markdown):
         super().read_html(html, line)
         if html.startswith("</") and html.count("<") == 1:
             return
-        dom = Dom(html, has_lines=True)
+        dom = Dom(html)
         self.ids += _ids(dom)
         self.headings += (x.text for x in dom.select("h1, h2, h3, h4, h5, h6"))
-        for element, attribute, _, _, written, _ in sources_in(dom):
-            is_shown = element.tag in ("img", "source", "video", "audio")
-            if is_shown and (element.tag, attribute) != ("img", "src"):  # That one is known.
-                where = line + (element.source_line or 1)
-                self.mentions.append(Mention(written, link_text(element), where, True))
 
 
 def read_source(body: Body, plan: Plan) -> Document:

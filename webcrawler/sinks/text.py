@@ -25,22 +25,20 @@ class Stdout(io.TextIOBase):
         self._stream = use_utf8(sys.stdout)
 
     def write(self, text: str) -> int:
-        try:
-            return self._stream.write(text)
-        except OSError as error:
-            self._end_if_closed(error)
-            return 0
+        self._try(self._stream.write, text)
+        return len(text)
 
     def flush(self) -> None:
-        try:
-            self._stream.flush()
-        except OSError as error:
-            self._end_if_closed(error)
+        self._try(self._stream.flush)
 
-    def _end_if_closed(self, error: OSError) -> None:
-        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:  # On Windows.
-            raise error
-        self._on_closed()
+    def _try(self, method: Callable[..., object], *arguments: str) -> None:
+        try:
+            method(*arguments)
+        except OSError as error:
+            # On Windows, a closed pipe gives EINVAL.
+            if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
+                raise
+            self._on_closed()
 
 
 class TextSink(FileSink):

@@ -17,8 +17,7 @@ from .. import __version__
 from ..config.options import DEFAULT_CONCURRENCY, IMAGE_OPTIONS, READ_OPTIONS
 from ..crawl.tuning import tune_process
 from ..model.errors import CrawlError, OptionError, StateRefusedError
-from ..model.wording import printable
-from ..sinks.text import use_utf8
+from ..model.wording import printable, use_utf8
 from .config import ConfigurableCommand
 from .exits import BAD_USAGE, FAILED, INTERRUPTED, OK
 from .flags import (

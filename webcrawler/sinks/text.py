@@ -4,17 +4,10 @@ import errno
 import io
 import sys
 from collections.abc import Callable
-from typing import TextIO
 
+from ..model.wording import use_utf8
 from .base import FileSink
 from .files import STDOUT, discard
-
-
-def use_utf8(stream: TextIO, errors: str = "replace") -> TextIO:
-    """A pipe would get the locale's encoding, which on Windows lacks most characters."""
-    if isinstance(stream, io.TextIOWrapper):
-        stream.reconfigure(encoding="utf-8", errors=errors, newline="")
-    return stream
 
 
 class Stdout(io.TextIOBase):

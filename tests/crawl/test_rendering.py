@@ -16,7 +16,8 @@ ARTICLE = "<h1>{0}</h1><p>All about {0}.</p><script src=/count.js></script>".for
 
 
 @pytest.mark.parametrize("job", [["crawl", "--markdown-dir=md"], ["crawl"], ["check"]])
-def test_a_job_that_saw_only_a_shell_fails_and_says_what_to_do(serve, cli, job):
+def test_a_job_that_saw_only_a_shell_fails_and_says_what_to_do(serve, cli, job, monkeypatch):
+    monkeypatch.setitem(sys.modules, "playwright", None)
     status, _, err = cli(*job, serve({"/": SHELL, "/app.js": script("")}).url)
     assert (status, "--auto-render" in err, "playwright install" in err) == (3, True, True)
     assert list(Path().rglob("*.md")) == []
@@ -40,7 +41,7 @@ def test_auto_render_without_a_browser_goes_on_and_says_so(serve, cli, monkeypat
     monkeypatch.setitem(sys.modules, "playwright", None)
     site = serve({"/": FRAMED, "/a": ARTICLE("Kale"), "/b": ARTICLE("Leeks")})
     status, _, err = cli("crawl", site.url, "--auto-render", "--markdown-dir=md")
-    assert (status, len(list(Path().rglob("*.md"))), '".[render]"' in err) == (0, 2, True)
+    assert (status, len(list(Path().rglob("*.md"))), "render] @ " in err) == (0, 2, True)
 
 
 def test_static_pages_do_not_even_import_playwright(serve):

@@ -103,3 +103,34 @@ def test_a_bad_base_is_refused(build, cli, base):
     build({"index.html": ""})
     status, _, err = cli("check", "out", "--base", base)
     assert (status, "--base must be" in err) == (2, True)
+
+
+def test_links_are_followed_by_the_rules_in_redirects(build):
+    rules = """
+        /old /new/
+        /docs/* https://example.test/new/:splat
+        /app/* /shell 200
+        /void/* /none.html 200
+        /away https://elsewhere.test/
+        /api/* https://elsewhere.test/:splat 200
+        /kept.html /gone
+        /forced.html /gone 301!
+        /loop /loop
+        /* /404.html 404
+    """
+    good = ["old#a", "docs/", "app/1#b", "away", "api/1", "kept.html"]
+    bad = ["old#no", "docs/no", "void/1", "forced.html", "loop", "other"]
+    build(dict.fromkeys(["kept.html", "forced.html", "404.html"], "") | {"_redirects": rules})
+    build({"index.html": html(*good, *bad), "new/index.html": "<p id=a>", "shell.html": "<p id=b>"})
+    result = check_site("out", base="https://example.test/")
+    assert sorted(x.target for x in result.broken) == sorted(f"/{x}" for x in bad)
+    assert (result.unverified, "/new/" in result.unlinked) == ([], False)
+
+
+def test_a_rule_for_every_path_is_named_and_hides_no_missing_image(build):
+    links = ["a/", "b/", "/users/jo.doe", "https://elsewhere.test/x/y"]
+    build({"index.html": html(*links, body="<img src=/a.png>"), "_redirects": "/* /index.html 200"})
+    result = check_site("out")
+    notes = " ".join(result.summary.notes)
+    assert ([x.target for x in result.broken], "answers any path" in notes) == (["/a.png"], True)
+    assert ("--base" in notes, "directory.invalid" in notes) == (False, False)

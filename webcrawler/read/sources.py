@@ -12,19 +12,23 @@ from markdown_it.token import Token
 from ..config.plan import Plan
 from ..model.served import MARKDOWN_TYPE, StaticSite, is_html
 from ..model.urls import path_of
-from .assets import sources_in
 from .document import Body, Document
 from .dom import Dom
-from .links import link_text
 from .markdown import Markdown, Mention, link_facts, make_parser, split_front_matter
 from .text import text_of
 
 _HAS_HOST = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]*:|//")
-# A file is shown at OWNER/REPO/blob/BRANCH/, so the repository's other pages are two levels up.
+# A file is shown at OWNER/REPO/blob/BRANCH/. So one level above the root are the other branches,
+# two above are the repository's other pages, and three or four above are other repositories.
 _HOSTS_PAGE = re.compile(
-    r"\.\./\.\.(/(actions|blob|branches|commits?|compare|discussions|fork|graphs|issues|labels"
-    r"|milestones?|network|projects|pulls?|raw|releases|security|stargazers|tags|tree|wiki)(/|$)|$)"
+    r"\.\./(main|master|develop|trunk|gh-pages|HEAD)(/|$)|\.\./\.\.$"
+    r"|\.\./\.\./(\.\./[^/]+/|\.\./\.\./[^/]+/[^/]+/)?"
+    r"((actions|archive|blame|blob|branches|commits?|compare|deployments|discussions|edit|fork"
+    r"|graphs|issues|labels|milestones?|network|pkgs|projects|pulls?|raw|releases|security|settings"
+    r"|stargazers|tags|tarball|tree|wiki|workflows|zipball)(/|$)"
+    r"|(activity|community|contributors|forks|generate|packages|pulse|search|watchers)$)"
 )
+_OTHER_BRANCH = re.compile(r"/\.\./(?!\.\./)[^/]+/")  # Written so, it is no miscount of the dots.
 _CUSTOM_ID = re.compile(r"\{\s*:?\s*#([^\s{}]+)[^{}]*\}\s*$")  # As site generators read it.
 _JOINERS = "\u200c\u200d"
 
@@ -45,18 +49,16 @@ class _Source(Markdown):
             self.headings.append(text)
             self.ids += _CUSTOM_ID.findall(text)
 
+    def href_of(self, bare_url: str) -> str:
+        return bare_url  # GitHub takes a backslash or `&amp;` in it literally.
+
     def read_html(self, html: str, line: int) -> None:
         super().read_html(html, line)
         if html.startswith("</") and html.count("<") == 1:
             return
-        dom = Dom(html, has_lines=True)
+        dom = Dom(html)
         self.ids += _ids(dom)
         self.headings += (x.text for x in dom.select("h1, h2, h3, h4, h5, h6"))
-        for element, attribute, _, _, written, _ in sources_in(dom):
-            is_shown = element.tag in ("img", "source", "video", "audio")
-            if is_shown and (element.tag, attribute) != ("img", "src"):  # That one is known.
-                where = line + (element.source_line or 1)
-                self.mentions.append(Mention(written, link_text(element), where, True))
 
 
 def read_source(body: Body, plan: Plan) -> Document:
@@ -110,7 +112,7 @@ def _located(mentions: Iterable[Mention], url: str, served: StaticSite) -> Itera
             yield mention
         elif not path:
             yield mention._replace(href=mark + fragment)
-        else:
+        elif not _OTHER_BRANCH.match(path):
             name = posixpath.normpath(posixpath.join(folder, path).lstrip("/") or ".")
             if not _HOSTS_PAGE.match(name):
                 name = "" if name == "." else name + "/" * path.endswith("/")

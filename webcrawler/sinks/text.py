@@ -1,33 +1,36 @@
 """Sinks that write text, to a file or to stdout."""
 
+import errno
 import io
 import sys
 from collections.abc import Callable
 
+from ..model.wording import use_utf8
 from .base import FileSink
 from .files import STDOUT, discard
 
 
 class Stdout(io.TextIOBase):
-    """UTF-8 whatever the locale. When the reader goes away, the rest is dropped quietly."""
+    """When the reader goes away, the rest is dropped quietly."""
 
     def __init__(self, on_closed: Callable[[], object] = lambda: None) -> None:
         self._on_closed = on_closed
-        self._stream = sys.stdout
-        if isinstance(self._stream, io.TextIOWrapper):
-            self._stream.reconfigure(encoding="utf-8", errors="replace", newline="")
+        self._stream = use_utf8(sys.stdout)
 
     def write(self, text: str) -> int:
-        try:
-            return self._stream.write(text)
-        except BrokenPipeError:
-            self._on_closed()
-            return 0
+        self._try(self._stream.write, text)
+        return len(text)
 
     def flush(self) -> None:
+        self._try(self._stream.flush)
+
+    def _try(self, method: Callable[..., object], *arguments: str) -> None:
         try:
-            self._stream.flush()
-        except BrokenPipeError:
+            method(*arguments)
+        except OSError as error:
+            # On Windows, a closed pipe gives EINVAL.
+            if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:
+                raise
             self._on_closed()
 
 

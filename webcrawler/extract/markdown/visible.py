@@ -14,8 +14,6 @@ _KEPT_HEIGHT = 8  # How many innermost levels are kept of a branch that is too d
 
 _NEVER_TEXT = "script:not([type^='math/tex']), style, title, noembed, noframes, datalist, rp"
 _OPAQUE = "svg, canvas, iframe, video, audio, select, textarea, meter, progress"
-_MAY_BE_HIDDEN = "[hidden], [style*=none i], [style*=hidden i], dialog:not([open]), noscript"
-_HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _PERMALINK_TEXT = re.compile(r"[\s#¶§◆⚓🔗∞\u200b\ue000-\uf8ff\ufe0f]*")
 
 
@@ -48,7 +46,7 @@ def _flatten(body: Element, budget: Budget, spared: set[Element]) -> None:
     for node in budget.each(deep):
         if heights[node] <= _KEPT_HEIGHT or node in spared:
             continue
-        if _is_hidden(node):
+        if node.matches(_hidden()):
             node.extract()
             continue
         if node.tag in BLOCKS:
@@ -109,8 +107,8 @@ def _remove_hidden(body: Element, budget: Budget, spared: set[Element], has_scri
     }
     hidden = [
         node
-        for node in budget.each(body.select(_MAY_BE_HIDDEN))
-        if _is_hidden(node) and node not in spared and not _can_be_opened(node, controlled)
+        for node in budget.each(body.select(_hidden()))
+        if node not in spared and not _can_be_opened(node, controlled)
     ]
     if hidden and has_scripts:
         # If one hidden part is most of the page, a script surely shows it.
@@ -131,12 +129,8 @@ def _characters(node: Node) -> int:
     return sum(map(len, node.stripped_strings))
 
 
-def _is_hidden(node: Element) -> bool:
-    if node.tag == "noscript" or (node.tag == "dialog" and "open" not in node.attrs):
-        return True
-    if _HIDING_STYLE.search(node.attr("style") or ""):
-        return True
-    return "hidden" in node.attrs and node.attr("hidden") != "until-found"
+def _hidden() -> str:
+    return f"{selector('hidden')}, noscript"
 
 
 def _can_be_opened(node: Element, controlled: set[str]) -> bool:

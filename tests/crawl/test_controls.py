@@ -4,14 +4,15 @@ import re
 
 import pytest
 
-from tests.support import extracted, redirect
-from webcrawler import crawl_site
+from tests.support import extracted, html, read_jsonl, redirect, reply, rows
+from webcrawler import check_site, crawl_site
 from webcrawler.config.options import Options
 from webcrawler.config.plan import Plan
 from webcrawler.crawl.controls import Controls
 from webcrawler.model.page import Page
 
-LOGIN = {"auth": ("me", "pw"), "ignore_robots": True}
+LOGIN = {"cookies": {"sid": "me"}, "ignore_robots": True}
+PASSWORD = {"auth": ("me", "pw"), "ignore_robots": True}
 NAMES = ["Ahorn", "Birke", "Eiche", "Linde", "Ulme"]
 LAYOUTS = {
     "table": ("<table>{}</table>", "<tr><td>{}<td>{}</tr>"),
@@ -36,26 +37,26 @@ def a(url, label):
     return f'<a href="{url}">{label}</a>'
 
 
-def followed(pages, seed="/"):
+def followed(pages, seed="/", credentials=LOGIN):
     """Crawl pages in memory. An `href` is a link to follow, and a `HREF` is one to leave alone."""
-    origin, controls = "http://site.test", Controls()
+    origin, controls = "http://site.test", Controls(credentials is LOGIN, print)
     controls.add_seed(origin + seed)
     queue = [seed]
     for path in queue:
         markup = pages.get(path, "")
-        plan = Plan.of(origin + path, Options.of("test", LOGIN))
+        plan = Plan.of(origin + path, Options.of("test", credentials))
         links = [origin + url for url in re.findall(r'href="(/[^"]*)"', markup, re.I)]
         page = Page(origin + path, links=links, facts=extracted(markup, plan))
         refused = set(controls.refused_on(page))
         for url in links:
-            if not (url in refused or controls.refuses(url) or url.removeprefix(origin) in queue):
+            if url not in refused and url.removeprefix(origin) not in queue:
                 queue.append(url.removeprefix(origin))
     return set(queue)
 
 
-def assert_reads_only(pages, seed="/"):
+def assert_reads_only(pages, seed="/", credentials=LOGIN):
     wanted = {url for markup in pages.values() for url in re.findall(r'href="(/[^"]*)"', markup)}
-    assert followed(pages, seed) == wanted | {seed}
+    assert followed(pages, seed, credentials) == wanted | {seed}
 
 
 def no(url, label, attributes=""):
@@ -142,6 +143,13 @@ TITLES = {
     "/bonn/10": "Bonn",
 }
 CHAPTERS = ["setup", "usage", "limits", "errors", "tuning", "credits"]
+ORDERS = ["/account/close", "/cart/empty", "/api-key/regenerate", "/plan/downgrade", "/empty-cart"]
+ORDERS += ["/billing/upgrade", "/account/delete_account.php", "/team/7/add/3", "/close-my-account"]
+OFFER = "<section><h2>Moins {n}0 %</h2><ul>{}</ul>{}</section>".replace(
+    "{}",
+    "".join(f"<li>{a(f'/p/{x}-{{slug}}_{{n}}{len(x)}/', x + '{n}')}" for x in ("a", "bb", "ccc")),
+    1,
+).replace("{}", '<a class=btn href="/offres/promotion-{n}/">Profiter</a>')
 SITES = {
     "titles with verbs": {"/": "".join(f"<li>{a(*title)}" for title in TITLES.items())},
     "a record called Delete": {"/": a("/a/1", "Create") + a("/a/2", "Delete") + a("/a/3", "Sow")},
@@ -254,6 +262,28 @@ SITES = {
         "/r/1": no("/r/2/futa", "hapa") + no("/a", "a") + '<iframe src="/r/9/futa"></iframe>',
         "/r/2": no("/r/9/futa", ""),
     },
+    "a list's own name on each product's page": {
+        "/": a("/p/spade_7/", "Spade"),
+        "/p/spade_7/": no("/accounts/wishlists/k3j2h1/add/7/", "Printemps"),
+    },
+    "lone orders": {
+        "/": "".join(no(url, "Hapa") for url in ORDERS)
+        + no("/x", "Close my account")
+        + a("/shop/close-ups", "Close-ups")
+        + a("/projects/archive", "Archive")
+        + a("/blog/empty-cart", "The empty cart")
+        + a("/docs/keys/regenerate", "Regenerate")
+        + a("/pricing/upgrade", "Upgrade")
+    },
+    "a download beside its document": {
+        "/": listing(
+            a("/attachments/{n}", "{name}"), a("/attachments/download/{n}/{slug}.txt", SVG)
+        )
+    },
+    "offers of several products, each with one button": {
+        "/": a("/offres/", "Offres") + "".join(each(OFFER, 3)),
+        "/offres/": "".join(each(OFFER)),
+    },
     "a doubtful link that a later page names": {
         "/": no("/r/7", SVG) + a("/miti", "Miti"),
         "/miti": f"<h2>{a('/r/7', 'Ahorn')}</h2>",
@@ -267,10 +297,10 @@ def test_what_a_member_reads_is_told_from_the_rest(name):
 
 
 def test_a_seed_in_a_back_office_opens_its_listings_but_not_their_controls():
-    rows = listing(a("/admin/r/{n}", "{name}"), no("/admin/r/{n}/futa", "Futa"))
+    table = listing(a("/admin/r/{n}", "{name}"), no("/admin/r/{n}/futa", "Futa"))
     menu = a("/admin/orders", "Orders") + no("/admin/settings", "x") + no("/admin/r/new", "y")
     pager = a("/admin/edit.php?paged=2", "2") + no("/admin/edit.php?action=edit&p=1", "z")
-    pages = {"/admin/edit.php": f"<div id=admin-menu>{menu}</div>{rows}{pager}"}
+    pages = {"/admin/edit.php": f"<div id=admin-menu>{menu}</div>{table}{pager}"}
     assert_reads_only(pages, "/admin/edit.php")
     assert followed({"/": a("/admin/orders", "Orders")}) == {"/"}
 
@@ -293,7 +323,7 @@ def test_an_offer_to_sign_out_is_seen_in_any_language(markup, offers):
 def test_a_page_that_an_older_release_stored_keeps_its_verdicts():
     links = ["http://site.test/a", "http://site.test/b"]
     page = Page("http://site.test/", links=links).replace(acting_links=links[:1])
-    assert list(Controls().refused_on(page)) == links[:1]
+    assert list(Controls(True, print).refused_on(page)) == links[:1]
 
 
 def test_the_result_is_the_same_at_any_number_of_workers_and_after_a_resume(serve, tmp_path):
@@ -310,14 +340,19 @@ def test_the_result_is_the_same_at_any_number_of_workers_and_after_a_resume(serv
 
 
 def test_the_links_of_a_very_long_page_are_judged_like_its_first(monkeypatch):
-    monkeypatch.setattr("webcrawler.extract.signals.MOST_LINKS", 4)
-    rows = listing(a("/r/{n}", "{name}"), no("/futa/{n}", "Futa"))
-    assert_reads_only({"/": rows + no("/x", "x")})
+    monkeypatch.setattr("webcrawler.extract.neighbours.MOST_LINKS", 4)
+    monkeypatch.setattr("webcrawler.extract.controls.MOST_LINKS", 4)
+    table = listing(a("/r/{n}", "{name}"), no("/futa/{n}", "Futa"))
+    assert_reads_only({"/": table + no("/x", "x")})
 
 
 def test_a_redirect_is_not_followed_to_a_control_that_an_earlier_page_showed(serve):
-    rows = listing(a("/r/{n}", "{name}"), no("/r/{n}/futa", "Futa"), count=1)
-    routes = {"/": a("/list", "List") + a("/go", "Go"), "/list": rows, "/go": redirect("/r/8/futa")}
+    table = listing(a("/r/{n}", "{name}"), no("/r/{n}/futa", "Futa"), count=1)
+    routes = {
+        "/": a("/list", "List") + a("/go", "Go"),
+        "/list": table,
+        "/go": redirect("/r/8/futa"),
+    }
     site = serve(routes, default="")
     list(crawl_site(site.url, **LOGIN))
     assert set(site.paths) == {"/", "/list", "/go", "/r/1"}
@@ -326,3 +361,115 @@ def test_a_redirect_is_not_followed_to_a_control_that_an_earlier_page_showed(ser
 def test_a_seed_may_redirect_into_a_back_office(serve):
     site = serve({"/": redirect("/admin/"), "/admin/": a("/admin/orders", "Orders")}, default="")
     assert site.local(crawl_site(site.url, **LOGIN)) == ["/", "/admin/", "/admin/orders"]
+
+
+BEHIND_A_PASSWORD = {
+    "versions": {
+        "/": listing("{n}.0", a("/v{n}/hati", "Documentation") + a("/v{n}/m", "Release notes"))
+        + listing("{n}.0", a("/w/{n}/hati", "Hati") + a("/w/{n}/maelezo", "Maelezo"))
+    },
+    "chapters": {
+        "/": a("/settings/", "Settings") + a("/admin/", "Admin") + a("/edit/", "Edit"),
+        "/admin/": a("/admin/users/", "Users") + a("/a", "⚙"),
+    },
+    "links that are all labelled x": {
+        "/": "".join(each(a("/p/{n}", "x"))),
+        "/p/1": "".join(each(a("/p/1{n}", "x") + a("/p/1/{n}", "x"))),
+    },
+    "a script that deletes": {
+        "/": listing(a("/zeigen.php?id={n}", "Zeigen"), no("/loeschen.php?id={n}", "Weg"))
+    },
+    "a word beside each record's own link": {
+        "/": listing(a("/r.php?id={n}", "{name}"), no("/futa.php?id={n}", "Futa"))
+        + listing(a("/s/{n}", "Tazama"), no("/s/{n}/futa", "Futa"))
+    },
+    "a token, which also shows a session": {
+        "/": no("/a?csrf=1", "A") + no("/settings/", "B") + a("/b", "B")
+    },
+    "an offer to sign out on a later page": {
+        "/": a("/b", "B"),
+        "/b": no("/x", "Sign out") + no("/admin/", "C"),
+    },
+    "a record's editor": {"/": no("/posts/5/edit", "A") + no("/doku.php?id=a&do=edit", "B")},
+}
+
+
+@pytest.mark.parametrize("name", BEHIND_A_PASSWORD)
+def test_a_password_is_not_yet_a_session(name):
+    assert_reads_only(BEHIND_A_PASSWORD[name], credentials=PASSWORD)
+
+
+def shop(serve, answer):
+    """No rule knows "Weka", which is on each product's page, under another id."""
+    link = "<nav><ul><li><a href=/orodha/{slug}x>Weka</a></ul></nav>"
+    pages = dict(zip(each("/p/{slug}"), each("<h1>{name}</h1>" + link), strict=True))
+    routes = {"/": listing(a("/p/{slug}", "{name}"), ""), "/webcrawlernosuchpage": reply("", 404)}
+    return serve(routes | pages | {"/kikapu": "<h1>Kikapu</h1>"}, default=answer)
+
+
+@pytest.mark.parametrize(
+    ("answer", "requests"),
+    [
+        (redirect("/p/ahorn"), 1),
+        (redirect("/?done=1"), 1),
+        (redirect("/kikapu"), 2),
+        ("<p>Una uhakika?<form method=post><button>Ndiyo</button></form>", 1),
+        ("<p>Mti mzuri.<form method=post><button>Nunua</button></form>", 5),
+        (redirect("/p/ahorn", 301), 5),
+    ],
+)
+def test_the_first_link_of_a_pattern_goes_alone(serve, tmp_path, answer, requests):
+    def sent():
+        return len({path for path in site.paths if path.startswith("/orodha")})
+
+    site = shop(serve, answer)
+    crawl = crawl_site(site.url, max_workers=1, **LOGIN)
+    alone = rows(crawl)
+    assert (sent(), "/orodha/" in " ".join(crawl.summary.notes)) == (requests, requests < 5)
+    assert rows(crawl_site(site.url, max_workers=16, **LOGIN)) == alone
+    for limit in (4, 7, None):
+        resumed = rows(crawl_site(site.url, state=tmp_path / "db", max_pages=limit, **LOGIN))
+    assert (resumed, sent()) == (alone, requests)
+
+
+def test_skipped_says_why(serve, cli):
+    site = shop(serve, redirect("/"))
+    site.routes["/"] += html("/logout", "/admin/", "/a" * 40) + no("/x", "⚙")
+    cli("crawl", site.url, "--header=Cookie: sid=me", "--skipped=s.jsonl")
+    details = {x["url"].removeprefix(site.url)[:9]: x["detail"] for x in read_jsonl("s.jsonl")}
+    assert (
+        details.items()
+        >= {
+            "/logout": "it signs out",
+            "/admin/": "it leads into a back office",
+            "/a/a/a/a/": "its URL is too long, or repeats itself",
+            "/x": "its label or icon names an editor or settings",
+            "/orodha/b": "the first link like it only redirected back, or asked to confirm",
+        }.items()
+    )
+
+
+def test_check_counts_what_it_skipped_and_passes_only_what_it_saw(serve, cli):
+    site = serve({"/": html("/logout"), "/a": html("/a/dead")}, default=None)
+    command = "check", site.url, "--header=Cookie: sid=me"
+    assert (cli(*command).status, len(check_site(site.url, **LOGIN).unverified)) == (0, 1)
+    site.routes["/"] += html("/settings/", "/admin/")
+    status, _, err = cli(*command)
+    assert (status, "2 URLs may change something" in err) == (3, True)
+    site.routes |= {"/settings/": "", "/admin/": html("/dead"), "/": html("/settings/", "/admin/")}
+    assert [x.target for x in check_site(site.url, **PASSWORD).broken] == [f"{site.url}/dead"]
+
+
+def test_the_summary_names_the_way_past_nofollow(serve, cli):
+    site = serve({"/admin/": "<meta name=robots content=NONE,NOARCHIVE>" + html("users/")})
+    assert "--ignore-robots" in cli("crawl", f"{site.url}/admin/", "--header=Cookie: sid=me").err
+
+
+@pytest.mark.parametrize("is_there", [False, True])
+def test_the_state_file_of_a_crawl_with_credentials_is_private(serve, tmp_path, is_there):
+    site, state = serve({"/": html("/a"), "/a": "Your key is 123"}), tmp_path / "db"
+    if is_there:
+        list(crawl_site(site.url, state=state))
+    for _ in crawl_site(site.url, state=state, refresh=True, **PASSWORD):
+        modes = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.iterdir()}
+    assert modes == dict.fromkeys(["db", "db-wal", "db-shm", "db-lock"], 0o600)

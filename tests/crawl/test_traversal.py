@@ -188,7 +188,11 @@ def test_loops_and_endless_chains_end_with_an_error(run):
 
 def test_each_skip_is_listed_once_with_its_first_parent(run):
     _, _, skips = run({"a": "bcz", "b": "zd", "c": BARRED}, "a", max_depth=1)
-    assert skips == [("z", "scope", "a"), ("c", "robots", "a"), ("d", "depth", "b")]
+    assert [x[:3] for x in skips] == [
+        ("z", "scope", "a"),
+        ("c", "robots", "a"),
+        ("d", "depth", "b"),
+    ]
 
 
 ORIGIN = "http://x.test"

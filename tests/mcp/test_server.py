@@ -128,6 +128,19 @@ def test_no_argument_names_a_private_address_a_file_or_a_password(serve, talk, t
     assert list((tmp_path / "crawls").glob("*.db")) == []
 
 
+def test_nor_does_a_name_behind_a_proxy(serve, talk, monkeypatch):
+    proxy = serve(default="<p>Secret")
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    monkeypatch.setattr(addresses, "look_up", lambda name: ["127.0.0.2"])
+
+    async def scenario(session):
+        for tool in WEB_TOOLS:
+            assert "private address" in await session.ask(tool, fails=True, url="http://in.test/")
+
+    talk(scenario, allow_private=False)
+    assert proxy.log == []
+
+
 def test_nor_does_a_redirect_or_a_name(serve, talk, public, monkeypatch):
     inside = serve({"/": "<p>Secret"}, address="127.0.0.2")
     site = serve({"/": redirect(inside.url)})

@@ -1,6 +1,6 @@
 import pytest
 
-from webcrawler.model.actions import acts, back_office_of, edits
+from webcrawler.model.actions import acts, back_office_of, opens_tool
 
 ACTS = """
 /logout /users/sign_out /Account/LogOff /logout.php /index.php/Logout /wp-login.php?action=logout
@@ -51,4 +51,4 @@ def test_editors_and_back_offices_are_told_from_pages_about_them(
     path, is_editor, is_in_back_office
 ):
     url = f"http://x.test{path}"
-    assert (edits(url), bool(back_office_of(url))) == (is_editor, is_in_back_office)
+    assert (opens_tool(url), bool(back_office_of(url))) == (is_editor, is_in_back_office)

@@ -84,6 +84,13 @@ class Plan:
         return self.options.has_credentials or any(split_userinfo(url)[1] for url in self.seeds)
 
     @property
+    def has_session(self) -> bool:
+        """A login or cookies were given. With a mere password, only a page can show a session."""
+        options = self.options
+        has_header = any(name.lower() == "cookie" for name in options.headers)
+        return bool(options.login or options.cookies or options.lent_cookies or has_header)
+
+    @property
     def avoids_actions(self) -> bool:
         return self.is_logged_in and not self.options.follow_actions
 

@@ -132,8 +132,8 @@ class Coordinator:
         from ..store.settings import settings_of
         from ..store.store import open_store
 
-        again = options.refresh, options.retry_failed
-        return stack.enter_context(open_store(options.state, settings_of(self.plan), *again))
+        how = options.refresh, options.retry_failed, self.plan.is_logged_in
+        return stack.enter_context(open_store(options.state, settings_of(self.plan), *how))
 
     def _log_in_once(self) -> None:
         if self._session and self.plan.options.login and self._session.logged_in_at == NEVER:

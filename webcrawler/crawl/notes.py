@@ -53,8 +53,11 @@ def closing_notes(stages: CrawlStages, summary: Summary, has_state: bool) -> lis
         notes.append(
             f"Skipped {counted(summary.skipped['action'], 'link')} that may change something: "
             "signing out, deleting, or a control that is repeated beside every record. "
-            "--follow-actions follows them."
+            "--skipped FILE says why, and --follow-actions follows them."
         )
+    if summary.skipped["nofollow"] >= max(1, summary.pages / 2):
+        links = counted(summary.skipped["nofollow"], "link")
+        notes.append(f"Pages that say nofollow held {links}. --ignore-robots follows them.")
     if summary.unrequested:
         advice = "The same command carries on." if has_state else "With --state, it could carry on."
         notes.append(f"{summary.unrequested:,} URLs of the site were not fetched. {advice}")

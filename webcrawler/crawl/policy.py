@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from itertools import filterfalse
 
 from ..config.plan import Plan
-from ..model.actions import address_of
+from ..model.actions import acts, address_of
 from ..model.page import Page, with_links_respelt
 from ..model.patterns import may_vary
 from ..model.urls import clean, host_of, key_function, path_of
@@ -20,6 +20,9 @@ MAX_PATH_SEGMENTS = 32
 MAX_REPEATS = 3
 # The same few segments, five times on end. A source tree repeats names too, but not like that.
 _LOOP = re.compile(r"((?:/[^/]++){1,3})\1{4}/")
+
+
+_FEEDS_ITSELF = "its URL is too long, or repeats itself"
 
 
 def is_trap(url: str) -> bool:
@@ -65,10 +68,11 @@ class LinkPolicy:
         self._plan = plan
         options = self._options = plan.options
         self._note = note
-        self._controls = Controls() if plan.avoids_actions else None
+        self._controls = Controls(plan.has_session, note) if plan.avoids_actions else None
         self._traps = TrapWatch()
         self._session_ids = SessionIds()
         self._last_refused: dict[str, str] = {}
+        self._last_traps: dict[str, str] = {}  # With why each is one.
         self._resources = plan.resources
         self._served_origin = plan.served.origin if plan.served else ""
         self._ignores_www = options.dedupe == "loose" or options.scope == "subdomains"
@@ -138,7 +142,7 @@ class LinkPolicy:
 
     def refusals_on(self, page: Page) -> dict[str, str]:
         """Take the next page in order, and return the links that are not followed from it."""
-        traps = () if self._options.follow_traps else self._traps.cut(page)
+        traps = self._last_traps = {} if self._options.follow_traps else self._traps.cut(page)
         actions = self._controls.refused_on(page) if self._controls else ()
         refused = dict.fromkeys(traps, "trap") | dict.fromkeys(actions, "action")
         self._last_refused = refused | self._refused_anyhow(page)
@@ -154,9 +158,22 @@ class LinkPolicy:
         likely = [url for url in doubtful if self._traps.is_likely(page, url)]
         return list(filterfalse(may_vary, links)), likely
 
-    def is_known_control(self, url: str) -> bool:
+    def is_control(self, url: str) -> bool:
         """Call this only at the cursor: it depends on the pages that have passed."""
-        return self._controls is not None and self._controls.knows(url)
+        return self._controls is not None and bool(self._controls.reason_against(url))
+
+    def must_wait(self, url: str) -> bool:
+        """Whether a placed URL may be requested only when the cursor has come to it."""
+        return self._controls is not None and self._controls.must_wait(url)
+
+    def has_shown_to_act(self, url: str) -> bool:
+        return self._controls is not None and self._controls.has_shown_to_act(url)
+
+    def detail(self, url: str, reason: str) -> str | None:
+        """Say why a link of the page at the cursor was taken for an action or a trap."""
+        if reason == "action" and self._controls:
+            return self._controls.reason_against(url)
+        return self._last_traps.get(url, _FEEDS_ITSELF) if reason == "trap" else None
 
     def is_nofollow(self, page: Page) -> bool:
         return page.facts.nofollow and self._plan.obeys_nofollow(page.url)
@@ -183,9 +200,11 @@ class LinkPolicy:
     def resource_refusal(self, url: str) -> str | None:
         if not (self._resources and self._resources.any_host) and not self.has_host(url):
             return "scope"
-        if self._controls and self.has_host(url) and self._controls.refuses(url):
-            return "action"
-        if self.is_known_control(url) and not address_of(url).is_asset:
+        if (
+            self.has_host(url)
+            and (acts(url) or not address_of(url).is_asset)
+            and self.is_control(url)
+        ):
             return "action"
         return "excluded" if self._matches(self._options.exclude, url) else None
 
@@ -206,7 +225,7 @@ class LinkPolicy:
             include and not self._matches(include, url)
         ):
             return "excluded"
-        if self._controls and self._controls.refuses(url):
+        if self._controls and acts(url):
             return "action"
         return "trap" if not self._options.follow_traps and is_trap(url) else None
 

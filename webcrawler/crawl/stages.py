@@ -74,7 +74,9 @@ class CrawlStages:
             policy.split_by_certainty,
             policy.is_nofollow,
             policy.key,
-            policy.is_known_control,
+            policy.is_control,
+            policy.must_wait if plan.avoids_actions else None,
+            policy.detail,
             self._on_arrival,
         )
         sitemap_rules = LinkRules(lambda page: page.facts.sitemaps)
@@ -336,6 +338,8 @@ class CrawlStages:
         may_be_page = task.kind is Kind.RESOURCE and self._reuses_pages
         if may_be_page and self.pages.has_claimed(task.url.removesuffix(AGAIN)):
             return task.unrequested(skip=ALREADY_FETCHED)
+        if task.kind is Kind.PAGE and self.policy.has_shown_to_act(task.url):
+            return task.unrequested(skip="action")
         return self._store.recall(task)
 
 

@@ -69,8 +69,8 @@ class TrapWatch:
         numbers = [*sketch.numbers, *sketch.positions] if sketch else []
         return not self._witnesses[pattern][1].isdisjoint(numbers)
 
-    def cut(self, page: Page) -> list[str]:
-        """Take the next page in order, and return the links not to follow from it."""
+    def cut(self, page: Page) -> dict[str, str]:
+        """Take the next page in order. Return the links not to follow from it, and why."""
         for pattern, is_steady in page.facts.steady_numbers.items():
             self._settle(pattern, is_steady)
         url, is_mix = page.url, hash(page.url) in self._mixes
@@ -85,13 +85,14 @@ class TrapWatch:
         links = [x for x in page.links if "?" in x or (not self.was_real and may_vary(x))]
         if page.facts.verdict == Verdict.NOT_FOUND:
             self._soft_404s.add([hash(url)])
-            if hash(page.parent) in self._soft_404s:  # Its relative links only lead to more.
-                return links
+            if hash(page.parent) in self._soft_404s:
+                return dict.fromkeys(links, "one soft 404 leads to the next")
         is_same_list = not self.was_real and self._is_same_list(page)
         if self.was_real and page.facts.sketch:
             # Remember its links, so that they aren't charged when a dull page repeats them.
             self._followed.add(hash(x) for x in page.links if "?" not in x)
-        return [x for x in links if not self._follows(url, x, appraisal.worth, is_same_list)]
+        objections = ((x, self._objection(url, x, appraisal.worth, is_same_list)) for x in links)
+        return {link: objection for link, objection in objections if objection}
 
     def is_likely(self, page: Page, link: str) -> bool:
         """Guess whether a link will be followed, on a page that the cursor has not reached."""
@@ -134,15 +135,15 @@ class TrapWatch:
         is_known = all(hash(url) in self._followed for url in records)
         return is_known and Sketch(*page.facts.sketch).lists_records
 
-    def _follows(self, source: str, link: str, worth: Worth, is_same_list: bool) -> bool:
+    def _objection(self, source: str, link: str, worth: Worth, is_same_list: bool) -> str | None:
         if hash(link) in self._followed:
-            return True
+            return None
         is_variation = "?" in link and link.partition("?")[0] == source.partition("?")[0]
         if is_variation and "?" in source and hash(settings_of(link)) in self._followed:
-            return False  # A filter has added its pair again, or the same ones in another order.
+            return "it has the parameters of a URL that we have, repeated or in another order"
         is_step = series_of(link) == series_of(source)  # Real pages may lie further along.
         if not is_step and self._views[form_of(link)] >= VIEWS:
-            return False
+            return "URLs like it have only been views of other pages"
         changes = _changes(source, link) if is_variation else {}
         turns_page = [x.isdigit() and x != "1" for x in changes.values()] == [True]  # 1 is "on".
         # A pager may spell out the usual order, which makes its next page no other view.
@@ -150,7 +151,7 @@ class TrapWatch:
         sorts_anew |= is_same_list and "," in "".join(changes.values())  # By several keys.
         is_sorted = sorts_anew or (hash(source) in self._sorted and _sorts(dict(query_of(link))))
         if is_sorted and not self._may_sort(source, link, worth, sorts_anew and not is_step):
-            return False
+            return "it sorts a list that we have"
         # A mix sets several filters of a listing, and whatever query it leads to is one too.
         is_mix = "?" in link and hash(source) in self._mixes
         is_mix |= worth is Worth.VIEW and "&" in link and not is_step
@@ -158,12 +159,13 @@ class TrapWatch:
         if not is_step and hash(form_of(source)) in self._filtered_forms:
             is_mix |= "&" in link and not (turns_page and link.count("&") == 1)
         is_free = worth is Worth.REAL or (worth is Worth.REPEAT and is_step and not is_mix)
-        is_followed = is_free or self._pays(source, link, is_mix)
-        if is_followed:
-            self._followed.add([hash(link), hash(settings_of(link))])
-            self._mixes.add([hash(link)] if is_mix else [])
-            self._sorted.add([hash(link)] if is_sorted and is_variation else [])
-        return is_followed
+        if not is_free and not self._pays(source, link, is_mix):
+            kind = "combinations of its list's filters" if is_mix else "pages of its pattern"
+            return f"many {kind} have shown nothing new"
+        self._followed.add([hash(link), hash(settings_of(link))])
+        self._mixes.add([hash(link)] if is_mix else [])
+        self._sorted.add([hash(link)] if is_sorted and is_variation else [])
+        return None
 
     def _may_sort(self, source: str, link: str, worth: Worth, adds_key: bool) -> bool:
         """A name such as `order` may also select records, so it takes a dull view to cut one."""

@@ -12,6 +12,7 @@ from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from ..core.traversal import Frontier, Place, Traversal
+from ..extract.controls import FIRST_ACTED
 from ..model.actions import acts
 from ..model.page import Kind, Page, ends_chain
 from ..model.results import Skip
@@ -70,7 +71,9 @@ class LinkRules:
     )
     nofollow: Callable[[Page], bool] = lambda page: False
     key: Callable[[str], str] = str
-    is_known_control: Callable[[str], bool] = lambda url: False  # From the pages before.
+    is_control: Callable[[str], bool] = lambda url: False  # These three by the pages before.
+    must_wait: Callable[[str], bool] | None = None
+    detail: Callable[[str, str], str | None] = lambda url, reason: None
     # At the cursor. It may raise, or return None to keep the cursor waiting for evidence.
     on_arrival: Callable[[Page], Page | None] = lambda page: page
 
@@ -164,6 +167,7 @@ class SiteTraversal(Traversal[Page]):
         by_name = {f"{skip.reason} {skip.url}": skip for skip in skips}
         for name in frontier.skipped.claim(by_name) if by_name else ():
             skip = by_name[name]
+            skip = skip._replace(detail=skip.detail or self._rules.detail(skip.url, skip.reason))
             frontier.skips.append(skip)
             frontier.skip_counts[skip.reason] += 1
 
@@ -174,11 +178,21 @@ class SiteTraversal(Traversal[Page]):
             referrer = self._referrer(frontier.order[frontier.cursor])
             url, depth, _ = frontier.follow
             yield Task(url, self.kind, depth, len(frontier.chain), referrer)
-        released = None
-        while released != frontier.released < len(frontier.order):
-            released = frontier.released
-            for place in self.release(min(RELEASE_AT_ONCE, frontier.cursor + window - released)):
+        end = self._end_of_free(
+            frontier.released, min(len(frontier.order), frontier.cursor + window)
+        )
+        for start in range(frontier.released, end, RELEASE_AT_ONCE):
+            for place in self.release(min(RELEASE_AT_ONCE, end - start)):
                 yield Task(place.url, self.kind, place.depth, 0, self._referrer(place))
+
+    def _end_of_free(self, start: int, end: int) -> int:
+        """Return where the first place is that must wait for the cursor, or else `end`."""
+        order, must_wait = self.frontier.order, self._rules.must_wait
+        end = min(end, self.frontier.cursor + self.room)
+        behind_cursor = range(max(start, self.frontier.cursor + 1), end)
+        return (
+            next((n for n in behind_cursor if must_wait(order[n].url)), end) if must_wait else end
+        )
 
     def links_ahead(self, task: Task, page: Page) -> PrefetchLinks | None:
         """Return where a finished page leads, if that may be run ahead to."""
@@ -247,7 +261,7 @@ class SiteTraversal(Traversal[Page]):
     def upcoming(self, host: str) -> list[Page] | None:
         """Return a host's next pages behind the cursor's, or None until they have all finished."""
         order, cursor = self.frontier.order, self.frontier.cursor
-        end = min(len(order), cursor + min(LOOK_AHEAD, self.room))
+        end = self._end_of_free(cursor, min(len(order), cursor + LOOK_AHEAD))
         places = filter(self.is_live, map(order.__getitem__, range(cursor + 1, end)))
         urls = (x.url for x in places if x.depth <= self.max_depth and host_of(x.url) == host)
         certain, finished = list(islice(urls, self._room_on(host) - 1)), self.frontier.finished
@@ -270,7 +284,8 @@ class SiteTraversal(Traversal[Page]):
     def all_skips(self) -> Iterator[Skip]:
         for number in range(len(self.frontier.skips)):
             skip = self.frontier.skips[number]
-            if skip.reason not in _PER_LINK_REASONS or not self._has_place(skip.url):
+            is_per_link = skip.reason in _PER_LINK_REASONS and skip.detail != FIRST_ACTED
+            if not (is_per_link and self._has_place(skip.url)):
                 yield skip
         for place in self.remaining():
             if place.depth > self.max_depth:
@@ -340,7 +355,7 @@ class SiteTraversal(Traversal[Page]):
         reason = self._rules.refusal(target)
         if not depth:  # A seed may redirect anywhere, even into a back office, but may not act.
             return reason if reason == "action" and acts(target) else None
-        return reason or ("action" if self._rules.is_known_control(target) else None)
+        return reason or ("action" if self._rules.is_control(target) else None)
 
     def _is_redirected(self, url: str) -> bool:
         return self.frontier.redirected.number(self.key(url)) is not None

@@ -41,7 +41,7 @@ EXTRACTORS = {
     "markup": Extractor("markup:extract_markup"),
     "seo": Extractor("seo:extract_seo", _SEO_COLUMNS),
     "sketch": Extractor("sketch:extract_sketch"),
-    "session": Extractor("signals:extract_signals"),
+    "session": Extractor("controls:extract_controls"),
     "fields": Extractor("selected:extract_fields"),
     "follow": Extractor("selected:extract_chosen_links"),
     "meta": Extractor("meta:extract_meta", _META_COLUMNS),

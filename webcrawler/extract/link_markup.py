@@ -24,7 +24,14 @@ _ICON_FONT = "i[class*=icon], [class*=material-icons], [class*=material-symbols]
 _SYMBOLS = dict.fromkeys("🗑❌✖✕✗✘\N{MULTIPLICATION SIGN}", "remove") | dict.fromkeys("✎✏📝", "edit")
 _SYMBOLS |= {"⚙": "settings", "⏻": "logout", "🚪": "logout", "👁": "eye", "🔍": "search"}
 _SYMBOLS |= dict.fromkeys("«»‹›<>←→◀▶◄►❮❯⟨⟩…", "next")
-_ICON_NAMES = ("icon_names", "control_names", "control_icons", "showing_icons", "paging_names")
+_ICON_NAMES = (
+    "icon_names",
+    "action_names",
+    "control_names",
+    "control_icons",
+    "showing_icons",
+    "paging_names",
+)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _MOST_CHARACTERS = 200
 _MOST_ITEM_NAMES = 5

@@ -13,9 +13,10 @@ from ..config.keywords import CrawlOptions
 from ..config.options import Options
 from ..config.paths import refuse_shared_files
 from ..config.plan import Plan, Resources
+from ..extract.controls import SIGNS_OUT
 from ..model.errors import CrawlError, OptionError
 from ..model.page import Page, is_row
-from ..model.results import PAST_A_LIMIT, CheckResult, Finding
+from ..model.results import PAST_A_LIMIT, CheckResult, Finding, Skip
 from ..model.served import without_origin
 from ..model.verdicts import GONE, Verdict, Visibility
 from ..model.wording import counted
@@ -152,6 +153,8 @@ class Check(Sink):
 
     @cached_property
     def result(self) -> CheckResult:
+        for skip in self._actions:
+            self.audit.add_unrequested(skip)
         findings, summary = self.audit.findings(), self.source.summary
         if self.directory and self.directory.served.has_sources:
             findings = [x for x in findings if not _PLACEHOLDER.search(unquote(x.target))]
@@ -173,6 +176,10 @@ class Check(Sink):
             summary.notes += directory.notes([*unchecked, *dead])
         summary.notes = list(map(without_origin, summary.notes))
         return result
+
+    @cached_property
+    def _actions(self) -> list[Skip]:
+        return [skip for skip in self.source.skips() if skip.reason == "action"]
 
     def _url_of(self, target: str) -> str:
         """Findings in a directory are given as paths."""
@@ -201,14 +208,20 @@ class Check(Sink):
 
     def _why_unseen(self) -> str | None:
         summary = self.source.summary
-        barred, seen = summary.skipped["robots"], self._visibility.rows
-        if (
-            self._beyond_seeds <= FEW_PAGES
-            and barred > 2 * self._beyond_seeds
-            and not summary.stopped
-        ):
-            urls = f"{counted(barred, 'URL')}, and lets only {counted(seen, 'page')} be checked"
-            return f"robots.txt bars {urls}. On your own site, use --ignore-robots"
+        actions = sum(skip.detail != SIGNS_OUT for skip in self._actions)
+        causes = (
+            (
+                summary.skipped["robots"],
+                "robots.txt bars {}",
+                "On your own site, use --ignore-robots",
+            ),
+            (actions, "{} may change something", "--skipped FILE says why"),
+        )
+        for count, cause, advice in causes if not summary.stopped else ():
+            if self._beyond_seeds <= FEW_PAGES and count > 2 * self._beyond_seeds:
+                seen = counted(self._visibility.rows, "page")
+                why = cause.format(counted(count, "URL"))
+                return f"{why}, so only {seen} could be checked. {advice}"
         return self._visibility.why_mostly_unseen(counts_refusals=True)
 
     @cached_property

@@ -47,7 +47,9 @@ def serve(directory: str | None, given: dict[str, Any]) -> None:
     options = Options.of("mcp", with_auto_render(given))
     server = server_for(Tools(Path(directory or cache).expanduser(), options))
     if not options.allow_private and (options.proxy or getproxies().keys() - {"no"}):
-        log.warning("A proxy looks up names itself, so it must guard its own network.")
+        log.warning(
+            "A proxy may resolve a name otherwise than we do, so it must guard its network."
+        )
     # The SDK would wait for the thread that reads stdin. A state file outlasts a sudden end.
     signal.signal(signal.SIGINT, lambda number, frame: os._exit(128 + number))
     server.run()

@@ -1,13 +1,12 @@
 """What a URL alone says about whether requesting it may change something.
 
-`extract/signals.py` judges links by their markup and their neighbours, and `crawl/controls.py`
-remembers those verdicts from page to page.
+The table in `extract/controls.py` says what follows from it.
 """
 
 import re
 from collections.abc import Iterator
-from enum import StrEnum, auto
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
@@ -29,15 +28,6 @@ _ID = re.compile(r"(?=[a-f-]*\d)[0-9a-f-]{12,}|(?=[a-z]*\d)[0-9a-z]{16,}|\d+", r
 _LONGEST_PART = 200
 
 Outline = tuple[bool | str, ...]  # Where a URL has ids, and the names of its parameters.
-
-
-class Role(StrEnum):
-    """What a page shows a link to be. State files hold these values."""
-
-    CONTROL = auto()  # No URL of its shape is followed again.
-    SUSPECT = auto()  # It is not followed until a link names it.
-    PLAIN = auto()
-    NAME = auto()  # It names what it leads to, or is known only to show it.
 
 
 class Address(NamedTuple):
@@ -62,6 +52,7 @@ class _Step(NamedTuple):
     has_object: bool  # An id or a query comes after it.
     is_final: bool  # It is the last, or marked as a command: /_new/main.
     is_document: bool  # Such as /delete.html.
+    follows_id: bool
 
 
 @lru_cache(maxsize=4096)
@@ -104,15 +95,42 @@ def is_token(name: str) -> bool:
 
 def acts(url: str) -> bool:
     """Return whether a URL spells out an action, or carries a token for one."""
+    return signs_out(url) or has_token(url) or spells_action(url)
+
+
+def has_token(url: str) -> bool:
+    return "?" in url and any(map(is_token, address_of(url).query))
+
+
+def spells_action(url: str) -> bool:
     address = address_of(url)
     for name, value in address.query.items():
         words = words_of(name)
         is_method = words == ("method",) and value.lower() in ("post", "put", "patch")
-        if is_method or is_token(name) or _is_command(words, "verbs"):
+        if is_method or _is_command(words, "verbs"):
             return True
     if any(has_term(action, "verbs", "ambiguous_verbs") for action in actions_of(url)):
         return True
-    return signs_out(url) or _commands(url, "verbs") or _ends_with_verb(address)
+    steps = [step for step in _route(url) if not step.is_document]
+    # A verb that also names pages needs something to work on: /posts/5/like, /account/close.
+    for before, step in pairwise(steps):
+        is_of_record = step.follows_id or (step.has_object and not is_term(before.words, "reading"))
+        is_verb = is_term(step.words, "ambiguous_verbs") and is_of_record
+        if is_verb or is_order((*step.words, *before.words[-1:])):
+            return True
+    return _commands(url, "verbs") or any(is_order(step.words) for step in steps)
+
+
+def is_order(words: Words) -> bool:
+    """Return whether the words are a verb and something of the user's, as "close my account" is."""
+    verbs = "verbs", "ambiguous_verbs", "verbs_for_belongings"
+    is_about_belonging = has_term(words, "belongings") and has_term(words, *verbs)
+    return is_about_belonging and len(words) > 1 and only_terms(words, "belongings", *verbs)
+
+
+def is_download(url: str) -> bool:
+    *folders, name = ("", *address_of(url).segments)
+    return bool(_FILE.search(name)) and any(only_shows(words_of(x)) for x in folders)
 
 
 def signs_out(url: str) -> bool:
@@ -125,7 +143,14 @@ def signs_out(url: str) -> bool:
     )
 
 
-def edits(url: str) -> bool:
+def edits_record(url: str) -> bool:
+    """Return whether a URL opens the editor of what it names: /posts/5/edit, ?id=Soil&do=edit."""
+    has_object = address_of(url).is_record and not is_reading_matter(url)
+    is_asked = any(has_term(words, "editors") for words in actions_of(url))
+    return is_asked or (has_object and _commands(url, "editors") and not back_office_of(url))
+
+
+def opens_tool(url: str) -> bool:
     """Return whether a URL is that of an editor or of settings. Opening one can take a lock."""
     if address_of(url).is_asset:
         return False
@@ -193,7 +218,9 @@ def _route(url: str) -> Iterator[_Step]:
         if not (is_term(above, "reading") and is_name) or namespace or name == "wp-admin":
             is_document = is_last and not has_query and bool(_ARTICLE.search(path_of(url)))
             is_final = is_last or name.startswith("_")
-            yield _Step(words_of(name), has_object, is_final, is_document and not last_id)
+            is_document &= not last_id
+            follows_id = number > 1 and steps[number - 2] in address.ids
+            yield _Step(words_of(name), has_object, is_final, is_document, follows_id)
         above = words_of(step)
         if is_term(above, "manuals") and not (address.is_record and has_object):
             return
@@ -210,9 +237,3 @@ def _commands(url: str, *lists: str) -> bool:
 
 def _is_command(words: Words, *lists: str) -> bool:
     return is_term(words, *lists) or (len(words) == 2 and has_term(words, *lists))
-
-
-def _ends_with_verb(address: Address) -> bool:
-    steps = address.segments[-2:]
-    is_after_id = len(steps) == 2 and steps[0] in address.ids
-    return is_after_id and is_term(words_of(steps[1]), "ambiguous_verbs")

@@ -93,9 +93,11 @@ class Facts:
     session_ids: Sequence[str] = ()  # The query parameters that this page showed to be such.
 
     # In a logged-in crawl.
-    acting_links: Sequence[str] = ()
+    acting_links: Sequence[str] = ()  # Only in the state files of earlier releases.
     controls: Mapping[str, Any] = {}  # Evidence of which links are controls.
     offers_sign_out: bool = False
+    has_token: bool = False  # Against forgery, in a form or a link.
+    only_confirms: bool = False  # It is a question and a button.
 
     def __init__(self, **known: object) -> None:
         vars(self).update(known)

@@ -180,4 +180,7 @@ def with_links_respelt(page: Page, respell: Callable[[str], str]) -> Page:
         places=places,
         chosen_links=chosen,
         acting_links=list(map(respell, facts.acting_links)),
+        controls={
+            name: {respell(x): by_url[x] for x in by_url} for name, by_url in facts.controls.items()
+        },
     )

@@ -37,6 +37,7 @@ class Skip(NamedTuple):
     url: str
     reason: str
     parent: str | None
+    detail: str | None = None  # Why it was taken for an action or a trap.
 
 
 class Source(TypedDict):

@@ -23,7 +23,7 @@ SUBSTANTIAL_TEXT = 30  # Words.
 # What a page that is not the one asked for still has: its links, and the evidence against it.
 _KEPT_FACTS = ["seconds", "size", "rendered", "looks_like", "gist", "is_dead_end"]
 _LINK_FACTS = ["references", "places", "nofollow", "has_choice", "chosen_links"]
-_LINK_FACTS += ["acting_links", "controls"]
+_LINK_FACTS += ["acting_links", "controls", "offers_sign_out", "has_token"]
 
 
 class Verdict(StrEnum):

@@ -51,7 +51,10 @@ def look_up(hostname: str) -> list[str]:
 class AddressGuard:
     """Lets a private address through only if a seed resolves to it."""
 
-    def __init__(self, seed_hostnames: Iterable[str], allow_private: bool) -> None:
+    def __init__(
+        self, seed_hostnames: Iterable[str], allow_private: bool, is_wary: bool = False
+    ) -> None:
+        self._is_wary = is_wary  # Strangers choose the URLs, so a proxy's names are looked up too.
         self._allow_private = allow_private
         self._unresolved = set(seed_hostnames)
         self._seed_addresses = set(filter(is_address, self._unresolved))
@@ -73,12 +76,16 @@ class AddressGuard:
         raise PrivateAddressError(f"{hostname} is a private address")
 
     def vet_proxied(self, hostname: str) -> None:
-        """A proxy resolves names itself, so only literal addresses and localhost can be vetted."""
+        """A proxy resolves names itself, and its user may not want them looked up here."""
         name = hostname.rstrip(".")
         if is_address(name):
             self.addresses(name)
         elif is_loopback(name) and name not in self._unresolved:
             self.addresses("localhost")
+        elif self._is_wary and not self._allow_private:
+            with suppress(socket.gaierror):  # Perhaps only the proxy knows the name.
+                if any(map(is_private, look_up(name))):
+                    raise PrivateAddressError(f"{hostname} is a private address")
 
     def _pin(self, hostname: str, addresses: list[str]) -> None:
         # Only a seed's first answer counts, so its name can't be rebound to a private address.

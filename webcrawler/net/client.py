@@ -65,7 +65,8 @@ class Client:
             hostnames.discard(hostname_of(f"{plan.served.origin}/"))  # It has no address.
         if not plan.trusts_seeds:
             hostnames.clear()
-        guard, own_sites = AddressGuard(hostnames, options.allow_private), self._auth_by_site
+        guard = AddressGuard(hostnames, options.allow_private, is_wary=not plan.trusts_seeds)
+        own_sites = self._auth_by_site
         routes = Routes(options, guard, lambda url: _site(url) in own_sites)
         is_strict = plan.counts_idle_connections
         connections = options.max_workers + (0 if is_strict else SPARE_CONNECTIONS)

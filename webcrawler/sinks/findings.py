@@ -15,6 +15,10 @@ from .text import TextSink
 
 MOST_IN_SUMMARY = 200  # Of each list. GitHub takes a summary of 1 MiB at most.
 MOST_SOURCES_IN_SUMMARY = 5
+_NOT_CHECKED = {
+    "robots": "barred by robots.txt. On your own site, use --ignore-robots.",
+    "action": "that may change something.",
+}
 _COLUMNS = ("target", "kind", "verdict", "status", "error", "source", "text", "line", "count")
 
 
@@ -58,11 +62,14 @@ class Findings(TextSink):
 
 
 def without_barred(findings: list[Finding]) -> tuple[list[Finding], list[str]]:
-    """Put one note in place of what robots.txt bars, which would bury all else."""
-    others = [x for x in findings if not (x.error or "").startswith(SKIP_ERRORS["robots"])]
-    barred = counted(len(findings) - len(others), "link")
-    note = f"Not checked: {barred} barred by robots.txt. On your own site, use --ignore-robots."
-    return others, [note] if len(others) < len(findings) else []
+    """Put a note in place of what we ourselves did not request, which would bury all else."""
+    notes = []
+    for reason, sentence in _NOT_CHECKED.items():
+        others = [x for x in findings if not (x.error or "").startswith(SKIP_ERRORS[reason])]
+        if skipped := len(findings) - len(others):
+            notes.append(f"Not checked: {counted(skipped, 'link')} {sentence}")
+        findings = others
+    return findings, notes
 
 
 def _by_source(finding: Finding) -> list[Row]:

@@ -8,13 +8,14 @@ from urllib.parse import unquote
 
 from ..model.facts import GUESS
 from ..model.page import Kind, Page
-from ..model.results import Finding, Source
+from ..model.results import Finding, Skip, Source
 from ..model.served import SourceFile, without_origin
 from ..model.task import ALREADY_FETCHED, MAX_REDIRECTS
 from ..model.urls import key_function, page_name, resolve, route_of
 from ..model.verdicts import GONE, REFUSALS, Verdict, is_login_form, is_login_url
 
 SKIP_ERRORS = {"robots": "barred by robots.txt", "private address": "a private address"}
+SKIP_ERRORS["action"] = "not requested, since it may change something"
 _CLOUDFLARE_MAIL = "/cdn-cgi/l/email-protection"  # A script turns it into a mailto: link.
 _LINES = re.compile(r"L\d+(C\d+)?(-L?\d+(C\d+)?)?$")
 
@@ -95,6 +96,10 @@ class LinkAudit:
                 self._refer("asset" if "image" in role else "link", url, "", page, role)
         self._refer_invalid("link", facts.invalid_links, page)
         self._refer_invalid("asset", facts.invalid_assets, page)
+
+    def add_unrequested(self, skip: Skip) -> None:
+        target = Target(skip.url, verdict="unverified", error=SKIP_ERRORS[skip.reason])
+        self._targets.setdefault(skip.url, target)
 
     def target(self, url: str) -> Target | None:
         """Return what became of a URL, if it was asked for."""

@@ -87,7 +87,9 @@ class Skips(TableSink):
 
     def commit(self) -> None:
         if self.source.summary.stopped not in ("error", "login"):
-            write = self.open_table(dict.fromkeys(Skip._fields, str), text_columns=3)
+            write = self.open_table(
+                dict.fromkeys(Skip._fields, str), text_columns=len(Skip._fields)
+            )
             for skip in self.source.skips():
                 write({name: x and without_origin(x) for name, x in skip._asdict().items()})
 

@@ -49,12 +49,14 @@ def read_only(path: str, is_strict: bool = True) -> Iterator[sqlite3.Connection]
 
 
 @contextmanager
-def locked(path: str) -> Iterator[None]:
+def locked(path: str, is_private: bool = False) -> Iterator[None]:
     """Keep other crawls out, but not readers. The system frees the lock after kill -9."""
     lock_path = f"{os.path.realpath(path)}-lock"
     try:
+        if is_private:
+            make_private(lock_path)
         lock = _connect(lock_path, timeout=0)
-    except sqlite3.Error:
+    except (sqlite3.Error, OSError):
         raise StateRefusedError(f"{path}: its folder is missing or not writable") from None
     with closing(lock):
         try:
@@ -69,6 +71,17 @@ def locked(path: str) -> Iterator[None]:
         finally:
             with suppress(OSError):
                 os.unlink(lock_path)
+
+
+def make_private(path: str) -> None:
+    """Let only its owner read a file. SQLite gives the same mode to the files that it adds."""
+    with suppress(
+        FileExistsError
+    ):  # Closing a file that is in use would drop SQLite's locks on it.
+        os.close(os.open(os.path.realpath(path), os.O_CREAT | os.O_EXCL, 0o600))
+    for ending in ("", "-wal", "-shm", "-journal"):
+        with suppress(FileNotFoundError):
+            os.chmod(os.path.realpath(path) + ending, 0o600)
 
 
 def is_new(path: str) -> bool:

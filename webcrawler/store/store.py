@@ -26,11 +26,15 @@ _NOW = "strftime('%Y-%m-%dT%H:%M:%SZ')"
 
 @contextmanager
 def open_store(
-    path: str, settings: Settings, refresh: bool, retry_failed: bool = False
+    path: str,
+    settings: Settings,
+    refresh: bool,
+    retry_failed: bool = False,
+    is_private: bool = False,
 ) -> Iterator[Store]:
     """Refuse, leaving the file as it is, or give a store that is ready to go on."""
     with ExitStack() as stack:
-        stack.enter_context(database.locked(path))
+        stack.enter_context(database.locked(path, is_private))
         starts_anew, has_other_links = True, False
         if not database.is_new(path):
             with database.read_only(path) as connection:
@@ -43,6 +47,8 @@ def open_store(
                 has_other_links |= bool(settings.get("passes_nofollow")) and _obeyed_nofollow(
                     connection
                 )
+        if is_private:  # Its pages may show what only the user may see.
+            database.make_private(path)
         connection = stack.enter_context(database.writable(path))
         if starts_anew:
             _start_crawl(connection)
@@ -159,7 +165,7 @@ class FileStore(Store):
             redirected=open_set("redirected", 2),
             skipped=open_set("skipped", 3),
             order=open_list("order", 4, Place._make),
-            skips=open_list("skips", 5, Skip._make),
+            skips=open_list("skips", 5, lambda item: Skip(*item)),
             held_links=open_list("seed_links", 6, tuple),
             bookmark=bookmark._replace(follow=bookmark.follow and Place(*bookmark.follow)),
         )

@@ -1,9 +1,11 @@
 import io
+import shutil
 import zipfile
 from pathlib import Path
 
 import pytest
 from pypdf import PdfWriter
+from pypdf.constants import UserAccessPermissions
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from tests.support import html, read_jsonl, reply
@@ -226,3 +228,44 @@ def test_a_running_footer_is_kept_once_and_headings_that_differ_by_a_number_alwa
     pages = (line(f"Chapter {n}", 24, 760) + line(f"Bed {n}.") + line("Acme", 9, 30) for n in "123")
     markdown = read(office.read_office, pdf(*pages))["markdown"]
     assert [markdown.count(text) for text in ("Chapter", "Bed", "Acme")] == [3, 3, 1]
+
+
+def test_a_damaged_page_costs_only_itself(serve, cli):
+    whole = pdf(line("First"), line("Second"), line("Third"))
+    files = {"/a.pdf": (PDF, whole.replace(b"4 0 R 6 0 R", b"4 0 R 0 0 R"))}
+    status, out, err = cli("read", site_of(serve, files).url + "/a.pdf")
+    assert (status, out, "1 of its pages are damaged" in err) == (0, "First\n\nThird\n", True)
+
+
+def test_a_blank_page_says_nothing():
+    assert read(office.read_office, pdf("", line("Rents")))["markdown"] == "Rents\n"
+
+
+@pytest.mark.parametrize("algorithm", ["AES-128", "AES-256"])
+def test_a_pdf_that_only_forbids_copying_has_its_title_and_author(algorithm):
+    writer = PdfWriter(io.BytesIO(pdf(line("Rents"))))
+    writer.add_metadata({"/Title": "Plots", "/Author": "Ann Lee"})
+    writer.encrypt("", "owner", permissions_flag=UserAccessPermissions.PRINT, algorithm=algorithm)
+    writer.write(file := io.BytesIO())
+    found = read(office.read_office, file.getvalue(), PLAN.extracting("meta"))
+    assert (found["title"], found["author"], found["markdown"]) == ("Plots", "Ann Lee", "Rents\n")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_right_to_left_text_that_chromium_printed_is_in_reading_order():
+    playwright = pytest.importorskip("playwright.sync_api", reason="the extra render is missing")
+    lines = [
+        "زراعة الأشجار في الحديقة",
+        "زرعنا 25 شجرة في عام 2019 (في الربيع)، ولا نستخدم برنامج Garden Planner للتخطيط.",
+        "העץ זקוק למים, ואינו גדל בצל.",
+    ]
+    english = f"<p>{'A tree needs water and light. ' * 9}In Arabic it is شجرة."
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_content(
+            f"<div dir=rtl style='break-after: page'><h1>{lines[0]}</h1><p>{lines[1]}<p>{lines[2]}"
+            f"</div><h1>Trees</h1>{english}"
+        )
+        found = read(office.read_office, page.pdf())
+    assert list(filter(None, found["markdown"].split("\n")))[:4] == [*lines, "# Trees"]
+    assert found["title"] == lines[0]

@@ -39,6 +39,27 @@ def test_the_order_of_evidence(body, charset, encoding):
     assert choose_encoding(body, charset) == encoding
 
 
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("今天天气很好，我们去公园散步。", "gbk"),
+        ("今天天氣很好，我們去公園散步。", "big5"),
+        ("今日はとても良い天気ですね。", "shift_jis"),
+        ("今日はとても良い天気ですね。", "euc_jp"),
+        ("今日はとても良い天気ですね。", "iso2022_jp"),
+        ("오늘은 날씨가 아주 좋습니다.", "euc_kr"),
+        ("Сегодня очень хорошая погода.", "cp1251"),
+        ("Dziękuję, może później pójdę na łąkę, jeśli będzie słońce.", "iso8859_2"),
+        ("It costs £5 today.", "cp1252"),
+        ("A naïve guess at 10°C ± 2 µm ··· next", "cp1252"),
+        ("Le fichier est déjà là, près de la fenêtre du château.", "cp1252"),
+    ],
+)
+def test_an_encoding_that_is_not_declared_is_told_by_its_letters(text, codec):
+    body = f"<p>{text}</p>".encode(codec)
+    assert decode(body, choose_encoding(body)) == f"<p>{text}</p>"
+
+
 def test_the_xml_declaration_outranks_a_meta_only_in_xml():
     body = b"<?xml version='1.0' encoding='iso-8859-2'?>" + META
     assert (choose_encoding(body), choose_encoding(body, is_xml=True)) == ("euc-kr", "iso-8859-2")

@@ -247,6 +247,8 @@ class Fetcher:
         document = self._isolation.call(reader.load(), body, plan)
         if scanned := document.found().get("scanned_pages"):
             log.warning("%s: %s of its pages are scans, whose text was not read", body.url, scanned)
+        if damaged := document.found().get("damaged_pages"):
+            log.warning("%s: %s of its pages are damaged, and were not read", body.url, damaged)
         return document
 
     def _read_body(

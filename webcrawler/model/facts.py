@@ -41,6 +41,7 @@ class Facts:
     parsed: bool = False  # The body was read as a page, or as a sitemap.
     format: str | None = None  # Of a document: "markdown", "text", "pdf", "docx" and so on.
     scanned_pages: int = 0  # Of a PDF.
+    damaged_pages: int = 0
     invalid_links: Mapping[str, str] = {}  # Each as written, with its text.
     sitemaps: Sequence[str] = ()  # What a sitemap index lists.
 

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 import turbohtml
@@ -14,6 +15,8 @@ _META_SEARCH_BYTES = 64 * 1024
 _LONGEST_BOM = 3
 # What the parser may answer without a usable declaration.
 _GUESSES = {"utf-8", "windows-1252", "replacement"}
+_HIRAGANA_IN_SHIFT_JIS = re.compile(rb"(?:\x82[\x9f-\xf1]){3}")
+_NON_ASCII_LETTERS = re.compile(rb"[\x80-\xff]{3,}|(?<=[a-z])[\x80-\xff]+(?=[a-z])")
 
 _UNKNOWN_TYPES = {"unknown/unknown", "application/unknown", "*/*"}
 _MEDIA_TYPE = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:;|$)", re.ASCII)
@@ -41,22 +44,32 @@ def looks_like_html(start: bytes) -> bool:
 
 
 def choose_encoding(body: bytes, charset: str | None = None, is_xml: bool = False) -> str:
-    """Return the encoding's name: by BOM, header, <meta>, valid UTF-8, or the fallback."""
-    given = _standard_name(charset) or (xml_encoding(body) if is_xml else None)
+    """Return the encoding's name: by BOM, header, <meta>, valid UTF-8, or its letters."""
+    given = standard_name(charset) or (xml_encoding(body) if is_xml else None)
     start = turbohtml.parse(body[:_LONGEST_BOM], encoding=given) if given else _parse_to_meta(body)
     name = (start.encoding or "").lower()
     if start.encoding_confidence == "certain" or name not in _GUESSES:
         return name
     if declared := xml_encoding(body):
         return declared
-    # The parser's guess is from the start alone, so the whole body is tested here.
+    if is_xml and body.isascii():
+        return "utf-8"
+    return guess_encoding(body)  # The parser's own guess is from the start alone.
+
+
+def guess_encoding(body: bytes) -> str:
     if body.isascii():
-        return "utf-8" if is_xml else "windows-1252"
-    try:
+        return "iso-2022-jp" if b"\x1b$B" in body else "windows-1252"
+    with suppress(UnicodeDecodeError):
         codecs.utf_8_decode(body, "strict", False)  # A cut-off last character is forgiven.
-    except UnicodeDecodeError:
-        return "windows-1252"
-    return "utf-8"
+        return "utf-8"
+    if _HIRAGANA_IN_SHIFT_JIS.search(body):  # The detector takes a short text of it for Cyrillic.
+        return "shift_jis"
+    from turbohtml.detect import detect
+
+    # From fewer letters, the detector takes "£5" for Polish, and "naïve" for Latvian.
+    has_evidence = len(set(b"".join(_NON_ASCII_LETTERS.findall(body)))) >= 4
+    return standard_name(detect(body).encoding if has_evidence else None) or "windows-1252"
 
 
 def decode(body: bytes, encoding: str) -> str:
@@ -68,12 +81,12 @@ def decode(body: bytes, encoding: str) -> str:
 def xml_encoding(body: bytes) -> str | None:
     """Return the encoding that the XML declaration names."""
     declaration = _XML_DECLARATION.match(body, 0, 1024)
-    name = _standard_name(declaration[1].decode()) if declaration else None
+    name = standard_name(declaration[1].decode()) if declaration else None
     # The declaration was readable as ASCII, so the file isn't UTF-16.
     return "utf-8" if name in ("utf-16le", "utf-16be") else name
 
 
-def _standard_name(label: str | None) -> str | None:
+def standard_name(label: str | None) -> str | None:
     encoding = webencodings.lookup(label) if label and label.isascii() else None
     return encoding.name if encoding else None
 

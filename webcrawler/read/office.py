@@ -3,19 +3,23 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
+
+from pypdf import PdfReader
 
 from ..config.plan import Plan
 from ..model.errors import CrawlError
 from .document import Body, Document
 from .links import MAX_TEXT_LENGTH, collapse
 from .markdown import Markdown
-from .text import as_page, text_of, within_limit
+from .right_to_left import in_reading_order, share_of
+from .text import as_page, escaped, text_of, within_limit
 
 if TYPE_CHECKING:
     from liteparse import ParsedPage, TextItem
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 MAX_PDF_PAGES = 5000
 _PAGES_AT_ONCE = 250  # Each takes about a third of a megabyte.
 _SCANNED_TEXT = 100  # Characters. A scan may still bear a stamp or a page number.
+_RIGHT_TO_LEFT = 0.1  # Of a page's letters. With fewer, its headings and tables are worth more.
 _ENCRYPTED = "encrypted: the file needs a password"
 
 _OPEN_DOCUMENT_NAMES = {
@@ -34,11 +39,12 @@ _OPEN_DOCUMENT_NAMES = {
 # What programs put where the author gave no title, or no name.
 _NO_TITLE = re.compile(
     r"\W*|\(?(untitled|anonymous|unspecified)\b.*|Microsoft \w+ - .*|.*\.[a-z]{3,4}"
-    r"|.*PowerPoint.{0,14}|(Word )?Document ?\d*|Slide 1",
+    r"|.*PowerPoint.{0,14}|(Word )?Document ?\d*|Slide 1|about:blank",
     re.IGNORECASE,
 )
-# A picture's stand-in, and a rule that was only drawn. Neither says anything.
-_DRAWING = re.compile(r"^(!\[\]\(img_\S*\)|-{3,})$\n*", re.MULTILINE)
+# The stand-ins for a picture and for a blank page, and a rule that was only drawn.
+_DRAWING = re.compile(r"^(!\[\]\(img_\S*\)|```text\n+```|-{3,})$\n*", re.MULTILINE)
+_WORDS = re.compile(r"[^\W\d]{2,}").findall
 
 
 def read_office(body: Body, plan: Plan) -> Document:
@@ -50,26 +56,39 @@ def read_office(body: Body, plan: Plan) -> Document:
 def _read_pdf(body: Body, plan: Plan) -> Document:
     data = body.data[body.data.index(b"%PDF-") :]
     texts, anchors, margins, heading = list[str](), [], set[str](), ""
-    pages = scanned = length = 0
+    pages = scanned = damaged = length = 0
+    reader = cache(lambda: PdfReader(io.BytesIO(data)))
     for page in _pages(data):
+        if page is None:
+            damaged += 1
+            continue
         pages += 1
         stats = page.complexity
         scanned += bool(stats and stats.full_page_image and len(page.text.strip()) < _SCANNED_TEXT)
-        source = _without_margins(_DRAWING.sub("", page.markdown).strip(), margins)
+        source = _DRAWING.sub("", page.markdown).strip()
+        if share_of(page.text) > _RIGHT_TO_LEFT:
+            with suppress(Exception):
+                ordered = in_reading_order(reader().pages[page.page_num - 1])
+                if len(_WORDS(ordered)) > len(_WORDS(page.text)) / 2:  # Else it lost the spaces.
+                    source, heading = escaped(ordered), heading or ordered.partition("\n")[0]
+        source = _without_margins(source, margins)
         if text := str(Markdown(source, body.url, plan.options.plain_links)).rstrip():
             heading = heading or _largest_text(page.text_items)
             anchors.append((length, f"page={page.page_num}"))
             texts.append(text)
             length += len(text) + 2
+    if damaged and not texts:
+        raise CrawlError("damaged: none of the PDF's pages can be read")
     if not texts or scanned == pages:
         raise CrawlError("scanned: the PDF has no text to read without OCR")
-    properties = _pdf_properties(data)
+    properties = _pdf_properties(reader)
     title = _given(properties.get("title")) or heading
-    facts = {"markdown_anchors": anchors, "scanned_pages": scanned, **_meta(properties, plan)}
-    return as_page(body, plan, "pdf", title, "\n\n".join(texts), **facts)
+    facts = {"markdown_anchors": anchors, "scanned_pages": scanned, "damaged_pages": damaged}
+    return as_page(body, plan, "pdf", title, "\n\n".join(texts), **facts | _meta(properties, plan))
 
 
-def _pages(data: bytes) -> Iterator["ParsedPage"]:
+def _pages(data: bytes) -> Iterator["ParsedPage | None"]:
+    """None stands for a page that is damaged."""
     from liteparse import LiteParse, ParseError
 
     parser = LiteParse(
@@ -78,6 +97,7 @@ def _pages(data: bytes) -> Iterator["ParsedPage"]:
         quiet=True,
         max_pages=MAX_PDF_PAGES,
         include_complexity=True,
+        continue_on_page_error=True,
         keep_headers_footers=True,  # Its own rule takes "Chapter 1" and "Chapter 2" for one header.
     )
     try:
@@ -85,6 +105,7 @@ def _pages(data: bytes) -> Iterator["ParsedPage"]:
             if batch.total_pages > MAX_PDF_PAGES:
                 raise CrawlError(f"too large: the PDF has more than {MAX_PDF_PAGES:,} pages")
             yield from batch.result.pages
+            yield from (None for _ in batch.result.page_errors)
     except ParseError as error:
         is_locked = re.search("password|security", str(error), re.IGNORECASE)
         raise CrawlError(_ENCRYPTED if is_locked else f"damaged: {error}") from None
@@ -152,12 +173,11 @@ def _largest_text(items: list["TextItem"]) -> str:
     return " ".join(item.text for item in largest if is_title or item.y == largest[0].y)
 
 
-def _pdf_properties(data: bytes) -> dict[str, str]:
-    from pypdf import PdfReader  # liteparse does not give the title.
-
+def _pdf_properties(reader: Callable[[], PdfReader]) -> dict[str, str]:
+    """liteparse does not give the title."""
     found: dict[str, str] = {}
     with suppress(Exception):  # The text is worth having without them.
-        if info := PdfReader(io.BytesIO(data)).metadata:
+        if info := reader().metadata:
             found |= {"title": str(info.title or ""), "creator": str(info.author or "")}
             found |= {"created": str(info.creation_date), "modified": str(info.modification_date)}
     return found

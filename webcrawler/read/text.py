@@ -7,14 +7,11 @@ from contextlib import suppress
 from textwrap import dedent
 from urllib.parse import unquote
 
-import webencodings
-from turbohtml.detect import detect
-
 from ..config.plan import Plan
 from ..model.errors import CrawlError
 from ..model.urls import host_of, path_of
 from .document import Body, Document
-from .encoding import decode
+from .encoding import decode, guess_encoding, standard_name
 from .links import MAX_TEXT_LENGTH, collapse
 
 MAX_CHARACTERS = 16 * 2**20  # Of a document's Markdown.
@@ -42,14 +39,7 @@ def read_text(body: Body, plan: Plan) -> Document:
 
 def text_of(body: Body) -> str | None:
     """Return None for bytes that are no text, whatever they were served as."""
-    declared = body.charset and body.charset.isascii() and webencodings.lookup(body.charset)
-    encoding = declared.name if declared else "utf-8"
-    if not declared:
-        try:
-            body.data.decode()
-        except UnicodeDecodeError:
-            encoding = (detect(body.data).encoding or "").lower()
-    text = decode(body.data, encoding if webencodings.lookup(encoding) else "utf-8")
+    text = decode(body.data, standard_name(body.charset) or guess_encoding(body.data))
     if len(_NOT_TEXT.findall(text, 0, 2000)) > min(len(text), 2000) / 50:
         return None
     return tidied(text)
@@ -102,13 +92,13 @@ def _as_markdown(paragraph: str) -> str:
     """Columns and drawings become code, which keeps their layout."""
     paragraph = dedent(paragraph)
     if heading := _UNDERLINED.match(paragraph):
-        rest = _escaped(paragraph[heading.end() :].strip("\n"))
-        return f"{'#' if heading[2] else '##'} {_escaped(heading[1])}\n\n{rest}".rstrip()
+        rest = escaped(paragraph[heading.end() :].strip("\n"))
+        return f"{'#' if heading[2] else '##'} {escaped(heading[1])}\n\n{rest}".rstrip()
     if _LAID_OUT.search(paragraph):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", paragraph))])
         return f"{fence}\n{paragraph}\n{fence}"
-    return _escaped(paragraph)
+    return escaped(paragraph)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _MARK.sub(r"\\\g<0>", "\n".join(line.lstrip() for line in text.split("\n")))

@@ -53,11 +53,14 @@ def safe_path(url: str, suffix: str) -> PurePosixPath:
 
 
 def markdown_path(url: str) -> PurePosixPath:
-    """As `safe_path`, but the name also shows the query, which is how a wiki names its pages."""
+    """As `safe_path`, but the name also shows the query, or a last folder that found no room."""
     path = safe_path(url, ".md")
-    if not (query := url.partition("#")[0].partition("?")[2]):
-        return path
+    address, _, query = url.partition("#")[0].partition("?")
     name, _, ending = path.name.rpartition("~")
+    if not query:
+        *folders, last = address.split("/")[2:]
+        is_cut = not last and len(path.parent.parts) < len(folders)
+        return path.with_name(f"{_clean(folders[-1])}~{ending}") if is_cut else path
     room = max(_MAX_NAME // 2, _MAX_NAME - len(_clean(query).encode()) - 1)
     name = name.encode()[:room].decode(errors="ignore")
     return path.with_name(f"{_clean(f'{name}_{query}')}~{ending}")

@@ -4,12 +4,14 @@ import json
 import os
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 import yaml
 
 from tests.support import html, read_jsonl, redirect, reply
 from webcrawler import crawl_site
+from webcrawler.sinks.filenames import safe_path
 
 
 def article(text, *links, head=""):
@@ -173,9 +175,37 @@ def test_llms_txt_has_a_section_for_each_folder_and_keeps_titles_as_text(serve, 
     cli("crawl", site.url + "/docs/", "--llms-txt", "llms.txt")
     docs = site.url + "/docs/"
     assert Path("llms.txt").read_text() == (
-        f"# Docs\n\n> All of it\n\n## Pages\n\n- [Docs]({docs}): All of it\n\n## g\n\n"
-        f"- [&#91;x&#93;(y) \\*z\\*]({docs}g/a%281%29): All of it\n- [{docs}g/b]({docs}g/b)\n"
+        f"# Docs\n\n> All of it\n\nEach link leads to a page of {site.url[7:]}.\n\n"
+        f"## Pages\n\n- [Docs]({docs})\n\n## g\n\n"
+        f"- [&#91;x&#93;(y) \\*z\\*]({docs}g/a%281%29)\n- [{docs}g/b]({docs}g/b)\n"
     )
+
+
+def test_llms_txt_gives_only_a_pages_own_description(serve, cli):
+    def page(title, description, *links):
+        return article(title, *links, head=f"<meta name=description content='{description}'>")
+
+    routes = {f"/{n}": page(f"Page {n}", "The theme") for n in range(3)}
+    routes["/own"] = page("Own", "About oars")
+    site = serve({"/": page("Home", "All about boats", *routes), **routes})
+    cli("crawl", site.url, "--llms-txt", "llms.txt")
+    text = Path("llms.txt").read_text()
+    assert [text.count(x) for x in ("All about boats", "The theme", "About oars")] == [1, 0, 1]
+
+
+def test_a_long_last_folder_names_the_file_and_an_earlier_one_is_renamed(serve, cli):
+    path = quote(f"/форум/сад-и-огород-на-даче/{'кроты' * 12}/")
+    site = serve({"/": article("Home", path), path: article("Moles")})
+    cli("crawl", site.url, "--markdown-dir", "md")
+    [file] = Path("md").rglob("кротыкроты*~*.md")
+    earlier = file.rename(Path("md", safe_path(site.url + path, ".md")))
+    assert earlier.name.startswith("index~")
+    cli("crawl", site.url, "--markdown-dir", "md")
+    assert (file.exists(), earlier.exists()) == (True, False)
+    file.rename(earlier)
+    del site.routes[path]
+    cli("crawl", site.url, "--markdown-dir", "md", "--prune")
+    assert [x.name for x in Path("md").rglob("*.md")] == ["index.md"]
 
 
 @pytest.mark.parametrize("state", [[], ["--state", "s.db", "--refresh"]])

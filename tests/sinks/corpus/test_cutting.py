@@ -27,9 +27,21 @@ def test_each_section_has_its_path_and_the_nearest_anchor():
     assert pieces(html, 100) == [
         ("# Tides\n\nTwice a day.", ["Tides"], None),
         ("## Spring\n\n### `why()`\n\nMoon.", ["Tides", "Spring", "why()"], "w"),
-        ("### When\n\nFull moon.", ["Tides", "Spring", "When"], "w"),
+        ("### When\n\nFull moon.", ["Tides", "Spring", "When"], "s"),
         ("## [Neap](https://h.org/n)\n\nSmall.", ["Tides", "Neap"], "n"),
     ]
+
+
+@pytest.mark.parametrize("words", [1, 100])
+@pytest.mark.parametrize("bare", ["<h2>Bare</h2>", "<h3>Bare</h3><p>Short."])
+def test_the_anchor_and_the_path_name_the_same_section(bare, words):
+    long = "Words. " * 100
+    html = f"<h1>Top</h1><h2 id=a>A</h2><p>{long}{bare}<h2 id=b>B</h2><p>{'Last. ' * words}"
+    html += f"<h2>C</h2><p>{long}"
+    anchors = {"A": "a", "B": "b", "C": None, "Top": None}
+    found = pieces(html)
+    assert [x.anchor for x in found] == [anchors[x.headings[-1]] for x in found]
+    assert words == 1 or "b" in [x.anchor for x in found]
 
 
 def test_a_tiny_section_joins_a_neighbour_and_an_edit_moves_no_cut_far_from_it():
@@ -63,7 +75,7 @@ def test_a_long_section_is_cut_at_its_definitions_and_they_at_their_paragraphs()
         ("abs(*x*)\n\nIts size.", ["Functions"], "abs"),
         ("open(file)\n\nOpens a file for you.", ["Functions"], "open"),
         ("It may fail at that.", ["Functions", "open(file)"], "open"),
-        ("The end.", ["Functions"], "open"),
+        ("The end.", ["Functions"], None),
     ]
 
 

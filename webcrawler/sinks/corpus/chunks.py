@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...model.page import Page
 from ...model.results import EarlierPage
@@ -18,6 +18,27 @@ from ..files import STDOUT, discard
 from ..tables import json_line
 from .base import CorpusSink, is_page_url
 from .cutting import cut
+
+
+def chunks_of(page: Page, size: int, joins_tiny: bool = True) -> list[dict[str, Any]]:
+    """Return the lines that `--chunks` writes for a page, from the Markdown among its facts."""
+    markdown = page.facts.markdown if is_content(page) else None
+    repeats: Counter[str] = Counter()
+    chunks = []
+    for piece in cut(markdown or "", page.facts.markdown_anchors, size, joins_tiny):
+        # Nothing of where the piece stands, so that an edit elsewhere leaves its id alone.
+        identity = f"{page.url}\n{repeats[piece.text]}\n{piece.text}"
+        repeats[piece.text] += 1
+        has_anchor = piece.anchor and not route_of(page.url)  # Each router has its own way.
+        chunk = {
+            "id": hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:32],
+            "url": resolve(page.url, f"#{piece.anchor}") if has_anchor else page.url,
+            "title": page.title,
+            "headings": piece.headings,
+            "text": piece.text,
+        }
+        chunks.append(chunk)
+    return chunks
 
 
 class _Earlier(NamedTuple):
@@ -57,30 +78,14 @@ class Chunks(CorpusSink):
     def add(self, page: Page) -> None:
         if not is_content(page) or not page.facts.markdown:
             return
-        lines = self._chunks(page, page.facts.markdown)
+        chunks = chunks_of(page, self.source.plan.options.chunk_size)
+        lines = (json_line(chunk).encode(errors="replace") for chunk in chunks)
         if self.target == STDOUT:  # There is nothing to merge with, so a reader need not wait.
             self.write(STDOUT, lines)
         else:
             start = self._lines.seek(0, os.SEEK_END)
             self._lines.writelines(lines)
             self.fresh[page.url] = start, self._lines.tell() - start
-
-    def _chunks(self, page: Page, markdown: str) -> Iterator[bytes]:
-        size = self.source.plan.options.chunk_size
-        repeats: Counter[str] = Counter()
-        for piece in cut(markdown, page.facts.markdown_anchors, size):
-            # Nothing of where the piece stands, so that an edit elsewhere leaves its id alone.
-            identity = f"{page.url}\n{repeats[piece.text]}\n{piece.text}"
-            repeats[piece.text] += 1
-            has_anchor = piece.anchor and not route_of(page.url)  # Each router has its own way.
-            row = {
-                "id": hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:32],
-                "url": resolve(page.url, f"#{piece.anchor}") if has_anchor else page.url,
-                "title": page.title,
-                "headings": piece.headings,
-                "text": piece.text,
-            }
-            yield json_line(row).encode(errors="replace")
 
     def prepare(self, kept: Collection[str], others: Collection[Path]) -> None:
         self.write(self.target, self._merged_lines(kept))

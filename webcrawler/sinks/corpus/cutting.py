@@ -15,7 +15,7 @@ from itertools import chain, groupby, pairwise, takewhile
 from textwrap import dedent
 from typing import NamedTuple
 
-from .outline import Boundary, Line, outline
+from .outline import Boundary, Label, Line, innermost_anchor, outline
 
 # Where to cut a long line, best first: after a sentence, at a space outside a link, at any space.
 _ENDS = [re.compile(end) for end in (r"[.!?] |[。！？]", r" (?![^\[\]]{0,200}\]\()", " ")]
@@ -28,29 +28,26 @@ class Piece(NamedTuple):
     anchor: str | None
 
 
-def cut(markdown: str, anchors: Sequence[tuple[int, str]], size: int) -> Iterator[Piece]:
-    """No piece has more than `size` characters."""
-    for _, lines in groupby(outline(markdown, anchors), _pdf_page):
-        yield from _pieces(markdown, list(lines), size)
+def cut(
+    markdown: str, anchors: Sequence[tuple[int, str]], size: int, joins_tiny: bool = True
+) -> Iterator[Piece]:
+    """No piece has more than `size` characters, or text of two pages of a PDF."""
+    for pdf_page, lines in groupby(outline(markdown, anchors), lambda line: line.pdf_page):
+        sections = _split(list(lines), (Boundary.SECTION, 0))
+        for parts in _joined(sections, size, size * _TINY if joins_tiny else 0):
+            path, anchor = _location(parts, size)
+            for text in _texts(markdown, list(chain(*parts)), size):
+                yield Piece(text, [label.text for label in path], pdf_page or anchor)
 
 
-def _pdf_page(line: Line) -> str | None:
-    """A piece keeps to one page of a PDF, so that its link opens at its text."""
-    return line.anchor if line.anchor and line.anchor.startswith("page=") else None
-
-
-def _pieces(markdown: str, lines: list[Line], size: int) -> Iterator[Piece]:
-    for joined in _joined(_split(lines, (Boundary.SECTION, 0)), size):
-        # The path is that of the one section that matters, or else what all have in common.
-        large = [part for part in joined if part[-1].end - part[0].start >= size * _TINY]
-        paths = [(*place.headings, *place.terms) for place in map(_place, large or joined)]
-        path = [names[0] for names in takewhile(_are_equal, zip(*paths, strict=False))]
-        for text in _texts(markdown, list(chain(*joined)), size):
-            yield Piece(text, path, _place(joined[0]).anchor)
-
-
-def _are_equal(names: tuple[str, ...]) -> bool:
-    return len(set(names)) == 1
+def _location(parts: list[list[Line]], size: int) -> tuple[list[Label], str | None]:
+    """The path and the anchor of the one section that matters, or else of the one around all."""
+    large = [part for part in parts if part[-1].end - part[0].start >= size * _TINY]
+    with_text = [part for part in parts if not part[-1].is_heading]
+    places = list(map(_place, large or with_text or parts))
+    levels = zip(*(place.headings + place.terms for place in places), strict=False)
+    path = [labels[0] for labels in takewhile(lambda labels: len(set(labels)) == 1, levels)]
+    return path, places[0].anchor if len(places) == 1 else innermost_anchor(path)
 
 
 def _place(part: list[Line]) -> Line:
@@ -59,9 +56,10 @@ def _place(part: list[Line]) -> Line:
     return headings[-1] if headings else part[0]
 
 
-def _joined(sections: list[list[Line]], size: int) -> Iterator[list[list[Line]]]:
+def _joined(sections: list[list[Line]], size: int, reach: float) -> Iterator[list[list[Line]]]:
     """Yield the parts of sections that make up each piece."""
-    joins = _weak_starts([section[0] for section in sections], sections[-1][-1].end, size * _TINY)
+    firsts = [section[0] for section in sections]
+    joins = _weak_starts(firsts, sections[-1][-1].end, reach) if reach else set()
     run: list[list[Line]] = []
     for section in sections:
         for part in _fitted(section, size):
@@ -76,7 +74,7 @@ def _joined(sections: list[list[Line]], size: int) -> Iterator[list[list[Line]]]
 
 def _strength(heading: Line) -> tuple[int, int]:
     """An outer heading is a better place for a cut. Among equals, their own words decide."""
-    words = heading.headings[-1] if heading.headings else ""
+    words = heading.headings[-1].text if heading.headings else ""
     return -len(heading.headings), zlib.crc32(words.encode(errors="replace"))
 
 

@@ -1,7 +1,7 @@
 """An index of the pages in the format of llmstxt.org."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -34,9 +34,13 @@ class LlmsTxt(CorpusSink):
     fresh: dict[str, _Entry]
 
     def read_earlier(self) -> None:
-        lines = (line.decode(errors="replace") for line in self.earlier_lines(self.target))
+        lines = [line.decode(errors="replace") for line in self.earlier_lines(self.target)]
         entries = (_Entry(*found.groups()) for found in map(_LINE.fullmatch, lines) if found)
         self.earlier, self.fresh = {x.url: x for x in entries if is_page_url(x.url)}, {}
+        # The first page's description is written only as the summary.
+        summary = next((line[2:].strip() for line in lines if line.startswith("> ")), None)
+        for url in list(self.earlier)[:1]:
+            self.earlier[url] = self.earlier[url]._replace(description=summary)
 
     def earlier_text(self, url: str) -> str:
         return f"{self.earlier[url].title} {self.earlier[url].description}"
@@ -55,15 +59,19 @@ class LlmsTxt(CorpusSink):
 
 
 def _lines(entries: list[_Entry]) -> Iterator[str]:
+    summary = entries[0].description if entries else None
     if entries:
-        title, url, description = entries[0]
+        title, url, _ = entries[0]
         yield f"# {_text(host_of(url)) if title == _text(url) else title}\n"
-        # The format's own parser fails on a file without a summary.
-        yield f"\n> {description or _text(f'The pages of {host_of(url)}.')}\n"
+        # The format's own parser needs a summary, and finds it only if a line of text follows.
+        yield f"\n> {summary or _text(f'The pages of {host_of(url)}.')}\n"
+        yield f"\nEach link leads to a page of {_text(host_of(url))}.\n"
+    counts = Counter(entry.description for entry in entries)
     for name, section in _sections(entries).items():
         yield f"\n## {_text(name)}\n\n"
-        for title, url, description in section:
-            yield f"- [{title}]({url}){f': {description}' if description else ''}\n"
+        for title, url, about in section:
+            is_own = about and about != summary and counts[about] <= max(1, len(entries) / 2)
+            yield f"- [{title}]({url}){f': {about}' if is_own else ''}\n"
 
 
 def _sections(entries: list[_Entry]) -> dict[str, list[_Entry]]:

@@ -106,7 +106,9 @@ class MarkdownDir(CorpusSink):
             self._delete(self.earlier[url].path)
         notes = self.source.summary.notes
         if renamed := sum(map(self._rename, self.earlier)):
-            notes.append(f"Markdown files renamed to show their URL's query: {renamed:,}.")
+            notes.append(
+                f"Markdown files renamed to show their URL's folder or query: {renamed:,}."
+            )
         if gone:
             notes.append(f"Markdown files pruned: {len(gone):,}.")
         if self.removes and not self.source.is_complete():
@@ -126,7 +128,7 @@ class MarkdownDir(CorpusSink):
         return f"---\n{lines}---\n"
 
     def _rename(self, url: str) -> bool:
-        """Move a file whose name lacks its query, unless someone else's has the new name."""
+        """Move a file whose name shows less of its URL, unless someone else's has the new name."""
         old, new = self.earlier[url].path, self._root / markdown_path(url)
         if old == new or not old.exists() or (os.path.lexists(new) and not self._read(new)):
             return False

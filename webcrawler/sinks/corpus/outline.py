@@ -40,15 +40,23 @@ class Boundary(IntEnum):
     ROW = auto()  # Inside a code block or a table.
 
 
+class Label(NamedTuple):
+    """A heading or a defined term. Without an id of its own, it has the anchor of one around it."""
+
+    text: str
+    anchor: str | None
+
+
 class Line(NamedTuple):
     """A line that is not blank."""
 
     start: int
     end: int
     rank: tuple[Boundary, int]  # The number puts outer definitions and items before inner ones.
-    headings: tuple[str, ...]
-    terms: tuple[str, ...]  # The terms whose definitions it is in.
-    anchor: str | None
+    headings: tuple[Label, ...]
+    terms: tuple[Label, ...]  # The terms whose definitions it is in.
+    anchor: str | None  # The nearest that is in its section, or else that of a section around it.
+    pdf_page: str | None  # As an anchor: "page=3".
     is_heading: bool
     stands_alone: bool  # It starts or follows a definition that the page gives an id.
     opening: str  # What a piece that starts at this row needs above it: a fence or a table's head.
@@ -65,9 +73,9 @@ class _Row(NamedTuple):
 
 def outline(markdown: str, anchors: Sequence[tuple[int, str]]) -> Iterator[Line]:
     waiting = deque(anchors)
-    headings: dict[int, str] = {}  # By level.
-    terms: list[tuple[str, bool]] = []  # Each open term, and whether it has an id.
-    anchor = None
+    headings: dict[int, Label] = {}  # By level.
+    terms: list[tuple[Label, bool]] = []  # Each open term, and whether it has an id.
+    anchor = pdf_page = None
     previous, above_level, above_is_term = "", 0, False
     for row in _rows(markdown):
         is_term = has_id = ends_definition = stands_alone = False
@@ -80,13 +88,19 @@ def outline(markdown: str, anchors: Sequence[tuple[int, str]]) -> Iterator[Line]
                 if terms and not is_term:
                     ends_definition = True
                     stands_alone |= terms.pop()[1]
+                    if not has_id:
+                        anchor = innermost_anchor([*headings.values(), *(x for x, _ in terms)])
                 is_term = False
+            elif name.startswith("page="):
+                pdf_page = name
             else:
                 anchor, has_id = name, True
         level, title = _heading(row)
         if title:
-            headings = {outer: text for outer, text in headings.items() if outer < level}
-            headings[level] = plain(title)
+            headings = {outer: label for outer, label in headings.items() if outer < level}
+            if not has_id:
+                anchor = innermost_anchor([*headings.values(), *(x for x, _ in terms)])
+            headings[level] = Label(plain(title), anchor)
 
         if row.opening:
             rank = Boundary.ROW, 0
@@ -112,14 +126,20 @@ def outline(markdown: str, anchors: Sequence[tuple[int, str]]) -> Iterator[Line]
             tuple(headings.values()),
             tuple(term for term, _ in terms),
             anchor,
+            pdf_page,
             bool(level),
             stands_alone or (is_term and has_id),
             row.opening,
             row.closing,
         )
         if is_term:
-            terms.append((plain(row.text[: 10 * _MAX_LABEL])[:_MAX_LABEL], has_id))
+            term = plain(row.text[: 10 * _MAX_LABEL])[:_MAX_LABEL]
+            terms.append((Label(term, anchor), has_id))
         previous, above_level, above_is_term = row.text, level, is_term
+
+
+def innermost_anchor(path: Sequence[Label]) -> str | None:
+    return path[-1].anchor if path else None
 
 
 def _heading(row: _Row) -> tuple[int, str]:

@@ -110,3 +110,34 @@ def test_it_renders_by_default_where_it_can(monkeypatch, is_installed):
     assert with_auto_render({}) == {"auto_render": is_installed}
     for given in {"auto_render": False}, {"auto_render": True}, {"render": True}:
         assert with_auto_render(given) == given
+
+
+def frameset(*urls):
+    frames = "".join(f"<frame src={url}>" for url in urls)
+    return f"<title>Old</title><frameset>{frames}<noframes><a href=/no>No</a></noframes></frameset>"
+
+
+def test_a_frameset_gives_its_frames_of_the_same_site(site, serve, cli):
+    other = serve({"/": GUIDE})
+    site.routes["/set"] = frameset("/inner", "/gone", other.url, "/old")
+    site.routes["/inner"] = frameset("/menu", "/set")
+    site.routes["/menu"] = "<p>The menu."
+    status, out, err = cli("read", f"{site.url}/set")
+    assert (status, out.startswith("The menu.\n\n"), "# Guide" in out) == (0, True, True)
+    assert (err.count("Frame not read"), other.paths) == (2, [])
+    assert read_page(f"{site.url}/set").title == "Old"
+
+
+def test_a_frameset_of_another_site_names_its_frame(site, serve):
+    site.routes["/set"] = frameset(url := serve().url)
+    assert (
+        f"only frames, and none could be read, such as {url}" in read_page(f"{site.url}/set").error
+    )
+
+
+def test_the_frame_in_an_ordinary_page_is_not_read(site):
+    site.routes["/post"] = (
+        "<p>Old pages used <code>&lt;frameset></code>.<iframe src=/guide></iframe>"
+    )
+    assert "tide" not in read_page(f"{site.url}/post").markdown
+    assert site.paths == ["/post"]

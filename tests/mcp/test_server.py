@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.read.test_documents import line, pdf
 from tests.support import PATIENCE, after, html, redirect, reply, silence, tree
 from webcrawler.config.options import Options
 from webcrawler.demo import serve_demo
+from webcrawler.fetch import installed
 from webcrawler.net import addresses
 
 sdk = pytest.importorskip("mcp", reason="the extra mcp is not installed")
@@ -235,3 +237,32 @@ def test_long_replies_come_whole_in_parts(serve, talk):
         assert "past the end" in await session.ask("read_page", True, url=site.url, offset=10**6)
 
     talk(scenario)
+
+
+def test_read_page_starts_at_an_anchor_or_a_page(serve, talk):
+    body = f"{LONG}<section id=é><span id=alias></span><h2>Ebb</h2><p>It goes out.</section>"
+    guide = reply(pdf(line("First page"), line("Second page")), type="application/pdf")
+    site = serve({"/": html(body=body), "/a.pdf": guide})
+
+    async def scenario(session):
+        async def read(path, **arguments):
+            return await session.ask("read_page", url=site.url + path, **arguments)
+
+        for path in "/#%C3%A9", "/#alias":
+            assert await read(path) == "## Ebb\n\nIt goes out.\n"
+        assert (await read("/#alias", offset=0)).startswith("## Part 0")
+        assert await read("/a.pdf#page=2&zoom=50") == "Second page\n"
+        whole = await read("/a.pdf#page=9")
+        assert (whole.startswith("First page"), "It has no #page=9" in whole) == (True, True)
+
+    talk(scenario)
+
+
+@pytest.mark.parametrize(("flags", "renders"), [([], True), (["--no-auto-render"], False)])
+def test_the_browser_can_be_turned_off(cli, monkeypatch, tmp_path, flags, renders):
+    given = []
+    monkeypatch.setattr(installed, "is_installed", lambda: True)
+    monkeypatch.setattr(server, "Tools", lambda directory, options: given.append(options))
+    monkeypatch.setattr(server.MCPServer, "run", lambda self: None)
+    assert cli("mcp", "--dir", tmp_path, *flags).status == 0
+    assert given[0].may_render == renders

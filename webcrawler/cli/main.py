@@ -211,6 +211,7 @@ def search(**arguments: Any) -> int:
 
 @webcrawler.command(cls=GroupedCommand)  # No config file: a client may start it in any folder.
 @flag("--dir", "directory", metavar="DIR", help="Keep crawls here.  [default: ~/.cache/webcrawler]")
+@flag("--no-auto-render", is_flag=True, help="Use no browser, even if one is needed.")
 @crawl_flags({"allow_private", "ca_bundle", "user_agent", "proxy"})
 def mcp(**arguments: Any) -> int:
     """Let an MCP client read, crawl, search and check sites, over stdio."""

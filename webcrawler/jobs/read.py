@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Unpack
+from urllib.parse import unquote
 
 from ..config.keywords import CrawlOptions
 from ..config.options import READ_OPTIONS, Options
 from ..config.plan import Plan
 from ..model.page import Kind, Page
+from ..model.urls import route_of
 from ..read.document import Body
+from ..read.dom import Dom
 from ..read.encoding import parse_content_type
 from ..sinks.base import Sink, Source, is_content
 from .pipeline import LiveCrawl, run_to_end
@@ -41,10 +44,33 @@ def with_auto_render(given: dict[str, object]) -> dict[str, object]:
 
 def reading_plan(urls: Iterable[str], options: Options) -> Plan:
     extras = tuple(dict.fromkeys([*options.extras, "markdown"]))
-    options = options.replace(
-        extras=extras, max_depth=MOST_FORWARDS, follow=lambda page: [_forward_of(page)]
-    )
+    options = options.replace(extras=extras, max_depth=MOST_FORWARDS, follow=_next_urls)
     return replace(Plan.of(urls, options), passes_nofollow=True).extracting("references")
+
+
+def offset_of(page: Page, fragment: str) -> int | None:
+    """Return where a URL's fragment leads in the page's Markdown, or None if it names nothing."""
+    if not fragment or route_of(page.url):
+        return 0
+    offsets = {name: offset for offset, name in reversed(page.facts.markdown_anchors)}
+    names: list[str | None] = [unquote(fragment)]
+    if page.facts.format == "pdf":
+        names = [*fragment.split("&")]  # As in #page=2&zoom=50.
+    elif page.html and names[0] not in offsets:  # The Markdown keeps only the best id of a block.
+        found = Dom(page.html).select("[id], a[name]")
+        ids = [x.attr(attribute) for x in found for attribute in ("id", "name")]
+        if names[0] in ids:
+            return next((offsets[x] for x in ids[ids.index(names[0]) :: -1] if x in offsets), 0)
+    return next((offsets[name] for name in names if name in offsets), None)
+
+
+def _next_urls(page: Page) -> list[str | None]:
+    return [*_frames_of(page), _forward_of(page)]
+
+
+def _frames_of(page: Page) -> list[str]:
+    """A frameset has no body, so its frames are its only links."""
+    return page.links if not page.markdown and re.search("(?i)<frameset", page.html or "") else []
 
 
 def _forward_of(page: Page) -> str | None:
@@ -62,6 +88,7 @@ class Reading(Sink):
         super().open(source)
         self.pages: list[Page] = []
         self._leads_to: dict[str, str | None] = {}
+        self._held: dict[str, Page] = {}  # From the first frameset on, since any may be a frame.
 
     def add(self, page: Page) -> None:
         if page.kind is Kind.PAGE:
@@ -70,20 +97,36 @@ class Reading(Sink):
                 None if forward and self.source.refusal(forward) else forward
             )
             self._leads_to[page.url] = None if page.error else target
-            if page.error or not target:
+            if (page.error or not target) and (self._held or _frames_of(page)):
+                self._held[page.url] = page
+            elif page.error or not target:
                 self.pages.append(_with_content_or_error(page))
 
     def commit(self) -> None:
-        is_late = self.source.summary.stopped == "max_time"
-        for seed in self.source.plan.seed_urls:
-            url: str | None = seed
-            passed = set()
-            while url in self._leads_to and url not in passed:
-                passed.add(url)
-                url = self._leads_to[url]
-            if url:
-                cause = "the time ran out" if is_late else "not requested"
-                self.pages.append(Page(url, error="redirect loop" if url in passed else cause))
+        ends = map(self._end_of, self.source.plan.seed_urls)
+        self.pages += [page for page in ends if page is not None]
+
+    def _end_of(self, start: str) -> Page | None:
+        """Return the page that a URL leads to, unless that has been given already."""
+        url, passed = start, set()
+        while (target := self._leads_to.get(url)) and url not in passed:
+            passed.add(url)
+            url = target
+        if url in passed:
+            return Page(url, error="redirect loop")
+        if url not in self._leads_to:
+            is_late = self.source.summary.stopped == "max_time"
+            return Page(url, error="the time ran out" if is_late else "not requested")
+        page = self._held.pop(url, None)
+        return None if page is None else _with_content_or_error(self._with_frames(page))
+
+    def _with_frames(self, page: Page) -> Page:
+        frames = [x for x in map(self._end_of, _frames_of(page)) if x is not None]
+        for frame in frames:
+            if frame.error:
+                self.source.summary.notes.append(f"Frame not read: {frame.url}: {frame.error}.")
+        texts = [frame.markdown for frame in frames if frame.markdown]
+        return page.replace(markdown="\n".join(texts)) if texts else page
 
     def take(self) -> Iterator[Page]:
         """Yield those that have come since the last call."""
@@ -102,6 +145,8 @@ def _with_content_or_error(page: Page) -> Page:
         return page.replace(markdown=markdown)
     elif forward := _forward_of(page):
         error = f"it forwards to another site, {forward}"
+    elif frames := _frames_of(page):
+        error = f"it has only frames, and none could be read, such as {frames[0]}"
     else:
         error = f"no text could be read from it ({page.content_type or 'no media type'})"
     return page.replace(error=error, markdown=None, is_unwanted=True)

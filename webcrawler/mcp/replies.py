@@ -3,8 +3,9 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..jobs.read import offset_of
 from ..model.errors import OptionError
 from ..model.page import Page
 from ..model.results import Finding
@@ -24,20 +25,26 @@ _SKIPS = {
 }
 
 
+class Reply(NamedTuple):
+    text: str
+    start: int = 0  # Where to begin, unless the call names an offset.
+
+
 class Parts:
     """Keeps the last long replies, so that their parts fit together and cost no request."""
 
     def __init__(self) -> None:
-        self._texts: dict[object, str] = {}
+        self._replies: dict[object, Reply] = {}
         self._lock = threading.Lock()
 
-    def of(self, tool: Callable[..., str], call: object, offset: int, *arguments: Any) -> str:
-        key = tool, arguments
-        text = (offset and self._texts.get(key)) or tool(call, *arguments)
+    def of(self, tool: Callable[..., Reply], call: object, offset: int | None, *given: Any) -> str:
+        key = tool, given
+        text, start = reply = (offset and self._replies.get(key)) or tool(call, *given)
+        offset = start if offset is None else offset
         with self._lock:
-            self._texts.pop(key, None)
+            self._replies.pop(key, None)
             if len(text) > _PART:
-                self._texts = dict([*self._texts.items(), (key, text)][-KEPT_TEXTS:])
+                self._replies = dict([*self._replies.items(), (key, reply)][-KEPT_TEXTS:])
         if offset >= len(text):
             raise OptionError("offset", f"is past the end: there are {len(text)} characters")
         if len(text) - offset <= _PART:
@@ -72,10 +79,15 @@ def shortened(text: str, length: int = 250) -> str:
     return printable(text if len(text) <= length else f"{text[: length - 3]}...")
 
 
-def page(page: Page, notes: list[str]) -> str:
+def page(page: Page, fragment: str, notes: list[str]) -> Reply:
     if scans := page.facts.scanned_pages:
         notes = [*notes, f"{counted(scans, 'page')} of it could not be read, being scans."]
-    return "\n".join([page.markdown or "", *(f"[{shortened(note)}]" for note in notes)])
+    if damaged := page.facts.damaged_pages:
+        notes = [*notes, f"{counted(damaged, 'page')} of it could not be read, being damaged."]
+    if (start := offset_of(page, fragment)) is None:
+        notes = [*notes, f"It has no #{fragment}, so it was read from its start."]
+    text = "\n".join([page.markdown or "", *(f"[{shortened(note)}]" for note in notes)])
+    return Reply(text, start or 0)
 
 
 def crawl(tally: Tally, advice: str) -> str:
@@ -95,17 +107,17 @@ def crawl(tally: Tally, advice: str) -> str:
     return "\n".join(lines)
 
 
-def hits(hits: Sequence[Hit], partial: Sequence[str]) -> str:
+def hits(hits: Sequence[Hit], partial: Sequence[str]) -> Reply:
     blocks = [
         f"Result {n}: {hit.url}\n{printable(' > '.join(hit.headings) or hit.title or '')}\n\n"
         f"{hit.text}"
         for n, hit in enumerate(hits, 1)
     ]
     notes = [f"[Only a part of {url} is stored: crawl_site can get more.]" for url in partial]
-    return "\n\n".join([*notes, *(blocks or ["No passage has any of these words."])])
+    return Reply("\n\n".join([*notes, *(blocks or ["No passage has any of these words."])]))
 
 
-def check(conclusion: Conclusion) -> str:
+def check(conclusion: Conclusion) -> Reply:
     result, summary = conclusion.result, conclusion.result.summary
     is_late = summary.stopped == "max_time"
     lines = [f"Checked {counted(summary.pages, 'page')}. {conclusion.sentence}"]
@@ -116,7 +128,7 @@ def check(conclusion: Conclusion) -> str:
     lines += map(shortened, filter(None, [conclusion.trouble, *summary.notes]))
     for finding in [*result.broken, *result.unverified]:
         lines += _finding(finding)
-    return "\n".join(lines)
+    return Reply("\n".join(lines))
 
 
 def _finding(finding: Finding) -> Iterable[str]:

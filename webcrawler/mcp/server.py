@@ -75,8 +75,11 @@ def server_for(tools: Tools) -> MCPServer:
         return server.tool(annotations=hints, structured_output=False)
 
     @tool()
-    async def read_page(context: Context, url: Url, offset: Offset = 0) -> str:
-        """Read a web page, PDF or office document as Markdown. A long one comes in parts."""
+    async def read_page(context: Context, url: Url, offset: Offset | None = None) -> str:
+        """Read a web page, PDF or office document as Markdown. A long one comes in parts.
+
+        Without `offset`, a URL with #anchor or #page=N is read from there on.
+        """
         return await run(context, lambda call: parts.of(tools.read_page, call, offset, url))
 
     @tool(reads_only=False)

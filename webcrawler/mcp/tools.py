@@ -59,13 +59,13 @@ class Tools:
         self._shared = SharedHosts()
         self._crawling: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
-    def read_page(self, call: Call, url: str) -> str:
+    def read_page(self, call: Call, url: str) -> replies.Reply:
         reading = Reading()
         crawl = self._run(call, reading_plan([_vetted("url", url)], self._options), reading)
         page = reading.pages[0]
         if page.error:
             raise CrawlError(f"{page.url}: {page.error}.{self._advice(page.url, page.error)}")
-        return replies.page(page, crawl.summary.notes)
+        return replies.page(page, url.strip().partition("#")[2], crawl.summary.notes)
 
     def crawl_site(self, call: Call, url: str, max_pages: int | None) -> str:
         path = self._path_for(url := _vetted("url", url))
@@ -85,7 +85,7 @@ class Tools:
             raise CrawlError(f"{trouble}.{self._advice(url, trouble)}")
         return replies.crawl(tally, self._advice(url))
 
-    def search(self, call: Call, query: str, site: str | None, limit: int) -> str:
+    def search(self, call: Call, query: str, site: str | None, limit: int) -> replies.Reply:
         stored = dict(self._stored_sites())
         paths = list(stored)
         if site:
@@ -101,7 +101,7 @@ class Tools:
         partial = [stored[path].seed for path in paths if stored[path].is_cut_short]
         return replies.hits(list(distinct.values())[:limit], partial)
 
-    def check_links(self, call: Call, url: str, max_pages: int | None) -> str:
+    def check_links(self, call: Call, url: str, max_pages: int | None) -> replies.Reply:
         options = self._options.replace(max_pages=max_pages or DEFAULT_PAGES)
         check = Check(url := _vetted("url", url), options, None, False, None)
         crawl = self._run(call, Plan.of(url, options), check)
@@ -135,9 +135,8 @@ class Tools:
         max_pages = max(max_pages or 0, stored.max_pages)  # A lower one would let pages go.
         is_raised = stored.is_cut_short and max_pages > stored.max_pages
         # A crawl that is under way carries on, with `refresh` too.
-        return options.replace(
-            max_pages=max_pages, auto_render=stored.auto_render, refresh=not is_raised
-        )
+        auto_render = stored.auto_render and options.auto_render
+        return options.replace(max_pages=max_pages, auto_render=auto_render, refresh=not is_raised)
 
     def _advice(self, url: str, error: str = "") -> str:
         if "private address" in error:

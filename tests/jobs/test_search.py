@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -30,7 +31,46 @@ TEXTS = {
     "hi2": "<p>कुतुब",
     "fr": "<p>Un café à Zürich, Straße. <a href=/unspoken>Voir</a>",
     "twin": "<p>Write it in C#.",
+    "faq": "<h1>Boats</h1><h2 id=oars>Oars</h2><p>Ash.<h2 id=sails>Sails</h2><p>Canvas.",
+    "confirm": "<p>Confirm the order.",
+    "configure": "<p>Configure the printer.",
 }
+# A query, and the one text that it must find first.
+SPELLINGS = [
+    ("ядро", "Сборка ядра"),
+    ("как отпугнуть крота", "Кротов отпугивает шум"),
+    ("елка", "Ёлка"),
+    ("замок", "за\u0301мок"),
+    ("شجرة", "غرس شَجَرَةً"),
+    ("مدرسه", "وبالمدرسة"),
+    ("احمد", "أحـــمد"),
+    ("كتاب", "کتاب\u200cها"),
+    ("2019", "٢٠١٩"),
+    ("שלום", "שָׁלוֹם"),
+    ("ספר", "והספרים"),
+    ("Auflage", "Auf&zwnj;lage"),
+    ("Häuser", "Ein Haus"),
+    ("Warning", "⚠️Warning"),
+    ("Hint", "ℹ️Hint"),
+    ("7450", "7450₽"),
+    ("Acme", "Acme™"),
+    ("ΔΡΟΜΟΣ", "των δρόμων"),
+    ("isik", "IŞIKLAR"),
+    ("istanbul", "İstanbul’da"),
+    ("ştiinţă", "științele"),
+    ("talossa", "talon katto"),
+    ("canciones", "una canción"),
+    ("l'école", "des écoles"),
+    ("lodz", "Łódź"),
+    ("duong", "đường phố"),
+    ("má", "má tôi"),
+    ("mã", "mã số"),
+    ("लडकियों", "लड़की"),
+    ("ข้าวผัด", "ฉันชอบกินข้าวผัดมาก"),
+    ("집에서", "집을 샀다"),
+    ("葛城", "葛\U000e0100城市"),
+    ("日本", "⽇本語"),
+]
 
 
 def routes(texts):
@@ -98,6 +138,57 @@ def test_a_query_is_never_syntax(manual, noise):
     assert found(manual, f"{noise} sessions {noise}") == ["view"]
 
 
+@pytest.fixture(scope="module")
+def languages(tmp_path_factory):
+    path = tmp_path_factory.mktemp("search") / "site.db"
+    texts = {n: f"<p>{text}" for n, (_, text) in enumerate(SPELLINGS)}
+    with closing(Server(routes(texts))) as site:
+        crawl(site, path)
+    return path
+
+
+@pytest.mark.parametrize("number", range(len(SPELLINGS)), ids=[x for x, _ in SPELLINGS])
+def test_a_word_is_found_whatever_its_ending_marks_and_neighbours(languages, number):
+    assert found(languages, SPELLINGS[number][0], 1) == [str(number)]
+
+
+def test_an_english_word_finds_none_that_only_begins_like_it(manual):
+    assert found(manual, "confirming") == ["confirm"]
+
+
+def test_the_index_needs_nothing_that_sqlite_3_26_lacks(manual):
+    """Its `unicode61` has fewer options, and refuses a file that names a newer one."""
+    with closing(sqlite3.connect(manual)) as connection:
+        schema = "".join(
+            sql or "" for (sql,) in connection.execute("SELECT sql FROM sqlite_master")
+        )
+    assert re.findall('tokenize = "(.*)"', schema) == ["porter ascii"]
+
+
+def test_an_index_of_an_older_version_is_rebuilt(serve, tmp_path, cli, monkeypatch):
+    site, path = serve(routes({"a": "<p>Ёлка"})), tmp_path / "site.db"
+    with monkeypatch.context() as patch:
+        for module in passages, indexing:
+            patch.setattr(module, "INDEX_VERSION", 1)
+        patch.setattr(indexing, "indexed_form", str)
+        crawl(site, path)
+    assert found(path, "елка") == ["a"]
+    crawl(site, path)
+    assert (found(path, "елка"), cli("search", path, "елка").err) == (["a"], "")
+
+
+def test_a_hit_names_its_own_section_however_small(manual):
+    [hit] = search_site(manual, "canvas")
+    assert (hit.url.rpartition("/")[2], hit.headings) == ("faq#sails", ["Boats", "Sails"])
+
+
+def test_one_page_does_not_crowd_out_an_answer_that_is_almost_as_good(serve, tmp_path):
+    many = "".join(f"<h2>Bay {n}</h2><p>Kelp grows." for n in range(5))
+    site = serve(routes({"a": many, "b": "<h2>Bay 9</h2><p>Kelp grows tall."}))
+    crawl(site, path := tmp_path / "site.db")
+    assert "b" in found(path, "kelp", 4)
+
+
 def test_hits_are_chunks(manual, cli):
     status, out, err = cli("search", manual, "sand", "dumping", "--format=jsonl")
     hits = list(map(json.loads, out.splitlines()))
@@ -105,7 +196,7 @@ def test_hits_are_chunks(manual, cli):
     assert hits[0].pop("score") > hits[1].pop("score")
     chunks = read_jsonl(manual.with_name("chunks.jsonl"))
     assert all(any(hit.items() < chunk.items() for chunk in chunks) for hit in hits)
-    assert "#dump\nCare > Backups\n\n    ## Backups\n" in cli("search", manual, "dumping").out
+    assert "#dump\nCare > Backups\n    **Dumping** a data" in cli("search", manual, "dumping").out
     assert cli("search", manual, "zebra")[:2] == (0, "")
     assert len(found(manual, "write", limit=2)) == 2
 
@@ -207,5 +298,5 @@ def test_a_query_imports_no_crawler(manual):
     code = "import sys; from webcrawler.cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", code, "search", manual, "sessions"]
     words = set(subprocess.check_output(command, text=True).split())
-    assert "sessions." in words
+    assert "**sessions**." in words
     assert words.isdisjoint({"pycurl", "turbohtml", "markdown_it", "bs4"})

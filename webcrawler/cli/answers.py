@@ -1,7 +1,11 @@
 """What `read`, `search` and `mcp` do. Each imports its own parts, since start-up is their cost."""
 
+import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from shutil import get_terminal_size
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -59,8 +63,8 @@ def search(state: str, words: Sequence[str], limit: int, format: str | None) -> 
     def say(note: str) -> None:
         click.echo(printable(note), err=True)
 
-    hits = search(state, " ".join(words), limit, say)
-    text = "".join(json_line(vars(hit)) if format == "jsonl" else _passage(hit) for hit in hits)
+    hits = search(state, query := " ".join(words), limit, say)
+    text = "".join(json_line(vars(x)) if format == "jsonl" else _passage(x, query) for x in hits)
     with suppress(BrokenPipeError):
         click.echo(text.encode(errors="replace"), nl=False)
     if not hits:
@@ -68,7 +72,7 @@ def search(state: str, words: Sequence[str], limit: int, format: str | None) -> 
     return OK
 
 
-def mcp(directory: str | None, **given: Any) -> int:
+def mcp(directory: str | None, no_auto_render: bool, **given: Any) -> int:
     from importlib.util import find_spec
 
     if find_spec("mcp") is None:
@@ -76,7 +80,7 @@ def mcp(directory: str | None, **given: Any) -> int:
         raise click.UsageError(f"mcp needs the MCP SDK: {advice}")
     from ..mcp.server import serve
 
-    serve(directory, given)
+    serve(directory, given | {"auto_render": False} if no_auto_render else given)
     return OK
 
 
@@ -84,7 +88,12 @@ def _shown(markdown: str) -> str:
     return CONTROLS.sub("\ufffd", markdown).rstrip()
 
 
-def _passage(hit: "Hit") -> str:
+def _passage(hit: "Hit", query: str) -> str:
+    from .excerpt import excerpt
+
     place = printable(" > ".join(hit.headings) or hit.title or "")
-    text = "".join(f"    {line}".rstrip() + "\n" for line in _shown(hit.text).split("\n"))
-    return f"{printable(hit.url)}\n{place}\n\n{text}\n"
+    is_styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    text = excerpt(hit.text, query, *(("\x1b[1m", "\x1b[0m") if is_styled else ("**", "**")))
+    width = min(get_terminal_size().columns, 100) - 4
+    lines = wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    return "\n    ".join([f"{printable(hit.url)}\n{place}", *lines]) + "\n\n"

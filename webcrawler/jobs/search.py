@@ -56,13 +56,8 @@ def search(
 
 
 def passages_of(page: Page) -> Iterator[Hit]:
-    """They are the chunks that `--chunks` writes by default."""
-    from ..model.urls import resolve
-    from ..sinks.base import is_content
-    from ..sinks.corpus.cutting import cut
+    """They are the default chunks, but a tiny section stays apart, so that a hit can name it."""
+    from ..sinks.corpus.chunks import chunks_of
 
-    if is_content(page):
-        for piece in cut(page.facts.markdown or "", page.facts.markdown_anchors, PASSAGE_SIZE):
-            has_anchor = piece.anchor and "#" not in page.url  # A hash route must stay whole.
-            url = resolve(page.url, f"#{piece.anchor}") if has_anchor else None
-            yield Hit(url or page.url, page.title, piece.headings, piece.text)
+    for chunk in chunks_of(page, PASSAGE_SIZE, joins_tiny=False):
+        yield Hit(chunk["url"], chunk["title"], chunk["headings"], chunk["text"])

@@ -6,15 +6,20 @@ know it may change the rows, and its stamp then shows that it is out of date.
 
 import json
 import sqlite3
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
 from .database import get_meta
-from .words import indexed_form, terms_of
+from .words import LINK_TARGET, stems_of, terms_of
 
-INDEX_VERSION = 1  # Raise this when the index's tables or its words change.
+INDEX_VERSION = 2  # Raise this when the index's tables or its words change.
 COMMON = 25_000  # Scoring more passages than this would take longer than starting the process.
+FREQUENT = 2_500  # The other forms of a word in so many passages cost more than they tell.
+SAME_PAGE = 0.95  # What a score keeps for each better hit on its page, so that others get a turn.
+SPARE_HITS = 20  # Those that may move up for it.
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,12 @@ def has_fresh_index(connection: sqlite3.Connection) -> bool:
 
 def best_passages(index: sqlite3.Connection, query: str, limit: int) -> list[Hit]:
     """Rank by BM25. A passage that several pages repeat is given once."""
-    terms, rarest = _affordable(index, terms_of(query), limit)
+    counts = {term: _count(index, term) for term in terms_of(query)}
+    if not _are_english(index, counts):  # English endings are known exactly, so stems are noise.
+        frequent = {term for term, count in counts.items() if count > FREQUENT}
+        others = (word for word in query.split() if frequent.isdisjoint(terms_of(word)[:1]))
+        counts |= {stem: _count(index, stem) for stem in stems_of(" ".join(others))}
+    terms, rarest = _affordable(counts, limit)
     if not terms:
         return []
     ranked = index.execute(
@@ -61,23 +71,38 @@ def best_passages(index: sqlite3.Connection, query: str, limit: int) -> list[Hit
         (" OR ".join(terms), " OR ".join(rarest), COMMON),
     )
     hits: dict[tuple[str, ...], Hit] = {}
+    given: Counter[str] = Counter()  # By page.
     for id, score in ranked:
-        row = index.execute("SELECT url, title, headings, text FROM passages WHERE id = ?", (id,))
-        for url, title, headings, text in row:
-            hit = Hit(url, title, json.loads(headings), text, float(f"{score:.4g}"))
-            hits.setdefault((headings, *indexed_form(text).split()), hit)
-        if len(hits) == limit:
+        row = "SELECT page, url, title, headings, text FROM passages WHERE id = ?"
+        page, url, title, headings, text = index.execute(row, (id,)).fetchone()
+        if (key := (headings, *LINK_TARGET.sub("]", text).split())) not in hits:
+            score *= SAME_PAGE ** given[page]
+            hits[key] = Hit(url, title, json.loads(headings), text, float(f"{score:.4g}"))
+            given[page] += 1
+        if len(hits) == limit + SPARE_HITS:
             break
-    return list(hits.values())
+    return sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
 
 
-def _affordable(
-    index: sqlite3.Connection, terms: list[str], limit: int
-) -> tuple[list[str], list[str]]:
-    """Return the terms that count for the score, and the rarest, of which a hit must have one."""
+def _are_english(index: sqlite3.Connection, terms: Iterable[str]) -> bool:
+    """Whether the passages that hold these terms tend to hold "the". A site may mix languages."""
+    sample = "SELECT rowid FROM passage_words(?) LIMIT 50"
+    shares = []
+    for term in filter(str.isascii, terms):
+        if ids := {id for (id,) in index.execute(sample, (term,))}:
+            english = {id for (id,) in index.execute(sample, (f"{term} AND the",))}
+            shares.append(len(ids & english) / len(ids))
+    return sum(shares) > len(shares) / 3
+
+
+def _count(index: sqlite3.Connection, term: str) -> int:
     count = "SELECT count(*) FROM (SELECT 1 FROM passage_words(?) LIMIT ?)"
-    counts = {x: index.execute(count, (x, COMMON)).fetchone()[0] for x in terms}
-    terms = sorted(filter(counts.get, terms), key=counts.__getitem__)
+    return int(index.execute(count, (term, COMMON)).fetchone()[0])
+
+
+def _affordable(counts: dict[str, int], limit: int) -> tuple[list[str], list[str]]:
+    """Return the terms that count for the score, and the rarest, of which a hit must have one."""
+    terms = sorted(filter(counts.get, counts), key=counts.__getitem__)
     totals = accumulate(map(counts.__getitem__, terms))
     rarest = [x for x, total in zip(terms, totals, strict=True) if total <= COMMON / 2]
     if sum(map(counts.__getitem__, rarest)) < limit:  # Such as a phrase that is seldom met.

@@ -1,58 +1,116 @@
-"""The words of a passage and of a query, spelt so that SQLite's tokenizer keeps what matters."""
+"""The words of a passage and of a query, spelt alike in every script.
+
+SQLite only splits them at ASCII signs and removes English endings, so its version doesn't matter.
+"""
 
 import re
-from unicodedata import normalize
+from functools import cache
+from itertools import pairwise
+from unicodedata import category, combining, digit, normalize
 
-TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
-MOST_TERMS = 64
+TOKENIZER = "porter ascii"
+MOST_TERMS = 128
+STEM_LENGTHS = (4, 6, 8)  # Words that begin alike count as forms of one, and the longer the more.
 
-_LINK_TARGET = re.compile(r"\]\(<?(?:https?|mailto):(?:[^\s()]|\([^\s()]*+\))*+\)")
+LINK_TARGET = re.compile(r"\]\(<?(?:https?|mailto):(?:[^\s()]|\([^\s()]*+\))*+\)")
 _SIGN = re.compile(r"\+\+(?<=\w\+\+)|#(?<=\b[A-Za-z]#)(?!\w)")  # C++ and C# are not C.
 _SIGN_NAMES = {"++": "plusplus ", "#": "sharp "}
-# Scripts without spaces between words: Thai and Lao, Burmese, Khmer, kana, Han, and also Hangul,
-# whose words carry their particles. It is compiled on first use, which most queries never reach.
-_UNSPACED = (
-    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
-    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+)"
-)
+# Letters that people type for each other, though Unicode doesn't relate them.
+_VARIANTS = dict(zip("’ıłøđħىیةکךםןףץँ", "'ilodhييهكכמנפצं", strict=True))
+_VARIANTS |= {"æ": "ae", "œ": "oe", "\N{ARABIC TATWEEL}": "", "\N{INFORMATION SOURCE}": " "}
+
+# Accents, the vowel points of Hebrew and Arabic, and selectors of a glyph. Other marks are letters.
+_OPTIONAL_MARK = "[\u0300-\u08ff\u1ab0-\u20ff\ufe00-\ufe2f\U000e0100-\U000e01ef]"
+# Scripts without spaces between words: Thai and Lao, Burmese, Khmer and kana; and then Han, and
+# Hangul, whose words carry their particles. In those two, one character may be a word.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
+SYLLABLES = "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+_SEMITIC = "\u05d0-\u05ea\u0620-\u06d3"  # Hebrew and Arabic add to a word at both ends.
+_ARABIC_ARTICLE = r"^(?:[وفبك]?ال|و?لل)(?=..)"
+_VIETNAMESE = "[ơưđ\u1ea0-\u1ef9]"
 _HAS_WORD = re.compile(r"[^\W_]").search
 # A manual seldom has these, so they would count for more than what a question is about.
-_ASKING = re.compile(
-    r"[Hh]ow|[Ww](hat|hy|ho|hich|here|hen)(['’]s)?|[Dd]o|[Dd]oes|[Cc]an|[Ss]hould|[Ii]|me|my|we"
-)
+_ASKING = re.compile(r"how|w(hat|hy|ho|hich|here|hen)('s)?|do|does|can|should|i|me|my|we")
 
 
 def indexed_form(markdown: str) -> str:
-    """Unspaced text becomes overlapping pairs of characters, since most of its words are two."""
-    parts = _parts(_LINK_TARGET.sub("]", markdown))
-    parts[1::2] = (" ".join([*_pairs(run), run[-1]]) for run in parts[1::2])
-    return " ".join(parts)
+    text = LINK_TARGET.sub("]", markdown)
+    parts = _parts(text)
+    parts[1::2] = (" ".join(_grams(run) + _syllables(run)) for run in parts[1::2])
+    return " ".join(parts + _accented(text))
 
 
 def terms_of(query: str) -> list[str]:
     """Return FTS5 phrases. `pg_stat_activity` is one, of three words that must come in a row."""
-    parts = _parts(re.sub("[\0\ud800-\udfff]", " ", query))
-    words = [word for text in parts[::2] for word in text.split() if _HAS_WORD(word)]
+    parts, words = _parts(query), _spaced_words(query)
     # A few words are likely a name, and count more where they stand together.
     together = [" ".join(words)] if 1 < len(words) <= 4 and len(parts) == 1 else []
+    if not query.isascii() and re.search(_VIETNAMESE, query):  # It has a space after each syllable.
+        together += map(" ".join, pairwise(words))
+    for run in parts[1::2]:
+        words += _grams(run) + _syllables(run)
+        together.append(" ".join(_grams(run)))
+    terms = dict.fromkeys(words + _accented(query) + together)
+    return ['"' + text.replace('"', " ") + '"' for text in terms][:MOST_TERMS]
+
+
+def stems_of(query: str) -> list[str]:
+    """Return FTS5 prefixes, which find the query's words with other endings, in any language."""
+    stems = []
+    for word in re.split("[ '-]", " ".join(_spaced_words(query))):
+        word = word.strip('.,:;!?()"')
+        if len(word) >= 3 and all(x.isalpha() or not x.isascii() for x in word):
+            stems += [word[:length] for length in STEM_LENGTHS if length <= len(word)]
+            stems += [word[:3]] if len(word) <= 4 or not word.isascii() else []
+    return [f'"{stem}"*' for stem in dict.fromkeys(stems)][:MOST_TERMS]
+
+
+def _spaced_words(query: str) -> list[str]:
+    words = list(filter(_HAS_WORD, " ".join(_parts(query)[::2]).replace("\0", " ").split()))
     if len(words) > 2:
         words = [word for word in words if not _ASKING.fullmatch(word)] or words
-    words = [re.sub(r"['’]s\W*$", "", word) for word in words]
-    for run in parts[1::2]:
-        words += _pairs(run)
-        together += [" ".join(_pairs(run))] if len(run) > 2 else []
-    terms = [f'"{run}"*' for run in parts[1::2] if len(run) == 1]
-    terms += ['"' + text.replace('"', " ") + '"' for text in words + together]
-    return list(dict.fromkeys(terms))[:MOST_TERMS]
+    return [re.sub(r"'s\W*$", "", word) for word in words]
 
 
 def _parts(text: str) -> list[str]:
-    """Return spaced and unspaced text in turn."""
-    is_ascii = text.isascii()
-    text = text if is_ascii else normalize("NFKC", text).replace("ß", "ss")
+    """Return folded text: in turn what is indexed as words, and a run that `_grams` takes apart."""
+    text = text.lower() if text.isascii() else normalize("NFC", "".join(map(_folded, text)))
     text = _SIGN.sub(lambda sign: _SIGN_NAMES[sign[0]], text)
-    return [text] if is_ascii else re.split(_UNSPACED, text)
+    has_no_runs = text.isascii() or max(text) < "\u05d0"  # The pattern is slow to compile.
+    return [text] if has_no_runs else re.split(f"([{UNSPACED}{SYLLABLES}]+|[{_SEMITIC}]+)", text)
 
 
-def _pairs(run: str) -> list[str]:
-    return [run[n : n + 2] for n in range(len(run) - 1)]
+@cache
+def _folded(character: str) -> str:
+    """Return it without case or optional marks. A joiner becomes nothing, and a sign a space."""
+    kind, plain = category(character), normalize("NFKD", character).casefold()
+    if character in _VARIANTS:
+        return _VARIANTS[character]
+    if plain != character:
+        plain = "".join(map(_folded, plain))
+        return f" {plain} " if kind == "So" and plain.isascii() else plain  # "™" is no ending.
+    is_nukta = combining(character) == 7  # A dot that Indic writers often leave out.
+    if kind == "Cf" or is_nukta or (kind[0] == "M" and re.match(_OPTIONAL_MARK, character)):
+        return ""
+    if kind == "Nd":
+        return str(digit(character))
+    return character if kind[0] in "LMN" or character.isascii() else " "
+
+
+def _grams(run: str) -> list[str]:
+    """Return overlapping pieces, by which a word is found without knowing where it starts."""
+    if re.match(f"[{_SEMITIC}]", run):
+        word = f"0{re.sub(_ARABIC_ARTICLE, '', run)}0"  # With its two ends marked.
+        return [word[n : n + 3] for n in range(len(word) - 2)]
+    letters = re.findall(r".\W*", run)  # Each with its marks.
+    return list(map("".join, pairwise(letters))) or letters
+
+
+def _syllables(run: str) -> list[str]:
+    return [character for character in run if character >= SYLLABLES[0]]
+
+
+def _accented(text: str) -> list[str]:
+    """Return the short words that have accents, as written. Only those tell "má" from "mã"."""
+    words = [] if text.isascii() else re.findall(r"\b\w{1,5}\b", normalize("NFC", text).lower())
+    return [word for word in words if re.search("[\xe0-\u024f\u1e00-\u1eff]", word)]

@@ -60,13 +60,13 @@ def server_for(tools: Tools) -> MCPServer:
         call = Call(monotonic() + CALL_SECONDS, watch := _Watch(context))
         try:
             async with asyncio.timeout(CALL_SECONDS + ENDING_SECONDS):
-                return await to_thread.run_sync(work, call, limiter=threads)
+                return await to_thread.run_sync(work, call, abandon_on_cancel=True, limiter=threads)
         except TimeoutError:
             raise ToolError("the time ran out: make the same call again in a moment") from None
         except (CrawlError, OptionError, OSError) as error:
             raise ToolError(shortened(str(error), 2000)) from None
         finally:
-            watch.is_awaited = False  # asyncio's own way of cancelling leaves the thread running.
+            watch.is_awaited = False  # A cancelled call's thread runs on until it sees this.
 
     def tool(*, reads_only: bool = True, uses_web: bool = True) -> Callable[[Any], Any]:
         hints = ToolAnnotations(
@@ -125,7 +125,6 @@ class _Watch:
 
     def __call__(self, pages: int, queued: int) -> bool:
         try:
-            from_thread.check_cancelled()
             if self.is_awaited and pages > self._pages and monotonic() >= self._due:
                 self._pages, self._due = pages, monotonic() + PROGRESS_SECONDS
                 message = f"{counted(pages, 'URL')} done, {queued:,} queued"

@@ -13,6 +13,7 @@ from tests.crawl.simulated import SITES, simulate
 from tests.support import reply, rows
 from webcrawler import crawl_site
 from webcrawler.crawl import traps
+from webcrawler.extract import sketch
 
 # `python -m benchmarks traps` has these too. They are slow, and others here are of their kind.
 SLOW = [
@@ -135,13 +136,30 @@ def test_a_bare_pager_is_followed_for_its_files_but_not_for_its_exports(
     assert ("/get?id=120" in site.local(crawl_site(f"{site.url}/l?p=0"))) == has_all
 
 
-def test_large_pages_of_one_size_are_told_apart_by_their_titles(small_budget):
+def test_a_calendar_is_not_kept_alive_by_its_own_pdfs(serve, small_budget):
+    def answer(request):
+        n = int(request.path.partition("=")[2])
+        if ".pdf" in request.path:
+            reply("x" * (n + 1), type="application/pdf")(request)
+        else:
+            reply(page("", (f"/chart.pdf?m={n}", "PDF"), (f"/chart?m={n + 1}", "»")))(request)
+
+    site = serve({"/robots.txt": "", "/": "", "/about": ""} | MISSING, default=answer)
+    assert len(list(crawl_site(f"{site.url}/chart?m=0", max_pages=300))) < 150
+
+
+def test_large_pages_of_one_size_are_told_apart_by_their_titles(small_budget, monkeypatch):
+    monkeypatch.setattr(sketch, "HUGE_PAGE", 5000)
+
     def answer(path):
         n = int(path[3:-5] or 0)
         link = f"<a href=/p/{min(n + 1, 150):03}.html>Next</a>"
-        return f"<title>{word(n)}</title>{link}<!--{'x' * 60_000}-->"
+        return f"<title>{title(n)}</title>{link}<!--{'x' * 5000}-->"
 
+    title = word
     assert simulate(answer, 1000)[0][-1] == "/p/150.html"
+    title = lambda n: "Same"  # noqa: E731
+    assert simulate(answer, 1000)[0][-1] != "/p/150.html"
 
 
 def test_check_finds_a_broken_link_behind_a_run_of_dull_pages(serve, cli):

@@ -58,6 +58,13 @@ class Seen:
         return bool(self.add([hash(parts)]))
 
 
+def _is_export(page: Page) -> bool:
+    """Whether a file is only a page in another format, as `/chart.pdf?month=3` is of `/chart`."""
+    address, _, query = page.url.partition("?")
+    is_of_parent = query and address.rpartition(".")[0] == (page.parent or "").partition("?")[0]
+    return bool(is_of_parent or _EXPORT.search(page.content_type or "text/"))
+
+
 class Novelty:
     def __init__(self) -> None:
         self._seen = Seen()
@@ -74,7 +81,7 @@ class Novelty:
         if page.error or page.redirect:
             return Appraisal(Worth.STALE)
         if not facts.sketch:  # A page that needs none, or a file, of which we know the size.
-            is_file = facts.parsed or not _EXPORT.search(page.content_type or "text/")
+            is_file = facts.parsed or not _is_export(page)
             is_real = facts.is_html or (is_file and self._seen.is_new(pattern, facts.size))
             return Appraisal(Worth.REAL if is_real else Worth.STALE)
         if not query and (name := unquote(url.rpartition("/")[2])) and not name.isdigit():

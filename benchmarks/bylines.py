@@ -39,7 +39,10 @@ def figures() -> Iterator[Figure]:
     with open(path, encoding="utf-8") as file:
         labels = {row["id"]: row for row in map(json.loads, file)}
     pages = samples(set_aside=True)
-    ours = [extract_meta(page.document()) for page in pages]
+    ours = []
+    for document in (page.document() for page in pages):
+        extract_meta(document)
+        ours.append(vars(document.facts))
     asked = "".join(json.dumps([page.html, page.url]) + "\n" for page in pages)
     answers = subprocess.check_output([PEERS_PYTHON, "-Wignore", PEER], input=asked, text=True)
     theirs = list(map(json.loads, answers.splitlines()))

@@ -12,7 +12,6 @@ from unittest.mock import patch
 from webcrawler.cli.main import run as run_command
 from webcrawler.crawl.workers.processes import ProcessWorkers
 from webcrawler.crawl.workers.protocol import Done, Job
-from webcrawler.model.facts import Facts
 from webcrawler.model.page import Page
 from webcrawler.model.task import Attempt
 
@@ -28,7 +27,8 @@ def answers(with_references: bool) -> dict[str, bytes]:
         links = URLS[n * 10 + 1 : n * 10 + 11] + URLS[:30]
         links += [URLS[n * (7919 + step) % PAGES] for step in range(50 - len(links))]
         references = [(number, "", "Link text") for number in range(50)] if with_references else []
-        page = Page(url, 200, title=f"Page {n}", links=links, facts=Facts(references=references))
+        page = Page(url, 200, title=f"Page {n}", links=links)
+        page.facts.references = references
         pickled[url] = pickle.dumps(Attempt(page))
     return pickled
 

@@ -49,18 +49,19 @@ def big_site(pages: int) -> Iterator[Page]:
         parent = (n - 1) // FAN_OUT
         depths.append(depths[parent] + 1 if n else 0)
         page = Page(url, 200, depths[n], urls[parent] if n else None, content_type="text/html")
-        page = page.replace(seconds=chance.lognormvariate(-2, 0.9), parsed=True, digest=str(n))
+        facts = page.facts
+        facts.seconds, facts.parsed, facts.digest = chance.lognormvariate(-2, 0.9), True, str(n)
         text = ". ".join(f"{chance.random()} is a sentence" for _ in range(60)).encode()
         seo = Seo(f"All about item {n}", f"Item {n}", "en", 300, 1, sample=sample_of(text))
-        page = page.replace(seo=seo._asdict())
+        facts.seo = seo._asdict()
         if n >= pages - FINDINGS:
             page = page.replace(status=404, error="HTTP 404 Not Found")
         else:
             children = urls[n * FAN_OUT + 1 : (n + 1) * FAN_OUT + 1]
             title = f"Item {n} and everything that goes with it | The Shop"
             links = list(dict.fromkeys(children + chance.sample(urls, LINKS - len(children))))
-            references = [(number, "", texts[link]) for number, link in enumerate(links)]
-            page = page.replace(title=title, links=links, references=references)
+            facts.references = [(number, "", texts[link]) for number, link in enumerate(links)]
+            page = page.replace(title=title, links=links)
         yield page
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from webcrawler.config.options import Options
 from webcrawler.config.plan import Plan
-from webcrawler.fetch.verdict import judge, looks
+from webcrawler.fetch.verdict import judge, note_looks
 from webcrawler.model.urls import clean, resolve
 from webcrawler.read.document import Body
 from webcrawler.read.html import HtmlDocument
@@ -22,6 +22,7 @@ def figures() -> Iterator[Figure]:
         if judgement := judge(document, is_success=True):
             print(f"  {judgement.verdict}: {url} ({document.title})")
             flagged += 1
-        suspected += bool(looks(document, wants_gist=False).get("looks_like"))
+        note_looks(document, wants_gist=False)
+        suspected += bool(document.facts.looks_like)
     yield Figure(f"flagged, of {len(pages):,} real pages", flagged, at_most=0)
     yield Figure("compared with other pages for their looks", suspected)

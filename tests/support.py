@@ -15,7 +15,8 @@ from pathlib import Path
 from socketserver import TCPServer
 
 from webcrawler.extract import EXTRACTORS
-from webcrawler.model.page import ROW_FIELDS, Page
+from webcrawler.model.facts import Facts
+from webcrawler.model.page import ROW_FIELDS
 from webcrawler.model.task import MADE_UP_NAME
 from webcrawler.read.document import Body
 from webcrawler.read.html import HtmlDocument
@@ -235,11 +236,21 @@ def rows(pages):
 def extracted(markup, plan):
     """The facts that a plan's extractors find in a page at its first seed."""
     document = HtmlDocument(Body(plan.seeds[0], markup.encode(), charset="utf-8"), plan)
-    page = Page(plan.seeds[0]).replace(**document.found())
+    document.read_links()
     for name, extractor in EXTRACTORS.items():
         if name in plan.extractors:
-            page = page.replace(**extractor.load()(document))
-    return page.facts
+            extractor.load()(document)
+    return document.facts
+
+
+def facts_of(**values):
+    facts = Facts()
+    vars(facts).update(values)
+    return facts
+
+
+def with_facts(page, **values):
+    return page.replace(facts=facts_of(**vars(page.facts) | values))
 
 
 def read_jsonl(path):

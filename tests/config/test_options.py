@@ -2,12 +2,10 @@ import re
 
 import pytest
 
-from tests.config import keywords
 from webcrawler import crawl_site
 from webcrawler.config.checks import FieldRule
-from webcrawler.config.options import (
-    Options,
-)
+from webcrawler.config.keywords import CrawlOptions, FetchOptions, ImageOptions
+from webcrawler.config.options import FETCH_OPTIONS, IMAGE_OPTIONS, OPTIONS, Options
 
 
 @pytest.mark.parametrize(
@@ -87,7 +85,9 @@ def test_field_rules():
 
 
 def test_the_typed_keywords_are_up_to_date():
-    assert keywords.PATH.read_text() == keywords.source()
+    assert FetchOptions.__optional_keys__ == set(FETCH_OPTIONS)
+    assert ImageOptions.__optional_keys__ == set(IMAGE_OPTIONS)
+    assert CrawlOptions.__optional_keys__ == set(OPTIONS)
 
 
 @pytest.mark.parametrize("name", ["X-Monkey", "X-Author", "X-Keyboard", "Accept-Language"])

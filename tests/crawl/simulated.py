@@ -7,7 +7,7 @@ from webcrawler.config.plan import Plan
 from webcrawler.crawl.policy import LinkPolicy
 from webcrawler.extract.directives import extract_directives
 from webcrawler.extract.sketch import extract_sketch
-from webcrawler.fetch.verdict import looks
+from webcrawler.fetch.verdict import note_looks
 from webcrawler.model.page import Page
 from webcrawler.read.document import Body
 from webcrawler.read.html import HtmlDocument
@@ -22,8 +22,11 @@ def read(url, html):
     if html is None:
         return Page(url, 404, error="HTTP 404")
     document = HtmlDocument(Body(url, html.encode(), "text/html", "utf-8"), PLAN)
-    facts = document.found() | extract_directives(document) | extract_sketch(document)
-    return Page(url, 200).replace(**facts | looks(document, wants_gist=False))
+    document.read_links()
+    extract_directives(document)
+    extract_sketch(document)
+    note_looks(document, wants_gist=False)
+    return document.into(Page(url, 200))
 
 
 def simulate(answer, most):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support import extracted, html, read_jsonl, redirect, reply, rows
+from tests.support import extracted, facts_of, html, read_jsonl, redirect, reply, rows
 from webcrawler import check_site, crawl_site
 from webcrawler.config.options import Options
 from webcrawler.config.plan import Plan
@@ -322,7 +322,7 @@ def test_an_offer_to_sign_out_is_seen_in_any_language(markup, offers):
 
 def test_a_page_that_an_older_release_stored_keeps_its_verdicts():
     links = ["http://site.test/a", "http://site.test/b"]
-    page = Page("http://site.test/", links=links).replace(acting_links=links[:1])
+    page = Page("http://site.test/", links=links, facts=facts_of(acting_links=links[:1]))
     assert list(Controls(True, print).refused_on(page)) == links[:1]
 
 

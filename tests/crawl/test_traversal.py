@@ -10,6 +10,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from tests.support import facts_of, with_facts
 from webcrawler.config.options import Options
 from webcrawler.config.plan import Plan
 from webcrawler.crawl import stages as stages_module
@@ -40,7 +41,7 @@ def answer(site, url):
     url = url.removesuffix(AGAIN)
     match site.get(url, []):
         case To(target, sets_cookie):
-            return Page(url, redirect=target).replace(set_cookie=sets_cookie)
+            return Page(url, redirect=target, facts=facts_of(set_cookie=sets_cookie))
         case "barred":
             return Page(url, skip="robots")
         case links:
@@ -210,7 +211,7 @@ def endless_answer(kinds, url):
     links = list(dict.fromkeys(ORIGIN + link.format(**steps) for link in links))
     page = Page(url, 200, links=links)
     return (
-        page.replace(parsed=True, sketch=[says, [says], [], [], [], False, []])
+        with_facts(page, parsed=True, sketch=[says, [says], [], [], [], False, []])
         if may_vary(url)
         else page
     )

@@ -6,7 +6,8 @@ import pytest
 
 from tests.support import html, in_turn, read_jsonl, reply
 from webcrawler import crawl_site
-from webcrawler.extract.directives import header_canonical, header_directives
+from webcrawler.extract.directives import header_canonical, note_robots_header
+from webcrawler.model.facts import Facts
 
 LINK = "<link rel=canonical href=/guide>"
 API = '</wp-json/>; rel="https://api.w.org/"'
@@ -52,13 +53,18 @@ def test_rows_the_sitemap_and_the_index_agree(serve, cli, tmp_path):
         assert (row["markdown"] is not None) == case[-1], case
 
 
+def told_by(header):
+    note_robots_header(facts := Facts(), [header], "webcrawler")
+    return facts.noindex, facts.nofollow
+
+
 def test_what_googlebot_is_told_does_not_stop_the_crawl():
-    assert header_directives(["googlebot: none"], "webcrawler") == {"noindex": True}
+    assert told_by("googlebot: none") == (True, False)
 
 
 def test_a_date_with_a_comma():
     header = "unavailable_after: Fri, 25 Jun 2010 15:00:00 PST, nofollow"
-    assert header_directives([header], "webcrawler") == {"noindex": True, "nofollow": True}
+    assert told_by(header) == (True, True)
 
 
 @pytest.mark.parametrize(

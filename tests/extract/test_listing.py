@@ -15,9 +15,9 @@ def posts(count=3, date="<time>2024年3月5日</time>", href="/p/{}"):
 
 
 def facts(html, url="https://h.org/x/"):
-    return extract_listing(
-        HtmlDocument(Body(url, html.encode(), charset="utf-8"), Plan([], Options()))
-    )
+    document = HtmlDocument(Body(url, html.encode(), charset="utf-8"), Plan([], Options()))
+    extract_listing(document)
+    return vars(document.facts)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,11 @@ def docx(words):
 def read(reader, data, plan=PLAN):
     data = data.encode() if isinstance(data, str) else data
     document = reader(Body("http://x.test/a/b.c", data), plan)
-    return {"title": document.title, **document.found()}
+    return vars(document.facts) | {
+        "title": document.title,
+        "links": list(document.links),
+        "error": document.problem,
+    }
 
 
 def site_of(serve, files, **others):
@@ -186,7 +190,7 @@ def test_markdown_is_kept_as_written_but_for_its_links(source, links, markdown):
 
 
 def test_plain_links_leave_their_text():
-    plan = Plan([], Options().replace(plain_links=True)).extracting("markdown")
+    plan = Plan([], Options(plain_links=True)).extracting("markdown")
     assert read(read_markdown, "a | [b](c)", plan)["markdown"] == "a | b\n"
 
 

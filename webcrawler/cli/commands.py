@@ -63,7 +63,7 @@ def check(
     job = Check(targets, options, base, external, baseline)
     is_large = job.directory and len(job.directory.served.pages) >= LARGE_DIRECTORY
     if is_large and given["processes"] is None and options.cluster is None:
-        options = options.replace(processes=min(_cores(), options.per_host))
+        options.processes = min(_cores(), options.per_host)
     sinks = [job, *map(job.sink_for, destinations)]
     terminal = Terminal(Plan.of(job.seeds, options), sinks).run()
     conclusion = job.conclusion

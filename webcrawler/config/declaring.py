@@ -1,4 +1,4 @@
-"""How an option is declared. Its flag, keyword, config key and help are derived from that."""
+"""How an option is declared. Its flag, config key and help are derived from that."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,7 +25,6 @@ class Resume(Enum):
 class Option:
     default: Any
     check: Check
-    takes: str  # The type of its Python keyword.
     metavar: str | None = None  # A switch has none.
     help: str | None = None  # An option without it is for Python only.
     flag: str | None = None  # Only if it differs from the option's name.
@@ -43,37 +42,34 @@ def option(default: Any, *details: Any, **more: Any) -> Any:
 
 
 def switch(help: str, **more: Any) -> Any:
-    return option(False, checks.switch, "bool", None, help, **more)
+    return option(False, checks.switch, None, help, **more)
 
 
 def count(default: int | None, help: str, least: int = 1, **more: Any) -> Any:
-    return option(default, partial(arguments.count, least=least), "int", "N", help, **more)
+    return option(default, partial(arguments.count, least=least), "N", help, **more)
 
 
 def seconds(default: float | None, help: str, allow_zero: bool = False, **more: Any) -> Any:
     check = partial(checks.seconds, allow_zero=allow_zero)
-    return option(default, check, "float", "SECONDS", help, **more)
+    return option(default, check, "SECONDS", help, **more)
 
 
-def text(check: Check, metavar: str, help: str, takes: str = "str", **more: Any) -> Any:
-    return option(None, check, takes, metavar, help, **more)
+def text(check: Check, metavar: str, help: str, **more: Any) -> Any:
+    return option(None, check, metavar, help, **more)
 
 
 def path(help: str, metavar: str = "FILE", **more: Any) -> Any:
-    return text(checks.file_path, metavar, help, "Path", **more)
+    return text(checks.file_path, metavar, help, **more)
 
 
 def choice(choices: tuple[str, ...], help: str, **more: Any) -> Any:
     """The first choice is the default."""
-    takes = f"Literal[{', '.join(map(repr, choices))}]"
-    return option(
-        choices[0], partial(checks.choice, choices), takes, "|".join(choices), help, **more
-    )
+    return option(choices[0], partial(checks.choice, choices), "|".join(choices), help, **more)
 
 
-def several(check: Check, metavar: str, help: str, takes: str = "Texts", **more: Any) -> Any:
-    return option((), partial(checks.each, check), takes, metavar, f"{help} Repeatable.", **more)
+def several(check: Check, metavar: str, help: str, **more: Any) -> Any:
+    return option((), partial(checks.each, check), metavar, f"{help} Repeatable.", **more)
 
 
 def pairs(check: Check, metavar: str, help: str, **more: Any) -> Any:
-    return option((), check, "Pairs", metavar, f"{help} Repeatable.", **more)
+    return option((), check, metavar, f"{help} Repeatable.", **more)

@@ -16,7 +16,7 @@ NEVER, HIGHER, MORE = Resume.NEVER, Resume.HIGHER, Resume.MORE
 
 
 # fmt: off
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Scope:
     """What is crawled"""
 
@@ -25,12 +25,12 @@ class Scope:
         ("host", "subdomains", "path", "any"), "Which links belong to the site.", resume=NEVER,
         safe=("host", "subdomains", "path"))
     include: tuple[re.Pattern[str], ...] = several(
-        checks.regex, "REGEX", "Follow only URLs that match.", "Patterns", resume=NEVER, safe=True)
+        checks.regex, "REGEX", "Follow only URLs that match.", resume=NEVER, safe=True)
     exclude: tuple[re.Pattern[str], ...] = several(
-        checks.regex, "REGEX", "Skip URLs that match.", "Patterns", resume=MORE, safe=True)
+        checks.regex, "REGEX", "Skip URLs that match.", resume=MORE, safe=True)
     follow: str | Callable[..., Any] | None = text(
         checks.follow_rule, "CSS", "Follow only the links that match, or lie inside a match.",
-        "Follow", resume=NEVER, safe=True)
+        resume=NEVER, safe=True)
     dedupe: str = choice(
         ("standard", "loose", "no-query"), "When two URLs are one page.", resume=NEVER, safe=True)
     ignore_params: tuple[str, ...] = several(
@@ -47,18 +47,18 @@ class Scope:
         None, "Most rows for each host, redirects aside.", resume=NEVER, safe=True)
     max_time: float | None = seconds(None, "Time for the whole run.", taken_by="images", safe=True)
     max_size: int = option(
-        "32MB", checks.size, "int | str", "SIZE", "Largest response, after decompression.",
+        "32MB", checks.size, "SIZE", "Largest response, after decompression.",
         taken_by="fetch", safe=True)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Pace:
     """Pace"""
 
     max_workers: int = count(16, "Requests in flight, over all hosts.", safe=True)
     per_host: int = count(6, "Requests in flight to one host.", taken_by="images", safe=True)
     requests_per_second: float | None = text(
-        amount, "RATE", "Limit over all hosts.", "float", taken_by="images", safe=True)
+        amount, "RATE", "Limit over all hosts.", taken_by="images", safe=True)
     delay: float = seconds(
         0, "Wait between requests to one host; a larger Crawl-delay wins.", allow_zero=True,
         taken_by="images", safe=True)
@@ -69,27 +69,27 @@ class Pace:
         120, "How long to wait for a host that has answered before.", allow_zero=True,
         taken_by="images", safe=True)
     processes: int = count(1, "Fetch and parse in N worker processes.", safe=True)
-    cluster: Any = text(checks.cluster, "ADDRESS", "Fetch and parse on this Dask cluster.", "Any")
+    cluster: Any = text(checks.cluster, "ADDRESS", "Fetch and parse on this Dask cluster.")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Access:
     """Access"""
 
     user_agent: str = option(
-        DEFAULT_USER_AGENT, checks.header_value, "str", "TEXT", "Also picks the robots.txt rules.",
+        DEFAULT_USER_AGENT, checks.header_value, "TEXT", "Also picks the robots.txt rules.",
         taken_by="fetch")
     headers: Mapping[str, str] = pairs(
         checks.header_map, "'NAME: VALUE'", "Send this to the seeds' hosts.", flag="--header",
         taken_by="fetch")
     cookies: str | tuple[Cookie, ...] | None = text(
-        checks.cookie_source, "FILE", "A Netscape cookie file.", "Cookies", taken_by="fetch")
+        checks.cookie_source, "FILE", "A Netscape cookie file.", taken_by="fetch")
     login: str | None = text(checks.web_url, "URL", "Fill in and send the form on this page first.")
     login_fields: Mapping[str, str] = pairs(
         checks.login_fields, "NAME=VALUE",
         "A field of that form; NAME=env:VAR reads the environment.", flag="--login-field")
-    auth: Any = option(None, checks.auth, "Auth", taken_by="fetch")
-    session: SessionSettings | None = option(None, settings_of, "Session", taken_by="fetch")
+    auth: Any = option(None, checks.auth, taken_by="fetch")
+    session: SessionSettings | None = option(None, settings_of, taken_by="fetch")
     proxy: str | None = text(
         checks.nonempty, "URL", "An HTTP, HTTPS or SOCKS proxy.", taken_by="fetch")
     ca_bundle: str | None = path("Certificates to trust.", taken_by="fetch")
@@ -98,7 +98,7 @@ class Access:
     allow_private: bool = switch("Connect to any private address.", taken_by="fetch")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Extraction:
     """What is taken from a page"""
 
@@ -118,7 +118,7 @@ class Extraction:
         checks.css_selector, "CSS", "Leave this out of Markdown.", resume=NEVER, safe=True)
     plain_links: bool = switch("In Markdown, a link's text alone.", resume=NEVER, safe=True)
     documents: bool = option(
-        True, checks.switch, "bool", None, "Leave PDF and office files out of Markdown.",
+        True, checks.switch, None, "Leave PDF and office files out of Markdown.",
         flag="--no-documents", resume=NEVER, safe=True)
     trust_status: bool = switch(
         "Take each response for what its status says.", taken_by="fetch", safe=True)
@@ -131,23 +131,23 @@ class Extraction:
         checks.css_selector, "CSS", "Wait for this when rendering.", resume=NEVER, safe=True)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Output:
     """Output"""
 
     items: str | None = text(
-        checks.items_file, "FILE", "Write --item's records, as .jsonl, .csv or .parquet.", "Path",
+        checks.items_file, "FILE", "Write --item's records, as .jsonl, .csv or .parquet.",
         safe=True)
     markdown_dir: str | None = path("Write a Markdown file per page.", "DIR", safe=True)
     chunks: str | None = path("Write the Markdown in pieces, as JSONL; - is stdout.", safe=True)
     chunk_size: int = count(2000, "Most characters in a chunk.", safe=True)
     llms_txt: str | None = path("Write an index in the llms.txt format.", safe=True)
     audit: str | None = text(
-        checks.table_file, "FILE", "Write the report's audit, as .csv or .jsonl.", "Path",
+        checks.table_file, "FILE", "Write the report's audit, as .csv or .jsonl.",
         safe=True)
     redirect_report: str | None = text(
         checks.table_file, "FILE", "Write where each seed and redirect ends, as .csv or .jsonl.",
-        "Path", safe=True)
+        safe=True)
     indexable: bool = switch(
         "Markdown and chunks only for pages that a search index wants.", safe=True)
     prune: bool = switch("Delete the Markdown files of pages that are gone.", safe=True)

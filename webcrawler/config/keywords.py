@@ -1,4 +1,4 @@
-"""The options' types, for editors: `python -m tests.config.keywords` writes it."""
+"""What each option takes as a Python keyword, for editors and type checkers."""
 
 import os
 import re

@@ -1,7 +1,6 @@
 """`Options`: the groups together, checked, with what follows from them."""
 
 from collections.abc import Iterable, Mapping
-from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
@@ -39,18 +38,18 @@ _DEPENDENCIES = (
 )
 
 
-@dataclass(frozen=True, repr=False)  # No repr: some values are secrets.
+@dataclass(repr=False)  # No repr: some values are secrets.
 class Options(Scope, Pace, Access, Extraction, Output):
     """The checked options of a crawl. `None` given for any of them means its default."""
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():
             value = option.default if getattr(self, name) is None else getattr(self, name)
-            vars(self)[name] = None if value is None else option.check(name, value)
+            setattr(self, name, None if value is None else option.check(name, value))
         if self.session is not None:
-            vars(self).update(self._taken_from(self.session))
+            self._take_from(self.session)
         if self.force_prune and self.markdown_dir:
-            vars(self)["prune"] = True
+            self.prune = True
         for name, needed, problem in _DEPENDENCIES:
             if getattr(self, name) and not getattr(self, needed):
                 raise OptionError(name, problem)
@@ -67,28 +66,23 @@ class Options(Scope, Pace, Access, Extraction, Output):
             raise TypeError(f"{problem}. Did you mean {guess!r}?" if guess else problem)
         return cls(**keywords)
 
-    def replace(self, **checked: object) -> Self:
-        """Return a copy with these values, which are not checked again."""
-        options = copy(self)
-        vars(options).update(checked)
-        return options
-
     def only(self, *names: str) -> "Options":
         """Return a copy in which all other options have their defaults."""
-        return Options().replace(**{name: getattr(self, name) for name in names})
+        options = Options()
+        for name in names:
+            setattr(options, name, getattr(self, name))
+        return options
 
-    def _taken_from(self, session: SessionSettings) -> dict[str, object]:
+    def _take_from(self, session: SessionSettings) -> None:
         """An option that is given outright wins over the session's."""
         taken = {name.lower() for name in self.headers}
         taken |= {"user-agent"} if self.user_agent != DEFAULT_USER_AGENT else set()
         headers = {name: x for name, x in session.headers.items() if name.lower() not in taken}
         bundle = session.verify if isinstance(session.verify, str) else None
-        return {
-            "headers": {**checks.header_map("session", headers), **self.headers},
-            "auth": self.auth or (session.auth and checks.auth("session", session.auth)),
-            "ca_bundle": self.ca_bundle or bundle,
-            "insecure": self.insecure or not (session.verify or self.ca_bundle),
-        }
+        self.headers = {**checks.header_map("session", headers), **self.headers}
+        self.auth = self.auth or (session.auth and checks.auth("session", session.auth))
+        self.insecure = self.insecure or not (session.verify or self.ca_bundle)
+        self.ca_bundle = self.ca_bundle or bundle
 
     @property
     def may_render(self) -> bool:

@@ -38,9 +38,13 @@ def ask(follow: Follow, page: Page, options: Options) -> Page:
             invalid.setdefault(shown(reference), "")
         elif url.startswith(WEB_SCHEMES):
             urls.append(clean(url, options.ignore_params, options.may_render))
-    return page.replace(
-        has_choice=True, chosen_links=list(dict.fromkeys(urls)), invalid_links=invalid
+    facts = page.facts
+    facts.has_choice, facts.chosen_links, facts.invalid_links = (
+        True,
+        list(dict.fromkeys(urls)),
+        invalid,
     )
+    return page
 
 
 def _listed(returned: Iterable[str | None] | None) -> list[str]:

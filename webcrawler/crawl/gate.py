@@ -38,7 +38,9 @@ class Gate:
         if isinstance(rules, str):
             return Task(rules, Kind.ROBOTS)
         if lists_sitemaps:
-            return task.unrequested().replace(sitemaps=_sitemaps(url, rules))
+            listing = task.unrequested()
+            listing.facts.sitemaps = _sitemaps(url, rules)
+            return listing
         if isinstance(rules, Unreadable):
             return self._bar(task, rules)
         return (rules.crawl_delay or 0) if rules.allows(url) else task.unrequested(skip="robots")

@@ -89,8 +89,9 @@ class Judge:
             page = self._as_notice(page) or self._as_soft_404(page) or self._as_displaced(page)
         self.remember(page)
         # Only these gists are of any use after a resume.
-        is_needed = page.facts.looks_like or page.facts.gist is None or self._is_known_good(page)
-        return page if is_needed else page.replace(gist=None)
+        if page.facts.gist and not (page.facts.looks_like or self._is_known_good(page)):
+            page.facts.gist = None
+        return page
 
     def remember(self, page: Page) -> None:
         """Take a page that has been judged, in this run or an earlier one."""
@@ -124,7 +125,8 @@ class Judge:
             is_login_page = is_login_url(page.url) or page.url == self._plan.options.login
             has_one_address = is_repeated and len(set(map(path_of, urls))) == 1
             if is_login_page or has_one_address or page.url == self._redirected_to:
-                return page.replace(verdict=verdict)
+                page.facts.verdict = verdict
+                return page
         evidence = f"{_NOTICES[verdict]} was served in the page's place"
         return rejected(page, verdict, evidence) if is_notice else None
 
@@ -152,7 +154,7 @@ class Judge:
         has_no_links = self._is_known_good(page) and not links_into_site(page.url, page.links)
         if not (has_no_links or self._sites[origin_of(page.url)].has_template):
             return page
-        page = page.replace(lacks_template=True)
+        facts.lacks_template = True
         earlier = None if self._plan.options.force_prune else self._earlier(Task(page.url))
         if earlier and has_lost_its_text(page, earlier.title, earlier.facts.seo.get("words", 0)):
             evidence = "a short page outside the site's template stands where a longer one was"

@@ -22,11 +22,11 @@ class ContentWatch:
 
     def add(self, page: Page) -> None:
         self._documents += page.facts.is_html
-        if page.items:
+        if page.records:
             self._item = None
         if page.facts.chosen_links:
             self._follow = None
-        for record in [page.fields, *page.items] if self._fields else ():
+        for record in [page.fields, *page.records] if self._fields else ():
             for name in [name for name in self._fields if record.get(name) not in (None, [])]:
                 del self._fields[name]
 

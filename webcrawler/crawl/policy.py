@@ -118,20 +118,21 @@ class LinkPolicy:
         if self._session_ids.suspects(page) and not page.stored:
             if (second := again(page.url)) is None:
                 return None
-            page = page.replace(session_ids=self._session_ids.shown_by(page, second))
+            page.facts.session_ids = self._session_ids.shown_by(page, second)
         steady = {}
         for pattern, url in self._traps.witnesses_for(page).items():
             if (second := again(url)) is None:
                 return None
             steady[pattern] = self._traps.has_kept_numbers(pattern, second)
-        return page.replace(steady_numbers=steady) if steady else page
+        page.facts.steady_numbers = steady
+        return page
 
     def without_session_ids(self, page: Page) -> Page:
         """Take the next page in order, and drop the parameters that behave like session ids."""
         if self._options.follow_traps:
             return page
         if names := self._session_ids.learn(page):
-            page = page.replace(session_ids=names)
+            page.facts.session_ids = names
             for name in names:
                 self._note(
                     f"The parameter {name!r} on {host_of(page.url)} behaves like a session id, so "

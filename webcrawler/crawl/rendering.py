@@ -19,7 +19,7 @@ class RenderingWatch:
 
     def add(self, page: Page) -> None:
         facts = page.facts
-        has_given_fields = not page.error and (page.items or any(page.fields.values()))
+        has_given_fields = not page.error and (page.records or any(page.fields.values()))
         self._pages += facts.parsed
         if facts.app_shell and self._minds_shells and (page.error or not facts.rendered):
             self._shells += not has_given_fields

@@ -22,17 +22,14 @@ def request_for(task: Task, plan: Plan, store: Store, wants_gist: bool) -> Reque
 def confirmed(stored: Page, answer: Page) -> Page:
     """Return the stored page, with the headers of the 304 that says it is unchanged."""
     fresh = {name: value for name, value in answer.headers.items() if name not in _OF_THE_BODY}
-    page = stored.replace(
-        headers=Headers({**stored.headers, **fresh}), seconds=answer.facts.seconds
-    )
-    if "link" in fresh and "canonical" not in stored.facts.robots_tags:
-        page = page.replace(canonical=answer.facts.canonical)
-    if "x-robots-tag" not in fresh:
-        return page
-    return page.replace(
-        noindex=answer.facts.noindex or "noindex" in stored.facts.robots_tags,
-        nofollow=answer.facts.nofollow or "nofollow" in stored.facts.robots_tags,
-    )
+    facts, now = stored.facts, answer.facts
+    facts.seconds = now.seconds
+    if "link" in fresh and "canonical" not in facts.robots_tags:
+        facts.canonical = now.canonical
+    if "x-robots-tag" in fresh:
+        facts.noindex = now.noindex or "noindex" in facts.robots_tags
+        facts.nofollow = now.nofollow or "nofollow" in facts.robots_tags
+    return stored.replace(headers=Headers({**stored.headers, **fresh}))
 
 
 def _can_do_without_body(task: Task, plan: Plan, store: Store) -> bool:

@@ -249,7 +249,8 @@ class Scheduler:
             attempt = _failure(ticket.task, error)
             if (verdict := cause.page.facts.verdict) != Verdict.PAGE:
                 error = f"{cause.page.error}, so the host was given up on"
-                attempt.page = attempt.page.replace(error=error, verdict=verdict)
+                attempt.page = attempt.page.replace(error=error)
+                attempt.page.facts.verdict = verdict
             attempt.is_abandoned = True
             self._finish(ticket, attempt)
 
@@ -286,4 +287,6 @@ class Scheduler:
 
 
 def _failure(task: Task, error: str, unanswered: bool = True) -> Attempt:
-    return Attempt(task.unrequested(error=error).replace(unanswered=unanswered))
+    page = task.unrequested(error=error)
+    page.facts.unanswered = unanswered
+    return Attempt(page)

@@ -12,6 +12,7 @@ from time import monotonic
 
 from ..config.plan import Plan
 from ..extract import row_columns
+from ..model.facts import Anchor
 from ..model.page import Kind, Page, View, ends_chain
 from ..model.results import Skip
 from ..model.served import StaticSite
@@ -55,8 +56,8 @@ class CrawlStages:
         # A `follow` function needs the body, which is not stored. So until the cursor has passed a
         # page, a state file counts it as unfinished.
         self._awaiting_follow: dict[str, Task] = {}
-        to_markdown = partial(_to_markdown, options.main, options.drop, options.plain_links)
-        self._view = View(tuple(row_columns(options)), to_markdown)
+        convert = partial(_convert, options.main, options.drop, options.plain_links)
+        self._view = View(tuple(row_columns(options)), convert, options.chunk_size)
         self._moved_at = monotonic()  # When the cursor last moved.
         gate = Gate(plan, self._known_answer, self.note)
         self.scheduler = Scheduler(options, gate, host_of, store.backlog, batch_size)
@@ -354,9 +355,9 @@ def _loaded_by(plan: Plan, resource: Page) -> list[str]:
     return [url for url in assets if not is_trap(url.partition("?")[0])]
 
 
-def _to_markdown(
+def _convert(
     main: str | None, drop: tuple[str, ...], plain_links: bool, html: str, url: str
-) -> str:
-    from ..extract.markdown import to_markdown
+) -> tuple[str, list[Anchor]]:
+    from ..extract.markdown import convert_html
 
-    return to_markdown(html, url, main=main, drop=drop, plain_links=plain_links)
+    return convert_html(html, url, main, drop, plain_links)

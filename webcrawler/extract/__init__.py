@@ -1,4 +1,4 @@
-"""An extractor for each fact: an HTML document in, attributes and facts of its `Page` out."""
+"""An extractor for each fact: it reads an HTML document, and notes there what it finds."""
 
 from collections.abc import Callable, Mapping
 from pkgutil import resolve_name
@@ -11,7 +11,7 @@ from ..model.page import ROW_FIELDS, Shape
 if TYPE_CHECKING:
     from ..read.html import HtmlDocument
 
-Extract = Callable[["HtmlDocument"], Mapping[str, object]]
+Extract = Callable[["HtmlDocument"], None]
 
 
 class Extractor(NamedTuple):

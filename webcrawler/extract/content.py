@@ -1,18 +1,12 @@
-"""A page's source, and what its visible text says about it as a whole."""
+"""A page's source, and the checksum of its text."""
 
-import hashlib
-
+from ..model.fingerprints import digest_of
 from ..read.html import HtmlDocument
 
 
-def extract_source(document: HtmlDocument) -> dict[str, object]:
-    return {"html": document.dom.html, "body": document.body.data}
+def extract_source(document: HtmlDocument) -> None:
+    document.html, document.source = document.dom.html, document.body.data
 
 
-def extract_digest(document: HtmlDocument) -> dict[str, object]:
-    return {"digest": digest_of(document.text)}
-
-
-def digest_of(text: bytes) -> str | None:
-    text = text.translate(None, b" \t\n\r\f")  # Stored digests are of this: keep it so.
-    return hashlib.sha256(text).hexdigest()[:32] if text else None
+def extract_digest(document: HtmlDocument) -> None:
+    document.facts.digest = digest_of(document.text)

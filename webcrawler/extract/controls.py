@@ -75,7 +75,7 @@ ON_EACH_RECORD = "the same link is on another record's page"
 FIRST_ACTED = "the first link like it only redirected back, or asked to confirm"
 
 
-def extract_controls(document: HtmlDocument) -> dict[str, object]:
+def extract_controls(document: HtmlDocument) -> None:
     """Whether there is a session may show only later, so the page is judged both ways."""
     reader = LinkReader(document)
     home = f"{origin_of(document.body.url)}/"
@@ -89,12 +89,10 @@ def extract_controls(document: HtmlDocument) -> dict[str, object]:
     if not document.plan.has_session:
         controls["behind_password"] = _judged(document, links, has_session=False)
     fields = (x.attr("name") or "" for x in document.dom.select("input[type=hidden i], meta"))
-    return {
-        "controls": controls,
-        "offers_sign_out": bool(reader.sign_outs),
-        "has_token": any(map(is_token, fields)) or any(map(actions.has_token, document.links)),
-        "only_confirms": _only_confirms(document),
-    }
+    facts = document.facts
+    facts.controls, facts.offers_sign_out = controls, bool(reader.sign_outs)
+    facts.has_token = any(map(is_token, fields)) or any(map(actions.has_token, document.links))
+    facts.only_confirms = _only_confirms(document)
 
 
 def _judged(

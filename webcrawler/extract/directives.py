@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import turbohtml
 from turbohtml import Element
 
+from ..model.facts import Facts
 from ..model.headers import header_links
 from ..net.dates import timestamp
 from ..read.assets import source_url
@@ -26,7 +27,7 @@ _HEAD_END = re.compile(r"</head|<body|\Z", re.IGNORECASE)
 Rules = list[tuple[str, str]]  # A robot's name or "*", and what it is told.
 
 
-def extract_directives(document: HtmlDocument) -> dict[str, object]:
+def extract_directives(document: HtmlDocument) -> None:
     agent, rules = document.plan.options.robot_name, []
     has_refresh = "refresh" in document.body.headers
     for meta in document.dom.tags("meta"):
@@ -35,17 +36,16 @@ def extract_directives(document: HtmlDocument) -> dict[str, object]:
             rules.append(("*" if name == "robots" else name, (meta.attr("content") or "").lower()))
         elif (meta.attr("http-equiv") or "").lower() == "refresh":
             has_refresh |= not meta.closest("noscript")  # Search engines run scripts.
-    facts = (_meaning(rules, agent) if rules else {}) | _canonical(document)
-    if tags := [name for name in ("noindex", "nofollow", "canonical") if name in facts]:
-        facts["robots_tags"] = tags
+    facts, tags = document.facts, _note_rules(document.facts, rules, agent)
+    if tags := tags + ["canonical"] * _note_canonical(document):
+        facts.robots_tags = tags
     if has_refresh and (
         target := forwarding_target(document.dom, document.body.headers.get("refresh"))
     ):
-        facts["refreshes"] = document.resolver.crawlable(target) != document.body.url
-    return facts
+        facts.refreshes = document.resolver.crawlable(target) != document.body.url
 
 
-def header_directives(headers: Iterable[str], agent: str) -> dict[str, object]:
+def note_robots_header(facts: Facts, headers: Iterable[str], agent: str) -> None:
     """Read `X-Robots-Tag`, where a robot's name holds for the rest of its line."""
     rules: Rules = []
     for header in headers:
@@ -56,13 +56,13 @@ def header_directives(headers: Iterable[str], agent: str) -> dict[str, object]:
                 rules.append((name, rest))
             else:
                 rules[-1] = rules[-1][0], f"{rules[-1][1]},{part}"
-    return _meaning(rules, agent)
+    _note_rules(facts, rules, agent)
 
 
-def header_canonical(header: str, url: str, ignore_params: Collection[str]) -> dict[str, object]:
+def header_canonical(header: str, url: str, ignore_params: Collection[str]) -> str | None:
     """Read `Link`, which is how a PDF names its canonical URL. Two that differ cancel out."""
     urls = _in_header(header, url, ignore_params)
-    return {"canonical": urls[0]} if len(set(urls)) == 1 else {}
+    return urls[0] if len(set(urls)) == 1 else None
 
 
 def _in_header(header: str, url: str, ignore_params: Collection[str]) -> list[str]:
@@ -75,11 +75,11 @@ def _in_header(header: str, url: str, ignore_params: Collection[str]) -> list[st
     ]
 
 
-def _canonical(document: HtmlDocument) -> dict[str, object]:
-    """Weigh the markup's canonical links against the header's, and say why any is ignored."""
+def _note_canonical(document: HtmlDocument) -> bool:
+    """Weigh the markup's canonical links against the header's. Return whether they decide."""
     links = list(document.dom.select("link[rel~=canonical i]"))
     if not links:
-        return {}
+        return False
     urls, ignored = [], None
     usable = _in_head(links, document.dom.html)
     if len(usable) < len(links):
@@ -93,10 +93,13 @@ def _canonical(document: HtmlDocument) -> dict[str, object]:
     body, ignore_params = document.body, document.plan.options.ignore_params
     in_header = _in_header(body.headers.get("link", ""), body.url, ignore_params)
     if len({*urls, *in_header}) > 1:
-        return {"canonical": None, "ignored_canonical": "The page names several that differ"}
-    if urls:
-        return {"canonical": urls[0]}
-    return {"ignored_canonical": ignored} if ignored and not in_header else {}
+        document.facts.canonical = None
+        document.facts.ignored_canonical = "The page names several that differ"
+    elif urls:
+        document.facts.canonical = urls[0]
+    elif not in_header:
+        document.facts.ignored_canonical = ignored
+    return bool(urls) or len(set(in_header)) > 1
 
 
 def _in_head(links: list[Element], html: str) -> list[Element]:
@@ -108,17 +111,17 @@ def _in_head(links: list[Element], html: str) -> list[Element]:
     return tree.select("head link[rel~=canonical i]")
 
 
-def _meaning(rules: Rules, agent: str) -> dict[str, object]:
-    facts: dict[str, object] = {}
+def _note_rules(facts: Facts, rules: Rules, agent: str) -> list[str]:
+    """Return the names of the facts that the rules have set."""
     for robot, text in rules:
         # The `none` of `max-image-preview: none` is that rule's value, and no rule itself.
         words = set(re.split(r"[\s,;]+", _WITH_VALUE.sub(" ", text)))
         is_hidden = words & {"noindex", "none"} or any(map(_is_past, _EXPIRY.findall(text)))
         if robot in ("*", agent, _SEARCH_ENGINE) and is_hidden:
-            facts["noindex"] = True
+            facts.noindex = True
         if robot in ("*", agent) and words & {"nofollow", "none"}:
-            facts["nofollow"] = True
-    return facts
+            facts.nofollow = True
+    return ["noindex"] * facts.noindex + ["nofollow"] * facts.nofollow
 
 
 def _is_past(date: str) -> bool:

@@ -36,12 +36,12 @@ _KEPT_ATTRIBUTES = {b"id", b"class", b"role", b"hidden", b"href", b"datetime", b
 _DATED_TITLE = re.compile(rb"title=.\D{0,20}\d[\d\s,./:TZ+-]{7,30}\D{0,10}")
 
 
-def extract_markup(document: HtmlDocument) -> dict[str, object]:
+def extract_markup(document: HtmlDocument) -> None:
     html = _UNSEEN.sub(b"", document.dom.html.encode(errors="replace"))
     if document.plan.is_logged_in:  # Any other attribute may hold a secret of the session.
         html = _TAG.sub(_with_few_attributes, html)
     packed = _COMPRESSOR.compress(html, zstd.ZstdCompressor.FLUSH_FRAME)
-    return {"markup": b2a_base64(packed, newline=False).decode()}
+    document.facts.markup = b2a_base64(packed, newline=False).decode()
 
 
 def _with_few_attributes(tag: re.Match[bytes]) -> bytes:

@@ -37,7 +37,7 @@ _IMAGE_TAGS = "og:image og:image:secure_url og:image:url twitter:image twitter:i
 _DAY_IN_PATH = re.compile(r"/(\d{4}[/-]\d\d[/-]\d\d)[/-]")
 
 
-def extract_meta(document: HtmlDocument) -> dict[str, object]:
+def extract_meta(document: HtmlDocument) -> None:
     page, byline = _Declared(document), Byline(document.dom)
     site_name = _first(collapse(name, MAX_TEXT_LENGTH) for name in page.site_names())
     declared = list(filter(None, map(_joined, page.authors())))
@@ -47,14 +47,12 @@ def extract_meta(document: HtmlDocument) -> dict[str, object]:
     published = chain(published, page.values("dateCreated"), byline.dates(of_change=False))
     in_address = _DAY_IN_PATH.findall(path_of(document.body.url))
     modified = chain(page.values("dateModified"), page.tags(_MODIFIED_TAGS))
-    facts = {
-        "author": _first(chain(people, map(as_name, byline.authors()), declared)),
-        "published": _first(map(as_date, chain(published, in_address))),
-        "modified": _first(map(as_date, chain(modified, byline.dates(of_change=True)))),
-        "site_name": site_name,
-        "image": _first(_url(written, document) for written in page.images()),
-    }
-    return {name: value for name, value in facts.items() if value}
+    facts = document.facts
+    facts.author = _first(chain(people, map(as_name, byline.authors()), declared))
+    facts.published = _first(map(as_date, chain(published, in_address)))
+    facts.modified = _first(map(as_date, chain(modified, byline.dates(of_change=True))))
+    facts.site_name = site_name
+    facts.image = _first(_url(written, document) for written in page.images())
 
 
 class _Declared:

@@ -33,7 +33,7 @@ _WIDE_PUNCTUATION = (b"\xe3\x80", b"\xef\xbc")  # First bytes of Chinese and Jap
 _NAMES = ("aria-label", "aria-labelledby", "alt", "title")
 
 
-def extract_seo(document: HtmlDocument) -> dict[str, object]:
+def extract_seo(document: HtmlDocument) -> None:
     dom, resolver, text = document.dom, document.resolver, document.text
     descriptions = (
         collapse(meta.attr("content") or "", MAX_TEXT_LENGTH)
@@ -68,7 +68,9 @@ def extract_seo(document: HtmlDocument) -> dict[str, object]:
             code[:MAX_LANG_LENGTH] for code in dict.fromkeys(codes) if code and fault_of(code)
         ][:MAX_EXAMPLES],
     )
-    return {"seo": {name: value for name, value in seo._asdict().items() if value or value == 0}}
+    document.facts.seo = {
+        name: value for name, value in seo._asdict().items() if value or value == 0
+    }
 
 
 def _count_words(text: bytes) -> int:

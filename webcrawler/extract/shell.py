@@ -45,8 +45,8 @@ _EXTRAS = frozenset(
 )
 
 
-def extract_app_shell(document: HtmlDocument) -> dict[str, object]:
-    return {"app_shell": True} if is_shell(document) else {}
+def extract_app_shell(document: HtmlDocument) -> None:
+    document.facts.app_shell = is_shell(document)
 
 
 def is_shell(document: HtmlDocument) -> bool:

@@ -27,10 +27,10 @@ _IMAGE_QUERY = re.compile(r"(\.(?:gif|png|jpe?g|webp|avif|svg))\?.*")
 _DOWNLOADS = (".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".zip", ".gz", ".mp3", ".mp4")
 
 
-def extract_sketch(document: HtmlDocument) -> dict[str, object]:
+def extract_sketch(document: HtmlDocument) -> None:
     url, regions = document.body.url, document.regions
     if not may_vary(url) or document.plan.serves(url):
-        return {}
+        return
     title, size = document.title or "", len(document.body.data)
     if size > HUGE_PAGE:
         links, text, files = [], _joined([title]), [str(size)]
@@ -56,7 +56,7 @@ def extract_sketch(document: HtmlDocument) -> dict[str, object]:
         lists_records=len(paths - {path_of(url)}) >= SEVERAL,
         files=_checksums(files),
     )
-    return {"sketch": list(sketch)}
+    document.facts.sketch = list(sketch)
 
 
 def _joined(texts: Iterable[str]) -> str:

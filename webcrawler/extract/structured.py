@@ -32,8 +32,8 @@ _ORPHANS = "[itemscope][itemprop]:not([itemscope] *)"
 _DECODER = json.JSONDecoder(strict=False)  # Strings often hold raw line breaks.
 
 
-def extract_structured(document: HtmlDocument) -> dict[str, object]:
-    return {"structured": [*json_ld_items(document), *microdata_items(document)]}
+def extract_structured(document: HtmlDocument) -> None:
+    document.facts.structured = [*json_ld_items(document), *microdata_items(document)]
 
 
 def json_ld_items(document: HtmlDocument) -> list[Item]:

@@ -9,6 +9,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from copy import copy
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -156,7 +157,8 @@ class Browser:
         options, url = self._plan.options, body.url.partition("#")[0]
         traffic = Traffic(attempt, body, cookies, self._subrequests, self._threads)
         if attempt.page.kind is Kind.PROBE:  # It has none of the parts that selectors name.
-            options = options.replace(wait_for=None, item=None, click=None)
+            options = copy(options)
+            options.wait_for = options.item = options.click = None
         tab, context = Tab(body.url, traffic, options, self._plan.is_logged_in), None
         try:
             async with asyncio.timeout(options.timeout) as limit:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 
 from ..config.plan import Plan
 from ..extract import EXTRACTORS
-from ..extract.directives import header_canonical, header_directives
+from ..extract.directives import header_canonical, note_robots_header
 from ..extract.shell import needs_browser
 from ..model.errors import CrawlError, OptionError, TooComplexError
+from ..model.facts import Facts
 from ..model.log import log
 from ..model.page import Headers, Kind, Page
 from ..model.task import AGAIN, REDIRECT_STATUSES, Attempt, Request
@@ -35,7 +36,7 @@ from .verdict import (
     Judgement,
     judge,
     judge_head,
-    looks,
+    note_looks,
     symptom_of,
     unless_empty,
     with_verdict,
@@ -46,8 +47,6 @@ if TYPE_CHECKING:
 
 LARGEST_READ_FILE = 64 * 2**20  # A larger saved file is not read, whatever the size limit is.
 NO_BROWSER = "its scripts were not run, as no browser is installed"
-
-Found = dict[str, object]  # Attributes and facts of a `Page`.
 
 
 class _BrowserNeededError(Exception):
@@ -120,49 +119,43 @@ class Fetcher:
             attempt.wires.append((address, self.client.wire(address, exchange)))
             if not exchange.is_complete and not exchange.error:
                 log.warning("the record of %s is truncated: it is too large, or was cut off", url)
-        found: Found = {}
+        facts = attempt.page.facts
         if self._plan.is_logged_in or options.headers:  # A state file keeps the headers.
-            found["headers"] = Headers(self.client.without_echoes(exchange))
+            attempt.page = attempt.page.replace(
+                headers=Headers(self.client.without_echoes(exchange))
+            )
         judgement = None if self._trusts(request) else judge_head(exchange.headers)
         if "x-robots-tag" in exchange.headers:
-            found |= header_directives(exchange.each("x-robots-tag"), options.robot_name)
+            note_robots_header(facts, exchange.each("x-robots-tag"), options.robot_name)
         if "link" in exchange.headers:
-            found |= header_canonical(exchange.headers["link"], url, options.ignore_params)
+            facts.canonical = header_canonical(exchange.headers["link"], url, options.ignore_params)
         try:
-            data = _body_of(exchange, reader, media_type, found)
+            data = _body_of(exchange, reader, media_type, facts)
             if reader and data is not None:
                 body = Body(url, data, media_type, charset, exchange.headers)
                 if reader is HTML_READER and media_type is None:
-                    found["content_type"] = HTML
+                    attempt.page = attempt.page.replace(content_type=HTML)
                 may_render = options.may_render and not judgement
-                page = attempt.page
-                judgement = (
-                    self._read_body(reader, body, request, page, found, may_render) or judgement
-                )
+                judgement = self._read_body(reader, body, request, attempt, may_render) or judgement
         except _BrowserNeededError:
-            return partial(self._render, request, body, attempt, found, cookies)
+            return partial(self._render, request, body, attempt, cookies)
         except Exception as error:
-            _note_failure(error, attempt.page, found)
-        return self._conclude(request, attempt, found, judgement)
+            _note_failure(error, attempt)
+        return self._conclude(request, attempt, judgement)
 
-    def _render(
-        self, request: Request, body: Body, attempt: Attempt, found: Found, cookies: Cookies
-    ) -> Attempt:
-        judgement, found["rendered"] = None, True
+    def _render(self, request: Request, body: Body, attempt: Attempt, cookies: Cookies) -> Attempt:
+        judgement, facts = None, attempt.page.facts
+        facts.rendered = True
         try:
-            html, found["shown_url"], found["shortfall"] = self._get_browser().render(
+            html, facts.shown_url, facts.shortfall = self._get_browser().render(
                 attempt, body, cookies
             )
-            body = body._replace(rendered=html)
-            judgement = self._read_body(HTML_READER, body, request, attempt.page, found)
+            judgement = self._read_body(HTML_READER, body._replace(rendered=html), request, attempt)
         except Exception as error:
-            _note_failure(error, attempt.page, found)
-        return self._conclude(request, attempt, found, judgement)
+            _note_failure(error, attempt)
+        return self._conclude(request, attempt, judgement)
 
-    def _conclude(
-        self, request: Request, attempt: Attempt, found: Found, judgement: Judgement | None
-    ) -> Attempt:
-        attempt.page = attempt.page.replace(**found)
+    def _conclude(self, request: Request, attempt: Attempt, judgement: Judgement | None) -> Attempt:
         if judgement:
             with_verdict(attempt, judgement)
         if not self._plan.options.trust_status:
@@ -243,9 +236,9 @@ class Fetcher:
         options = self._plan.options.only("plain_links", "ignore_params")  # And no credentials.
         plan = replace(self._plan, seeds=[], options=options)
         document = self._isolation.call(reader.load(), body, plan)
-        if scanned := document.found().get("scanned_pages"):
+        if scanned := document.facts.scanned_pages:
             log.warning("%s: %s of its pages are scans, whose text was not read", body.url, scanned)
-        if damaged := document.found().get("damaged_pages"):
+        if damaged := document.facts.damaged_pages:
             log.warning("%s: %s of its pages are damaged, and were not read", body.url, damaged)
         return document
 
@@ -254,47 +247,53 @@ class Fetcher:
         reader: Reader,
         body: Body,
         request: Request,
-        page: Page,
-        found: Found,
+        attempt: Attempt,
         may_render: bool = False,
     ) -> Judgement | None:
-        """Add to `found`. If this raises, only the title has been added."""
-        is_page = page.kind in (Kind.PAGE, Kind.PROBE) and not page.error
-        role = None if is_page else "errors" if page.error else "resources"
-        judgement = None
+        """Add what is found to the attempt's page. If this raises, that is only the title."""
         is_isolated = len(body.data) >= reader.isolates_from
         document = self._read_in_isolation(reader, body) if is_isolated else None
         with self._parsing:
             document = document or reader.load()(body, self._plan)
-            found["title"] = document.title
-            facts = {} if page.error else dict(document.found())  # Ignore an error page's links.
-            if isinstance(document, HtmlDocument):
-                if not self._trusts(request):
-                    judgement = judge(document, is_success=not page.error)
-                    facts |= {} if page.error else looks(document, request.wants_gist)
-                # A browser might pass a challenge, which we never try to do.
-                may_be_challenge = Verdict.BLOCKED in (
-                    judgement and judgement.verdict,
-                    facts.get("looks_like"),
-                )
-                if (
-                    may_render
-                    and is_page
-                    and not may_be_challenge
-                    and self._wants_browser(document)
-                ):
-                    if self._can_render:
-                        raise _BrowserNeededError
-                    facts["shortfall"] = NO_BROWSER
-                for also_for, extract in self._extractors:
-                    if role is None or role == also_for:
-                        facts.update(extract(document))
-        found |= facts
+            try:
+                judgement = None
+                if isinstance(document, HtmlDocument):
+                    judgement = self._extract(document, request, attempt.page, may_render)
+            except Exception:
+                attempt.page = attempt.page.replace(title=document.title)
+                raise
+            attempt.page = document.into(attempt.page)
+        return judgement
+
+    def _extract(
+        self, document: HtmlDocument, request: Request, page: Page, may_render: bool
+    ) -> Judgement | None:
+        is_page = page.kind in (Kind.PAGE, Kind.PROBE) and not page.error
+        role = None if is_page else "errors" if page.error else "resources"
+        judgement = None if self._trusts(request) else judge(document, is_success=not page.error)
+        if not page.error:
+            document.read_links()
+        if not page.error and not self._trusts(request):
+            note_looks(document, request.wants_gist)
+        # A browser might pass a challenge, which we never try to do.
+        verdicts = judgement and judgement.verdict, document.facts.looks_like
+        if (
+            may_render
+            and is_page
+            and Verdict.BLOCKED not in verdicts
+            and self._wants_browser(document)
+        ):
+            if self._can_render:
+                raise _BrowserNeededError
+            document.facts.shortfall = NO_BROWSER
+        for also_for, extract in self._extractors:
+            if role is None or role == also_for:
+                extract(document)
         return judgement
 
 
 def _body_of(
-    exchange: Exchange, reader: Reader | None, media_type: str | None, found: Found
+    exchange: Exchange, reader: Reader | None, media_type: str | None, facts: Facts
 ) -> bytes | None:
     """Return the body to read. A saved one comes back into memory only if it has a reader."""
     path = _file_of(exchange)
@@ -305,7 +304,7 @@ def _body_of(
         return None
     if not path:
         return exchange.body
-    found["file"] = os.path.basename(path)
+    facts.file = os.path.basename(path)
     if reader is HTML_READER and media_type is None:
         with open(path, "rb") as file:
             reader = reader if looks_like_html(file.read(SNIFF_BYTES)) else None
@@ -328,9 +327,9 @@ def _redirected_with_route(page: Page, ignore_params: tuple[str, ...]) -> Page:
     return page if page.error else page.replace(redirect=target)
 
 
-def _note_failure(error: Exception, page: Page, found: Found) -> None:
-    log.debug("%s failed", page.url, exc_info=error)
-    found["error"] = page.error or _describe(error)
+def _note_failure(error: Exception, attempt: Attempt) -> None:
+    log.debug("%s failed", attempt.page.url, exc_info=error)
+    attempt.page = attempt.page.replace(error=attempt.page.error or _describe(error))
 
 
 def _describe(error: Exception) -> str:

@@ -28,10 +28,10 @@ def attempt_from(
     url, status, headers = url or exchange.url, exchange.status, exchange.headers
     if isinstance(exchange.error, PrivateAddressError):
         return Attempt(Page(url, kind=kind, skip="private address"))
-    facts: dict[str, object] = {}
+    facts = Facts()
     redirect = error = fault = wait = None
     if status in REDIRECT_STATUSES:
-        redirect, facts["redirect_fragment"], error = _location(exchange, url, ignore_params)
+        redirect, facts.redirect_fragment, error = _location(exchange, url, ignore_params)
     elif status and (status >= 400 or status in (101, 304)):
         error = f"HTTP {status} {_PHRASES.get(status, '')}".strip()
         fault = STATUS_FAULTS.get(status)
@@ -41,12 +41,12 @@ def attempt_from(
     elif exchange.error:
         error, fault = str(exchange.error), exchange.error.fault
     if status and not exchange.error:
-        facts["seconds"] = round(exchange.seconds, 4)
-    facts["size"] = exchange.size if exchange.intake and not exchange.error else exchange.length
+        facts.seconds = round(exchange.seconds, 4)
+    facts.size = exchange.size if exchange.intake and not exchange.error else exchange.length
     set_cookies = []
     if headers.pop("set-cookie", None):
         address = url.partition("#")[0]
-        set_cookies, facts["set_cookie"] = [(address, exchange.each("set-cookie"))], True
+        set_cookies, facts.set_cookie = [(address, exchange.each("set-cookie"))], True
     page = Page(
         url,
         status,
@@ -55,7 +55,7 @@ def attempt_from(
         error=error,
         headers=Headers(headers),
         kind=kind,
-        facts=Facts(**facts),
+        facts=facts,
     )
     from_proxy = exchange.is_forwarded and 500 <= (status or 0) < 600
     return Attempt(page, fault, wait, set_cookies, may_be_from_proxy=from_proxy)

@@ -61,22 +61,19 @@ def judge(document: HtmlDocument, is_success: bool) -> Judgement | None:
     return None
 
 
-def looks(document: HtmlDocument, wants_gist: bool) -> dict[str, object]:
-    """Return what the page looks like, and its gist if there may be a reason to compare it."""
+def note_looks(document: HtmlDocument, wants_gist: bool) -> None:
+    """Note what the page looks like, and its gist if there may be a reason to compare it."""
     url, regions = document.body.url, document.regions
     is_small = _is_small(document)
     looks_like = _look_of_small_page(document) if is_small else None
     if looks_like is None and _is_only_login_form(document):
         looks_like = Verdict.LOGIN
     is_dead_end = is_small and links_into_site(url, document.links) <= {f"{origin_of(url)}/"}
-    if not (wants_gist or looks_like or is_dead_end):
-        return {}
-    return {
-        "looks_like": looks_like,
-        "is_dead_end": is_dead_end,
-        "has_template": any(part.select_one("a[href]") for part in regions.template),
-        "gist": _gist(document, looks_like),
-    }
+    if wants_gist or looks_like or is_dead_end:
+        facts = document.facts
+        facts.looks_like, facts.is_dead_end = looks_like, is_dead_end
+        facts.has_template = any(part.select_one("a[href]") for part in regions.template)
+        facts.gist = _gist(document, looks_like)
 
 
 def with_verdict(attempt: Attempt, judgement: Judgement) -> None:
@@ -89,14 +86,14 @@ def unless_empty(page: Page, plan: Plan) -> Page:
     """Where content was wanted, a shell is an error row. It keeps the links of its template."""
     if not page.facts.app_shell or page.error or page.kind is not Kind.PAGE:
         return page
-    has_fields = page.items or any(page.fields.values())  # From its head, say.
+    has_fields = page.records or any(page.fields.values())  # From its head, say.
     if "markdown" not in plan.extractors and (has_fields or not plan.options.fields):
         return page
     evidence = "its scripts were run, but it stayed empty"
     if not page.facts.rendered:
         evidence = "the page is an empty shell, which --auto-render fills"
-    error = f"{Verdict.SHELL}: {evidence}"
-    return page.replace(error=error, verdict=Verdict.SHELL, markdown=None, gist=None)
+    page.facts.verdict, page.facts.gist = Verdict.SHELL, None
+    return page.replace(error=f"{Verdict.SHELL}: {evidence}", markdown=None)
 
 
 def symptom_of(page: Page, is_logged_in: bool) -> str | None:

@@ -36,7 +36,7 @@ class HttpLinks:
 
     def __init__(self, site_url: str, **options: Unpack[FetchOptions]) -> None:
         checked = Options.of("HttpLinks", options, FETCH_OPTIONS)
-        checked = checked.replace(max_workers=sys.maxsize, per_host=sys.maxsize)
+        checked.max_workers = checked.per_host = sys.maxsize
         self._plan = plan = Plan([*gather_seeds(site_url, None)], checked).extracting("robots")
         self._fetcher = Fetcher(plan)
         self._cookies = starting_cookies(checked)

@@ -115,7 +115,8 @@ class Images(Sink):
         # A web page in an image's place is mostly a notice that it is missing.
         is_image = page.facts.size and page.content_type not in (HTML, XHTML)
         name = self._move(page, page.facts.file) if page.facts.file and is_image else None
-        self._images[page.url] = page.replace(links=[], file=name)
+        page.facts.file = name
+        self._images[page.url] = page.replace(links=[])
 
     def commit(self) -> None:
         manifest = self._read_manifest()  # Earlier runs' files are still there.

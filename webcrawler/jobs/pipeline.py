@@ -139,7 +139,8 @@ class LiveCrawl(Coordinator, Source):
         if own:
             same = "max_workers", "main", "drop", "plain_links"
             rendering = "render", "auto_render", "wait_for", "click"
-            options = self.plan.options.only(*IMAGE_OPTIONS, *same, *rendering).replace(max_depth=0)
+            options = self.plan.options.only(*IMAGE_OPTIONS, *same, *rendering)
+            options.max_depth = 0
             facts = self.plan.extractors & {"markdown", "seo"}
             inquiry = Coordinator(Plan.of(own, options).extracting(*facts), self.cookies)
             inquiry.on_tick = lambda: inquiry.stop("closed") if self.summary.stopped else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Unpack
 from urllib.parse import unquote
@@ -9,7 +10,7 @@ from urllib.parse import unquote
 from ..config.keywords import CrawlOptions
 from ..config.options import READ_OPTIONS, Options
 from ..config.plan import Plan
-from ..model.page import Kind, Page
+from ..model.page import Kind, Page, unwanted
 from ..model.urls import route_of
 from ..read.document import Body
 from ..read.dom import Dom
@@ -43,8 +44,9 @@ def with_auto_render(given: dict[str, object]) -> dict[str, object]:
 
 
 def reading_plan(urls: Iterable[str], options: Options) -> Plan:
-    extras = tuple(dict.fromkeys([*options.extras, "markdown"]))
-    options = options.replace(extras=extras, max_depth=MOST_FORWARDS, follow=_next_urls)
+    options = copy(options)
+    options.extras = tuple(dict.fromkeys([*options.extras, "markdown"]))
+    options.max_depth, options.follow = MOST_FORWARDS, _next_urls
     return replace(Plan.of(urls, options), passes_nofollow=True).extracting("references")
 
 
@@ -149,7 +151,7 @@ def _with_content_or_error(page: Page) -> Page:
         error = f"it has only frames, and none could be read, such as {frames[0]}"
     else:
         error = f"no text could be read from it ({page.content_type or 'no media type'})"
-    return page.replace(error=error, markdown=None, is_unwanted=True)
+    return unwanted(page.replace(error=error))
 
 
 def _as_code(page: Page) -> str | None:

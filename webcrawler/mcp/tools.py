@@ -7,6 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -102,7 +103,8 @@ class Tools:
         return replies.hits(list(distinct.values())[:limit], partial)
 
     def check_links(self, call: Call, url: str, max_pages: int | None) -> replies.Reply:
-        options = self._options.replace(max_pages=max_pages or DEFAULT_PAGES)
+        options = copy(self._options)
+        options.max_pages = max_pages or DEFAULT_PAGES
         check = Check(url := _vetted("url", url), options, None, False, None)
         crawl = self._run(call, Plan.of(url, options), check)
         if trouble := crawl.why_no_page():
@@ -124,19 +126,17 @@ class Tools:
         return crawl
 
     def _crawl_options(self, path: Path, max_pages: int | None) -> Options:
-        options = self._options.replace(
-            state=str(path),
-            scope="path",
-            extras=("markdown",),
-            max_pages=max_pages or DEFAULT_PAGES,
-        )
+        options = copy(self._options)
+        options.state, options.scope, options.extras = str(path), "path", ("markdown",)
+        options.max_pages = max_pages or DEFAULT_PAGES
         if (stored := _read_state(path)) is None:
             return options
         max_pages = max(max_pages or 0, stored.max_pages)  # A lower one would let pages go.
         is_raised = stored.is_cut_short and max_pages > stored.max_pages
         # A crawl that is under way carries on, with `refresh` too.
-        auto_render = stored.auto_render and options.auto_render
-        return options.replace(max_pages=max_pages, auto_render=auto_render, refresh=not is_raised)
+        options.max_pages, options.refresh = max_pages, not is_raised
+        options.auto_render &= stored.auto_render
+        return options
 
     def _advice(self, url: str, error: str = "") -> str:
         if "private address" in error:

@@ -1,25 +1,28 @@
 """What the crawler knows about a URL beyond its row."""
 
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 # Raise this when a page would be read differently. A refresh then asks in full for every page
 # that an older version read, since a 304 would keep the old reading.
 EXTRACTION_VERSION = 4
 
-# In `markdown_anchors`, these two stand around a term and its description. They can't be taken
-# for ids, which have no spaces.
-DEFINITION, END_OF_DEFINITION = "a definition", "its end"
 
-# The label of an asset that a script names, and that may lie beside it. No alt text has a tab.
-GUESS = "\tguess"
+class Definition(IntEnum):
+    """Among `markdown_anchors`, these two stand around a term and its description."""
+
+    START = 1
+    END = 2
+
+
+Anchor = tuple[int, str | Definition]  # An offset into the Markdown, and the page's id there.
 
 
 class Facts:
     """JSON values by name, which is also how a state file stores them: never rename one.
 
-    Only what is known is held. These are the defaults of the facts that the crawler itself reads.
-    An extractor may add others.
+    Only what has been set is held and stored. These are the defaults.
     """
 
     # From the request.
@@ -53,7 +56,7 @@ class Facts:
     robots_tags: Sequence[str] = ()  # Which of these three come from the markup, not a header.
     canonical: str | None = None
     ignored_canonical: str | None = None  # Why the one in its markup does not count.
-    refreshes: bool = False  # See `is_stub`.
+    refreshes: bool = False  # It is a stub: a refresh soon leads to another URL.
 
     # What it refers to.
     references: Sequence[tuple[int, str, str]] = ()  # An index of `Page.links`, fragment and text.
@@ -62,6 +65,7 @@ class Facts:
     source_anchors: Sequence[str] | None = None  # None if only its lines are known.
     forwards_to: Sequence[str] = ()  # The URL and the fragment that a refresh leads to at once.
     assets: Mapping[str, str] = {}  # Each URL, with its alt text or its element's name.
+    guessed_assets: Sequence[str] = ()  # Those that a script only names, and may not load.
     invalid_assets: Mapping[str, str] = {}
     declared: Mapping[str, str] = {}  # URLs named for search engines, such as a canonical one.
     images: Sequence[str] = ()  # One URL for each `<img>`.
@@ -77,11 +81,18 @@ class Facts:
     digest: str | None = None  # Of the visible text; None if there is none.
     markup: str | None = None  # Its HTML, reduced and compressed, for `changes`.
     markdown: str | None = None
-    markdown_anchors: Sequence[tuple[int, str]] = ()  # An offset into it, and the page's id there.
+    markdown_anchors: Sequence[Anchor] = ()
     seo: Mapping[str, Any] = {}  # The fields of `Seo`.
     structured: Sequence[Mapping[str, Any]] = []  # Its schema.org items.
+    author: str | None = None
+    published: str | None = None
+    modified: str | None = None
+    site_name: str | None = None
+    image: str | None = None
     is_listing: bool = False  # It only lists other pages, as an archive does.
     is_unwanted: bool = False  # `indexable` left it out.
+
+    seed: str | None = None  # From which it was first reached, as the user wrote that.
 
     # For telling an endless pattern of URLs.
     sketch: Sequence[Any] = ()  # The fields of `Sketch`.
@@ -100,21 +111,19 @@ class Facts:
     has_token: bool = False  # Against forgery, in a form or a link.
     only_confirms: bool = False  # It is a question and a button.
 
-    def __init__(self, **known: object) -> None:
-        vars(self).update(known)
+    def update(self, other: "Facts") -> None:
+        """Take what has been set there."""
+        vars(self).update(vars(other))
+
+    def __copy__(self) -> "Facts":
+        facts = Facts()
+        facts.update(self)
+        return facts
 
     @property
     def is_html(self) -> bool:
         """A document is a page to a corpus, but has no ids, tags or forms to judge."""
         return self.parsed and self.format is None
-
-    @property
-    def is_stub(self) -> bool:
-        """A refresh soon leads to another URL. Earlier releases counted one in `<noscript>`."""
-        return self.refreshes or bool(self.seo.get("refreshes") and self.seo.get("words", 0) < 50)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("facts never change: use `Page.replace`")
 
 
 class Sketch(NamedTuple):

@@ -4,6 +4,7 @@ Two responses with the same *gist* are the same page. Two that have *clauses* in
 those sentences, however each is marked up.
 """
 
+import hashlib
 import re
 from urllib.parse import unquote
 from zlib import crc32
@@ -25,6 +26,12 @@ _BYTES_PER_WEIGHT = 12  # Shorter clauses are left out.
 _MAX_TEXT_BYTES = 1024 * 1024
 _STOPS = bytes.maketrans(b",;:!?", b".....")
 _OTHER_STOPS = [stop.encode() for stop in "。，、،।"]
+
+
+def digest_of(text: bytes) -> str | None:
+    """Return a checksum of a text without its white space. State files hold these: keep it so."""
+    text = text.translate(None, b" \t\n\r\f")
+    return hashlib.sha256(text).hexdigest()[:32] if text else None
 
 
 def gist_of(text: str, url: str) -> str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, ItemsView, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from enum import StrEnum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypedDict, Unpack
 
-from .facts import Facts
+from .facts import Anchor, Facts
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 ROW_FIELDS = ("url", "status", "depth", "parent", "title", "content_type", "redirect", "error")
 
 FieldValue = str | float | list[str | float | None] | None
+Record = dict[str, FieldValue]
 # A column's type: `str`, `int`, `float` or `bool`, a list of one type, or a dict of them by name.
 # `[dict]` is a list of any JSON objects.
 Shape = type | list["Shape"] | Mapping[str, "Shape"]
@@ -55,42 +56,139 @@ class View(NamedTuple):
     """How a crawl's options shape what its pages show the caller."""
 
     columns: Collection[str] = ROW_FIELDS
-    to_markdown: Callable[[str, str], str] | None = None  # Takes the HTML and the URL.
+    # Takes the HTML and the URL, and gives the Markdown with its anchors.
+    convert: Callable[[str, str], tuple[str, Sequence[Anchor]]] | None = None
+    chunk_size: int = 2000
 
 
-@dataclass(frozen=True)
-class Page:
-    """One requested URL and what came of it. It can also be read as a mapping of its row."""
+class Changes(TypedDict, total=False):
+    """What `Page.replace` takes."""
 
     url: str
-    status: int | None = None
-    depth: int = 0
-    parent: str | None = None
-    title: str | None = None
-    content_type: str | None = None
-    redirect: str | None = None
-    error: str | None = None
+    status: int | None
+    depth: int
+    parent: str | None
+    title: str | None
+    content_type: str | None
+    redirect: str | None
+    error: str | None
+    headers: Headers
+    links: list[str]
+    fields: Record
+    html: str | None
+    stored: bool
+    body: bytes | None
+    items: list[Record]
+    markdown: str | None
+    kind: Kind
+    facts: Facts
+    view: View
 
-    headers: Headers = field(default_factory=Headers, repr=False, compare=False)
-    links: list[str] = field(default_factory=list, repr=False)
-    fields: dict[str, FieldValue] = field(default_factory=dict, repr=False)
-    html: str | None = field(default=None, repr=False, compare=False)
-    stored: bool = field(default=False, repr=False, compare=False)
-    body: bytes | None = field(default=None, repr=False, compare=False)
-    items: list[dict[str, FieldValue]] = field(default_factory=list, repr=False)
 
-    # The rest are internal.
-    kind: Kind = field(default=Kind.PAGE, repr=False, compare=False)
-    skip: str | None = field(default=None, repr=False, compare=False)  # Why it was not requested.
-    facts: Facts = field(default=Facts(), repr=False, compare=False)
-    view: View = field(default=View(), repr=False, compare=False)
+class Items(list[Record]):
+    """A page's records. Called, it gives the pairs of the page's row, as any mapping's does."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__(page.records)
+        self._page = page
+
+    def __call__(self) -> ItemsView[str, Any]:
+        return ItemsView(self._page)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+class Page(Mapping[str, Any]):
+    """One requested URL and what came of it. It is also a mapping of its row, and never changes."""
+
+    def __init__(
+        self,
+        url: str,
+        status: int | None = None,
+        depth: int = 0,
+        parent: str | None = None,
+        title: str | None = None,
+        content_type: str | None = None,
+        redirect: str | None = None,
+        error: str | None = None,
+        headers: Headers | None = None,
+        links: list[str] | None = None,
+        fields: Record | None = None,
+        html: str | None = None,
+        stored: bool = False,
+        body: bytes | None = None,
+        items: list[Record] | None = None,
+        kind: Kind = Kind.PAGE,
+        skip: str | None = None,
+        facts: Facts | None = None,
+        view: View = View(),  # noqa: B008  It is immutable.
+    ) -> None:
+        self.url: Final = url
+        self.status: Final = status
+        self.depth: Final = depth
+        self.parent: Final = parent
+        self.title: Final = title
+        self.content_type: Final = content_type
+        self.redirect: Final = redirect
+        self.error: Final = error
+        self.headers: Final = headers or Headers()
+        self.links: Final = links or []
+        self.fields: Final = fields or {}
+        self.html: Final = html
+        self.stored: Final = stored
+        self.body: Final = body
+        # The rest are internal.
+        self.records: Final = items or []
+        self.kind: Final = kind
+        self.skip: Final = skip  # Why it was not requested.
+        self.facts: Final = facts or Facts()  # The crawl adds to these as it learns more.
+        self.view: Final = view
+
+    @property
+    def items(self) -> Items:
+        """The records that `item` found."""
+        return Items(self)
+
+    @cached_property
+    def soup(self) -> BeautifulSoup | None:
+        """The parsed document, or None where there is no `html`."""
+        from ..read.soup import make_soup
+
+        return None if self.html is None else make_soup(self.html)
+
+    @property
+    def markdown(self) -> str | None:
+        """The main content as Markdown, or None where there is none to convert."""
+        return self._with_markdown.markdown
+
+    @property
+    def chunks(self) -> list[dict[str, Any]]:
+        """What `--chunks` writes for the page."""
+        from ..sinks.corpus.chunks import chunks_of
+
+        return chunks_of(self.replace(facts=self._with_markdown), self.view.chunk_size)
 
     def as_dict(self) -> dict[str, Any]:
         """Return what the page's line in a JSONL file holds."""
         return values_of(self, self.view.columns)
 
-    def keys(self) -> KeysView[str]:
-        return dict.fromkeys(self.view.columns).keys()
+    def replace(self, **changes: Unpack[Changes]) -> Page:
+        """Return a copy with these attributes changed."""
+        values: dict[str, Any] = {name: getattr(self, name) for name in _PARAMETERS}
+        values |= {"items": self.records, **changes}
+        if "markdown" in changes or (self.html and values["html"] != self.html):
+            facts = values["facts"] = copy(values["facts"])
+            facts.markdown, facts.markdown_anchors = values.pop("markdown", None), ()
+        return Page(**values)
+
+    @cached_property
+    def _with_markdown(self) -> Facts:
+        facts, convert = self.facts, self.view.convert
+        if facts.markdown is None and not facts.is_unwanted and convert and self.html is not None:
+            facts = copy(facts)
+            facts.markdown, facts.markdown_anchors = convert(self.html, self.url)
+        return facts
 
     def __getitem__(self, column: str) -> Any:
         if column not in self.view.columns:
@@ -103,54 +201,39 @@ class Page:
     def __len__(self) -> int:
         return len(self.view.columns)
 
-    @cached_property
-    def soup(self) -> BeautifulSoup | None:
-        """The parsed document, or None where there is no `html`."""
-        from ..read.soup import make_soup
+    def __setattr__(self, name: str, value: object) -> None:
+        if "view" in self.__dict__:  # The last that `__init__` sets.
+            raise AttributeError("a Page never changes: use its `replace`")
+        object.__setattr__(self, name, value)
 
-        return None if self.html is None else make_soup(self.html)
+    def __eq__(self, other: object) -> bool:
+        names = (*ROW_FIELDS, "links", "fields", "records")
+        return isinstance(other, Page) and all(getattr(self, x) == getattr(other, x) for x in names)
 
-    @property
-    def markdown(self) -> str | None:
-        """The main content as Markdown, or None where there is none to convert."""
-        if self.facts.markdown is not None or self.facts.is_unwanted:
-            return self.facts.markdown
-        return self._converted
-
-    @cached_property
-    def _converted(self) -> str | None:
-        convert = self.view.to_markdown
-        return convert(self.html, self.url) if convert and self.html is not None else None
-
-    def replace(self, **changes: object) -> Page:
-        """Return a copy with these attributes changed. Any other name sets a fact."""
-        attributes = vars(self) | changes
-        if not _ATTRIBUTES.issuperset(changes):
-            facts = {name: attributes.pop(name) for name in changes if name not in _ATTRIBUTES}
-            attributes["facts"] = Facts(**vars(self.facts) | facts)
-        page = object.__new__(Page)  # A fifth of the cost of `dataclasses.replace`.
-        object.__setattr__(page, "__dict__", attributes)
-        return page
+    def __repr__(self) -> str:
+        return f"Page({', '.join(f'{name}={getattr(self, name)!r}' for name in ROW_FIELDS)})"
 
 
-_ATTRIBUTES = frozenset(Page.__dataclass_fields__)
-# pandas would make a column of every field of a dataclass, the internal ones too. As a mapping,
-# a page gives it only the row's columns.
-del Page.__dataclass_fields__
-Mapping.register(Page)
+_PARAMETERS: tuple[str, ...] = (*ROW_FIELDS, "headers", "links", "fields", "html", "stored", "body")
+_PARAMETERS += ("kind", "skip", "facts", "view")
 
 
 def values_of(page: Page, columns: Iterable[str]) -> dict[str, Any]:
     """Each column is an attribute of the page, one of its facts, or one of its SEO facts."""
-    attributes, facts = vars(page), page.facts
-    if page.error and facts.markdown:
-        facts = page.replace(markdown=None).facts
+    facts = page.facts
+    special = {"items": page.records, "bytes": facts.size}
+    known = vars(page) | special | {"markdown": None if page.error else facts.markdown}
     return {
-        name: attributes[name]
-        if name in attributes
-        else getattr(facts, "size" if name == "bytes" else name, facts.seo.get(name))
+        name: known[name] if name in known else getattr(facts, name, facts.seo.get(name))
         for name in columns
     }
+
+
+def unwanted(page: Page) -> Page:
+    """Return the page without Markdown, and marked so that none is made on demand."""
+    page = page.replace(markdown=None)
+    page.facts.is_unwanted = True
+    return page
 
 
 def is_row(page: Page) -> bool:
@@ -164,23 +247,21 @@ def ends_chain(page: Page) -> bool:
 
 def with_links_respelt(page: Page, respell: Callable[[str], str]) -> Page:
     """Links that become the same are merged."""
-    facts, urls = page.facts, list(map(respell, page.links))
-    chosen = list(dict.fromkeys(map(respell, facts.chosen_links)))
+    facts, urls = copy(page.facts), list(map(respell, page.links))
+    if facts.chosen_links:
+        facts.chosen_links = list(dict.fromkeys(map(respell, facts.chosen_links)))
     if urls == page.links:
-        return page.replace(chosen_links=chosen) if chosen else page
+        return page.replace(facts=facts)
     numbers = {url: number for number, url in enumerate(dict.fromkeys(urls))}
     spellings = dict(zip(page.links, urls, strict=True))
     places = {}
     for key, place in facts.places.items():
         url, mark, fragment = key.partition("#")
         places[spellings.get(url, url) + mark + fragment] = place
-    return page.replace(
-        links=list(numbers),
-        references=[(numbers[urls[n]], fragment, text) for n, fragment, text in facts.references],
-        places=places,
-        chosen_links=chosen,
-        acting_links=list(map(respell, facts.acting_links)),
-        controls={
-            name: {respell(x): by_url[x] for x in by_url} for name, by_url in facts.controls.items()
-        },
-    )
+    facts.places = places
+    facts.references = [(numbers[urls[n]], anchor, text) for n, anchor, text in facts.references]
+    facts.controls = {
+        name: {respell(url): value for url, value in by_url.items()}
+        for name, by_url in facts.controls.items()
+    }
+    return page.replace(links=list(numbers), facts=facts)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 
+from .facts import Facts
 from .page import Page
 from .urls import host_of
 from .vocabulary import phrases
@@ -42,15 +43,12 @@ def rejected(page: Page, verdict: Verdict, evidence: str) -> Page:
 
     It keeps no content. The guess may be wrong, so all but a challenge keep their links.
     """
-    row = Page(page.url, page.status, page.depth, page.parent, page.title, page.content_type)
-    has_links = verdict is not Verdict.BLOCKED
-    return row.replace(
-        error=f"{verdict}: {evidence}",
-        verdict=verdict,
-        links=page.links if has_links else [],
-        **{name: getattr(page, name) for name in ("headers", "html", "body", "kind", "view")},
-        **{name: getattr(page.facts, name) for name in _KEPT_FACTS + _LINK_FACTS * has_links},
-    )
+    has_links, facts = verdict is not Verdict.BLOCKED, Facts()
+    for name in _KEPT_FACTS + _LINK_FACTS * has_links:
+        setattr(facts, name, getattr(page.facts, name))
+    facts.verdict, links = verdict, page.links if has_links else []
+    error = f"{verdict}: {evidence}"
+    return page.replace(error=error, redirect=None, links=links, fields={}, items=[], facts=facts)
 
 
 def has_lost_its_text(page: Page, old_title: str | None, old_words: int) -> bool:

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ..config.plan import Plan
-from ..model.facts import GUESS
+from ..model.facts import Facts
 from . import CSS_READER, SCRIPT_READER, SVG_READER
 from .assets import source_url, sources_in
 from .budget import Budget
@@ -56,10 +56,17 @@ def urls_in_text(syntax: Syntax, text: str, budget: Budget) -> Iterator[Span]:
     return (css_urls if syntax is Syntax.CSS else imported_urls)(text, budget)
 
 
+class Use(Enum):
+    LOADED = auto()
+    GUESSED = auto()  # A script names it, and it may lie beside that script.
+    DECLARED = auto()  # It is named for search engines, as a canonical URL is.
+    INVALID = auto()
+
+
 class Asset(NamedTuple):
     """One mention of something that is loaded."""
 
-    fact: str  # "assets", "declared" or "invalid_assets"
+    use: Use
     url: str
     label: str
     line: int | None
@@ -88,8 +95,11 @@ def read_asset(body: Body, plan: Plan) -> Document:
         assets += _resolved(written, resolver, label, line if has_lines else None)
     assets += assets_in(dom, resolver, plan)
     for name in pictures_named(text) if syntax is Syntax.SCRIPT else ():
-        assets += _resolved(name, resolver, GUESS, None)
-    return Document(None, **asset_facts(assets), places=places_of(assets))
+        assets += _resolved(name, resolver, "script", None, Use.GUESSED)
+    document = Document()
+    note_assets(document.facts, assets)
+    document.facts.places = places_of(assets)
+    return document
 
 
 def assets_in(dom: Dom, resolver: Resolver, plan: Plan) -> Iterator[Asset]:
@@ -105,15 +115,18 @@ def assets_in(dom: Dom, resolver: Resolver, plan: Plan) -> Iterator[Asset]:
             line, counted = line + text.count("\n", counted, source.start), source.start
         alt = collapse(element.attr("alt") or "", MAX_TEXT_LENGTH)
         label = source.declared_as or alt or f"<{element.tag[:MAX_TEXT_LENGTH]}>"
-        fact = "declared" if source.declared_as else "assets"
-        yield from _resolved(source.written, resolver, label, line, fact)
+        use = Use.DECLARED if source.declared_as else Use.LOADED
+        yield from _resolved(source.written, resolver, label, line, use)
 
 
-def asset_facts(assets: Iterable[Asset]) -> dict[str, dict[str, str]]:
-    facts: dict[str, dict[str, str]] = {}
+def note_assets(facts: Facts, assets: Iterable[Asset]) -> None:
+    labels: dict[Use, dict[str, str]] = {use: {} for use in Use}
     for asset in assets:
-        facts.setdefault(asset.fact, {}).setdefault(asset.url, asset.label)
-    return facts
+        labels[asset.use].setdefault(asset.url, asset.label)
+    loaded = labels[Use.LOADED]
+    guessed = {url: label for url, label in labels[Use.GUESSED].items() if url not in loaded}
+    facts.assets, facts.guessed_assets = loaded | guessed, list(guessed)
+    facts.declared, facts.invalid_assets = labels[Use.DECLARED], labels[Use.INVALID]
 
 
 def places_of(assets: Iterable[Asset]) -> Places:
@@ -124,9 +137,9 @@ def places_of(assets: Iterable[Asset]) -> Places:
 
 
 def _resolved(
-    written: str, resolver: Resolver, label: str, line: int | None, fact: str = "assets"
+    written: str, resolver: Resolver, label: str, line: int | None, use: Use = Use.LOADED
 ) -> Iterator[Asset]:
     if (url := source_url(written, resolver)) == INVALID:
-        yield Asset("invalid_assets", shown(written), label, line)
+        yield Asset(Use.INVALID, shown(written), label, line)
     elif url:
-        yield Asset(fact, url, label, line)
+        yield Asset(use, url, label, line)

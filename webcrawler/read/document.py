@@ -1,7 +1,10 @@
 """What goes into a reader, and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from ..model.facts import Facts
+from ..model.page import Page, Record
 
 
 class Body(NamedTuple):
@@ -16,12 +19,28 @@ class Body(NamedTuple):
 
 
 class Document:
-    """A body that has been read."""
+    """A body that has been read. Its reader, and then the extractors, fill in what they find."""
 
-    def __init__(self, title: str | None = None, **found: object) -> None:
+    links: Sequence[str] = ()
+
+    def __init__(self, title: str | None = None, body: bytes | None = None) -> None:
         self.title = title
-        self._found = found
+        self.source = body
+        self.html: str | None = None
+        self.problem: str | None = None  # Why only a part of it could be read.
+        self.fields: Record = {}
+        self.items: list[Record] = []
+        self.facts = Facts()
 
-    def found(self) -> Mapping[str, object]:
-        """Return its links, and other attributes and facts of its `Page`, by name."""
-        return self._found
+    def into(self, page: Page) -> Page:
+        """Return the page with all that was found."""
+        page.facts.update(self.facts)
+        return page.replace(
+            title=self.title,
+            error=page.error or self.problem,
+            links=[] if page.error else list(self.links),  # An error page's links are ignored.
+            fields=self.fields,
+            items=self.items,
+            html=self.html,
+            body=self.source,
+        )

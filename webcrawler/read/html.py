@@ -41,11 +41,12 @@ class HtmlDocument(Document):
         self.resolver = Resolver(self.dom, body.url, encoding, ignored, plan.served)
         super().__init__(_title(self.dom))
 
-    def found(self) -> dict[str, object]:
-        links, invalid = self.links, {}
+    def read_links(self) -> None:
+        """This is left out for an error page."""
+        self.facts.parsed = True
         if INVALID in self.urls.values():
-            invalid = {shown(x): link_text(e) for x, url, e in self.mentions() if url == INVALID}
-        return {"parsed": True, "links": links, "invalid_links": invalid}
+            invalid = (mention for mention in self.mentions() if mention[1] == INVALID)
+            self.facts.invalid_links = {shown(href): link_text(x) for href, _, x in invalid}
 
     @cached_property
     def written_links(self) -> tuple[list[str], list[Element]]:
@@ -77,7 +78,7 @@ class HtmlDocument(Document):
         return route_links(url, hrefs, self.dom, self.resolver, options.ignore_params)
 
     @cached_property
-    def links(self) -> list[str]:
+    def links(self) -> list[str]:  # type: ignore[override]
         urls = dict.fromkeys(self.urls.values())
         urls.pop("", None)
         urls.pop(INVALID, None)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import accumulate, takewhile
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from ..config.plan import Plan
 from ..model.urls import resolve
-from .asset_files import Asset, Places, asset_facts
+from .asset_files import Asset, Places, Use, note_assets
 from .assets import source_url, sources_in
 from .document import Body, Document
 from .dom import Dom
@@ -234,11 +234,11 @@ def read_markdown(body: Body, plan: Plan) -> Document:
         return read_text(body, plan)
     title, source = split_front_matter(source)
     markdown = Markdown(source, body.url, plan.options.plain_links)
-    facts = dict(link_facts(markdown.mentions, body.url, plan))
-    return as_page(body, plan, "markdown", title or markdown.title, str(markdown), **facts)
+    document = as_page(body, plan, "markdown", title or markdown.title, str(markdown))
+    return with_links(document, markdown.mentions, body.url, plan)
 
 
-def link_facts(mentions: Iterable[Mention], url: str, plan: Plan) -> Iterator[tuple[str, object]]:
+def with_links(document: Document, mentions: Iterable[Mention], url: str, plan: Plan) -> Document:
     resolver = Resolver(Dom(""), url, "utf-8", plan.options.ignore_params, plan.served)
     numbers: dict[str, int] = {}
     references: dict[str, tuple[int, str, str]] = {}
@@ -249,20 +249,18 @@ def link_facts(mentions: Iterable[Mention], url: str, plan: Plan) -> Iterator[tu
             continue
         key, fragment = shown(href) if target == INVALID else target, href.partition("#")[2]
         if is_image:
-            fact = "invalid_assets" if target == INVALID else "assets"
-            images.append(Asset(fact, key, text or "<img>", line))
+            use = Use.INVALID if target == INVALID else Use.LOADED
+            images.append(Asset(use, key, text or "<img>", line))
         elif target == INVALID:
             invalid.setdefault(key, text)
         else:
             references.setdefault(href, (numbers.setdefault(key, len(numbers)), fragment, text))
             key += fragment and f"#{fragment}"
         places.add(key, line)
-    yield from {"links": list(numbers), "invalid_links": invalid}.items()
-    if "references" in plan.extractors:
-        yield "references", list(references.values())
-    if "places" in plan.extractors:
-        yield "places", places
-    if "assets" in plan.extractors:
-        yield from asset_facts(images).items()
-    if "follow" in plan.extractors:  # The selector matches nothing here.
-        yield "has_choice", True
+    document.links, facts, wanted = list(numbers), document.facts, plan.extractors
+    facts.invalid_links = invalid
+    facts.references = list(references.values()) if "references" in wanted else ()
+    facts.places = places if "places" in wanted else {}
+    note_assets(facts, images if "assets" in wanted else ())
+    facts.has_choice = "follow" in wanted  # The selector matches nothing here.
+    return document

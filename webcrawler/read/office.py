@@ -83,8 +83,10 @@ def _read_pdf(body: Body, plan: Plan) -> Document:
         raise CrawlError("scanned: the PDF has no text to read without OCR")
     properties = _pdf_properties(reader)
     title = _given(properties.get("title")) or heading
-    facts = {"markdown_anchors": anchors, "scanned_pages": scanned, "damaged_pages": damaged}
-    return as_page(body, plan, "pdf", title, "\n\n".join(texts), **facts | _meta(properties, plan))
+    document = as_page(body, plan, "pdf", title, "\n\n".join(texts))
+    facts = document.facts
+    facts.markdown_anchors, facts.scanned_pages, facts.damaged_pages = anchors, scanned, damaged
+    return _with_meta(document, properties, plan)
 
 
 def _pages(data: bytes) -> Iterator["ParsedPage | None"]:
@@ -144,18 +146,20 @@ def _read_other(body: Body, plan: Plan) -> Document:
     heading = None if format in ("xlsx", "ods") else markdown.title  # It would be "Sheet1".
     properties = _package_properties(body.data)
     title = _given(properties.get("title")) or heading
-    return as_page(body, plan, format, title, str(markdown), **_meta(properties, plan))
+    return _with_meta(as_page(body, plan, format, title, str(markdown)), properties, plan)
 
 
-def _meta(properties: dict[str, str], plan: Plan) -> dict[str, object]:
-    facts: dict[str, object] = {}
+def _with_meta(document: Document, properties: dict[str, str], plan: Plan) -> Document:
+    def date(name: str) -> str | None:
+        with suppress(ValueError):
+            return datetime.fromisoformat(properties.get(name, "")).isoformat()
+        return None
+
     if "meta" in plan.extractors:
-        if author := _given(properties.get("creator")):
-            facts["author"] = collapse(author, MAX_TEXT_LENGTH)
-        for fact, name in ("published", "created"), ("modified", "modified"):
-            with suppress(ValueError):
-                facts[fact] = datetime.fromisoformat(properties.get(name, "")).isoformat()
-    return facts
+        facts, author = document.facts, _given(properties.get("creator"))
+        facts.author = author and collapse(author, MAX_TEXT_LENGTH)
+        facts.published, facts.modified = date("created"), date("modified")
+    return document
 
 
 def _given(title: object) -> str | None:

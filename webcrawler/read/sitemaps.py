@@ -56,9 +56,10 @@ def read_sitemap(body: Body, plan: Plan) -> Document:
     links, nested = requested(sitemap.pages), requested(sitemap.sitemaps)
     if plan.served:  # A build's index lists the build's own sitemaps.
         nested = list(map(plan.served.adopt, nested))
-    return Document(
-        parsed=True, error=sitemap.problem, links=links, sitemaps=nested, invalid_links=invalid
-    )
+    document = Document()
+    document.links, document.problem, facts = links, sitemap.problem, document.facts
+    facts.parsed, facts.sitemaps, facts.invalid_links = True, nested, invalid
+    return document
 
 
 def parse_sitemap(chunks: Iterable[bytes]) -> Sitemap:

@@ -14,7 +14,7 @@ from ..model.served import MARKDOWN_TYPE, StaticSite, is_html
 from ..model.urls import path_of
 from .document import Body, Document
 from .dom import Dom
-from .markdown import Markdown, Mention, link_facts, make_parser, split_front_matter
+from .markdown import Markdown, Mention, make_parser, split_front_matter, with_links
 from .text import text_of
 
 _HAS_HOST = re.compile(r"[a-zA-Z][a-zA-Z\d+.-]*:|//")
@@ -67,17 +67,19 @@ def read_source(body: Body, plan: Plan) -> Document:
     assert served is not None
     if text is None:
         return Document()
-    lines = text.count("\n") + (not text.endswith("\n"))
+    document = Document()
+    facts = document.facts
+    facts.source_lines = text.count("\n") + (not text.endswith("\n"))
     if body.media_type != MARKDOWN_TYPE:
         is_page = is_html(served.locate(path_of(body.url))[1])
-        anchors = [*_ids(Dom(text)), "top"] if is_page else None
-        return Document(source_lines=lines, source_anchors=anchors)
+        facts.source_anchors = [*_ids(Dom(text)), "top"] if is_page else None
+        return document
     title, text = split_front_matter(text)
     source = _Source(text, body.url)
-    anchors = [*source.ids, *_slugs(source.headings), "readme"]
+    document.title = title or source.title
+    facts.source_anchors = [*source.ids, *_slugs(source.headings), "readme"]
     mentions = _located(source.mentions, body.url, served) if served.checks(body.url) else ()
-    facts = dict(link_facts(mentions, body.url, plan))
-    return Document(title or source.title, source_lines=lines, source_anchors=anchors, **facts)
+    return with_links(document, mentions, body.url, plan)
 
 
 def _ids(dom: Dom) -> list[str]:

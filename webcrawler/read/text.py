@@ -1,6 +1,5 @@
 """The reader of plain text, and what all the readers of documents share."""
 
-import hashlib
 import json
 import re
 from contextlib import suppress
@@ -9,6 +8,7 @@ from urllib.parse import unquote
 
 from ..config.plan import Plan
 from ..model.errors import CrawlError
+from ..model.fingerprints import digest_of
 from ..model.urls import host_of, path_of
 from .document import Body, Document
 from .encoding import decode, guess_encoding, standard_name
@@ -56,20 +56,22 @@ def as_page(
     format: str,
     title: str | None,
     markdown: str,
-    **facts: object,
 ) -> Document:
     """Return a document with the facts that the plan's extractors would give a page."""
-    wanted = plan.extractors
+    name = unquote(path_of(body.url).rstrip("/").rpartition("/")[2]) or host_of(body.url)
+    document, wanted = Document(collapse(title or "", MAX_TEXT_LENGTH) or name), plan.extractors
+    facts = document.facts
+    facts.format = format
     if "source" in wanted and format in ("text", "markdown"):
-        facts["body"] = body.data
+        document.source = body.data
     if "digest" in wanted:
         # As a page's, it is of the text alone, without the targets of links.
-        text = re.sub(r"\]\([^\s()]*+\)|\s+", "", markdown).encode(errors="replace")
-        facts["digest"] = hashlib.sha256(text).hexdigest()[:32] if text else None
+        facts.digest = digest_of(
+            re.sub(r"\]\([^\s()]*+\)|\s+", "", markdown).encode(errors="replace")
+        )
     if "markdown" in wanted:
-        facts |= {"parsed": True, "markdown": within_limit(markdown) and f"{markdown}\n"}
-    name = unquote(path_of(body.url).rstrip("/").rpartition("/")[2]) or host_of(body.url)
-    return Document(collapse(title or "", MAX_TEXT_LENGTH) or name, format=format, **facts)
+        facts.parsed, facts.markdown = True, within_limit(markdown) and f"{markdown}\n"
+    return document
 
 
 def within_limit(markdown: str) -> str:

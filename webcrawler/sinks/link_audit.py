@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from ..model.facts import GUESS
 from ..model.page import Kind, Page
 from ..model.results import Finding, Skip, Source
 from ..model.served import SourceFile, without_origin
@@ -89,7 +88,7 @@ class LinkAudit:
             if known is None or (fragment and not _has_anchor(known, fragment)):
                 self._refer("link", links[number], fragment, page, text)
         for url, text in facts.assets.items():
-            if text != GUESS and url not in good:
+            if url not in good and url not in facts.guessed_assets:
                 self._refer("asset", url, "", page, text)
         for url, role in facts.declared.items():
             if url not in good:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack, closing
+from copy import copy
 
 from ..config.plan import Plan
 from ..extract import field_columns, row_columns
@@ -77,7 +78,7 @@ class Items(TableSink):
 
     def add(self, page: Page) -> None:
         row = values_of(page, self._of_page.values())
-        for item in page.items:
+        for item in page.records:
             self._write({column: row[name] for column, name in self._of_page.items()} | item)
         self.flush()
 
@@ -103,10 +104,12 @@ def with_paths(page: Page) -> Page:
     """Show the URLs of a directory that was checked as paths."""
     if HOST not in page.url:
         return page
+    facts = copy(page.facts)
+    facts.canonical = facts.canonical and without_origin(facts.canonical)
     return page.replace(
         url=without_origin(page.url),
         parent=page.parent and without_origin(page.parent),
         redirect=page.redirect and without_origin(page.redirect),
         links=list(map(without_origin, page.links)),
-        canonical=page.facts.canonical and without_origin(page.facts.canonical),
+        facts=facts,
     )

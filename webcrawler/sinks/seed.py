@@ -24,4 +24,5 @@ class SeedOfRow(Filter):
         if seed:
             self._by_row.setdefault(page.url, seed)
             self._by_host.setdefault(host_of(page.url), seed)
-        return page.replace(seed=seed)
+        page.facts.seed = seed
+        return page

@@ -54,7 +54,7 @@ class Sitemap(CorpusSink):
     def wants(self, page: Page) -> bool:
         facts = page.facts
         is_indexable = page.status == 200 and facts.is_html and not facts.noindex and not page.error
-        is_canonical = facts.canonical in (None, page.url) and not facts.is_stub
+        is_canonical = facts.canonical in (None, page.url) and not facts.refreshes
         return is_indexable and is_canonical and len(page.url) <= MAX_URL_LENGTH
 
     def add(self, page: Page) -> None:

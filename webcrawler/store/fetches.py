@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from ..model.facts import EXTRACTION_VERSION, Facts
+from ..model.facts import EXTRACTION_VERSION, Definition, Facts
 from ..model.headers import is_secret
 from ..model.page import ROW_FIELDS, Headers, Kind, Page
 from .database import to_json
@@ -30,7 +30,7 @@ def encode(crawl: int, task_url: str, position: int | None, page: Page) -> Recor
         for name, value in page.headers.values_by_name.items()
         if not is_secret(name)
     }
-    known = vars(page.facts) | {"items": page.items, "seconds": None, "extraction": None}
+    known = vars(page.facts) | {"items": page.records, "seconds": None, "extraction": None}
     facts = {name: x for name, x in known.items() if x or type(x) in (str, int)}
     return (
         *(crawl, task_url, position),
@@ -115,16 +115,28 @@ def set_aside(connection: sqlite3.Connection, crawl: int, *, with_failures: bool
 def _decode(row: tuple[Any, ...]) -> Page:
     kind, skip, seconds, extraction = row[-8:-4]
     headers, fields, links, facts = map(orjson.loads, row[-4:])
-    if extraction < EXTRACTION_VERSION:  # Fingerprints are only comparable within one version.
-        facts |= {"sketch": (), "gist": None}
+    items, known = facts.pop("items", []), Facts()
+    vars(known).update(facts, seconds=seconds, extraction=extraction)
+    if extraction < 4:
+        _migrate(known)
     return Page(
         **dict(zip(ROW_FIELDS, row[1:], strict=False)),
         headers=Headers(headers),
         links=links,
         fields=fields,
         stored=True,
-        items=facts.pop("items", []),
+        items=items,
         kind=Kind(kind),
         skip=skip,
-        facts=Facts(**facts, seconds=seconds, extraction=extraction),
+        facts=known,
     )
+
+
+def _migrate(facts: Facts) -> None:
+    """Releases before 0.4.0 had other fingerprints, and marked some things by special strings."""
+    facts.sketch, facts.gist = (), None
+    facts.guessed_assets = [url for url, label in facts.assets.items() if label == "\tguess"]
+    marks: dict[object, Definition] = {"a definition": Definition.START, "its end": Definition.END}
+    facts.markdown_anchors = [(at, marks.get(name, name)) for at, name in facts.markdown_anchors]
+    # It also counts a refresh in `<noscript>`, which is all that the second release kept.
+    facts.refreshes |= bool(facts.seo.get("refreshes") and facts.seo.get("words", 0) < 50)

@@ -35,7 +35,7 @@ class WaitingPages:
         facts = page.facts
         items = len(page.links) + len(facts.references) + len(facts.anchors)
         items += sum(len(x) for x in facts.sketch if isinstance(x, list)) // 4
-        items += 4 * len(page.items)
+        items += 4 * len(page.records)
         content = len(page.html or "") + len(page.body or b"") + len(facts.markdown or "")
         size = 3000 + 150 * items + content  # An estimate, in bytes.
         if size <= self._room or not self._pages:

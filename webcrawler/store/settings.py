@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from copy import copy
 from typing import Any
 
 from ..config.checks import FieldRule
@@ -44,8 +45,10 @@ def plan_of(settings: Settings, options: Options) -> Plan:
     types = settings.get("field_types", {})
     rules = settings["fields"].items()
     fields = tuple(FieldRule.read(name, rule, types.get(name, "")) for name, rule in rules)
-    kept = {name: settings.get(name) for name in ("dedupe", "sitemaps", "item", "auto_render")}
-    options = options.replace(**kept, fields=fields, extras=(*settings["extras"], *options.extras))
+    options = copy(options)
+    options.fields, options.extras = fields, (*settings["extras"], *options.extras)
+    options.dedupe, options.sitemaps = settings["dedupe"], settings["sitemaps"]
+    options.item, options.auto_render = settings.get("item"), settings.get("auto_render", False)
     seeds, name, directory = settings["seeds"], settings["resources"], settings["directory"]
     return Plan(
         seeds,

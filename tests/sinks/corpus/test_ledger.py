@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import COMMAND, read_jsonl, redirect, reply
+from tests.support import COMMAND, read_jsonl, redirect, reply, with_facts
 from webcrawler import CrawlError, crawl_site
 from webcrawler.config.options import Options
 from webcrawler.config.plan import Plan
@@ -288,7 +288,7 @@ def page(name, text="", status=200):
         rejected(page("a"), Verdict.NOT_FOUND, "like a made-up URL"),
         rejected(page("a", status=404), Verdict.BLOCKED, "a challenge"),
         rejected(page("a"), Verdict.UNAVAILABLE, "an error text"),
-        page("a", "Вход").replace(verdict=Verdict.LOGIN, noindex=True),
+        with_facts(page("a", "Вход"), verdict=Verdict.LOGIN, noindex=True),
         page("a", "Accepted", 202),
     ],
 )

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from webcrawler.model.facts import Facts
+from tests.support import facts_of, with_facts
 from webcrawler.model.page import Page
 from webcrawler.model.results import Finding, Summary
 from webcrawler.sinks.report.about import About
@@ -58,7 +58,7 @@ def document(path, parent=None, links=(), *, depth=1, title=None, digest=None, s
         title,
         "text/html",
         links=[SITE + link for link in links],
-        facts=Facts(parsed=True, digest=digest, seconds=seconds),
+        facts=facts_of(parsed=True, digest=digest, seconds=seconds),
     )
 
 
@@ -83,7 +83,7 @@ def small_site():
             f"{SITE}/",
             "Twin",
             error="HTTP 404",
-            facts=Facts(parsed=True),
+            facts=facts_of(parsed=True),
         ),
         Page(f"{SITE}/file", 200, 1, f"{SITE}/", content_type="text/csv"),
         document("/docs/deep", "/b", depth=2, digest="same"),
@@ -359,7 +359,8 @@ def test_nothing_overflows_a_narrow_screen(tab, show):
 def test_the_overview_opens_with_the_worst_faults_that_are_on_most_pages(tab, show):
     logo = {"description": "-", "h1": "-", "images_without_alt": [f"{SITE}/<b>logo.png"]}
     pages = [
-        document(f"/{n}", "/0" if n else None, title=str(n)).replace(seo=logo) for n in range(12)
+        with_facts(document(f"/{n}", "/0" if n else None, title=str(n)), seo=logo)
+        for n in range(12)
     ]
     urls = [page.url for page in pages]
     show(

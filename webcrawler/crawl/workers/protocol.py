@@ -3,6 +3,7 @@
 import io
 import pickle
 import threading
+from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -50,8 +51,8 @@ def pack(plan: Plan) -> bytes:
             return (threading.local, ()) if type(value) is threading.local else NotImplemented
 
     # Workers never log in, and never call a `follow` function.
-    follow = plan.options.follow_selector
-    options = plan.options.replace(cluster=None, login_fields={}, follow=follow)
+    options = copy(plan.options)
+    options.cluster, options.login_fields, options.follow = None, {}, options.follow_selector
     try:
         Pickler(buffer := io.BytesIO()).dump(replace(plan, options=options))
     except (pickle.PicklingError, AttributeError, TypeError) as error:

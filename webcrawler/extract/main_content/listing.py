@@ -22,10 +22,9 @@ _MOST_OWN_TEXT = 120  # Characters, outside entries, links and headings.
 _MOST_IF_DECLARED = 600  # An archive may describe its tag or its author.
 
 
-def extract_listing(document: HtmlDocument) -> dict[str, object]:
+def extract_listing(document: HtmlDocument) -> None:
     """Call this before the tree is changed."""
-    is_listing = _is_listing(document)
-    return {"is_listing": True} if is_listing else {}
+    document.facts.is_listing = _is_listing(document)
 
 
 def _is_listing(document: HtmlDocument) -> bool:

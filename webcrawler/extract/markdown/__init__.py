@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...model.errors import TooComplexError
+from ...model.facts import Anchor
 from ...model.urls import resolve
 from ...read.dom import Dom
 from ...read.html import HtmlDocument
@@ -28,13 +29,13 @@ _MAX_TAGS_AND_LINES = 500_000
 _MAIN_MARK, _DROP_MARK = "data-webcrawler-main", "data-webcrawler-drop"
 
 
-def extract_markdown(document: HtmlDocument) -> dict[str, object]:
+def extract_markdown(document: HtmlDocument) -> None:
     dom, options = document.dom, document.plan.options
-    listing = extract_listing(document)  # Always, so that an export can be `indexable`.
+    extract_listing(document)  # Always, so that an export can be `indexable`.
     if options.main or options.drop:
         dom = _marked(document.soup, dom, options.main, options.drop)
-    markdown, anchors = convert_document(dom, document.body.url, options.plain_links)
-    return {"markdown": markdown, "markdown_anchors": anchors, **listing}
+    facts, url = document.facts, document.body.url
+    facts.markdown, facts.markdown_anchors = convert_document(dom, url, options.plain_links)
 
 
 def to_markdown(
@@ -50,12 +51,18 @@ def to_markdown(
     Whatever the selector `main` matches replaces the automatic choice and is kept whole, but for
     what is hidden, permalink marks and whatever a selector in `drop` matches.
     """
+    return convert_html(html, url, main, drop, plain_links)[0]
+
+
+def convert_html(
+    html: str, url: str, main: str | None, drop: Sequence[str], plain_links: bool
+) -> tuple[str, list[Anchor]]:
     dom = Dom(html.encode(errors="replace").decode())  # Without lone surrogates.
     if main or drop:
         from ...read.soup import BudgetedSoup
 
         dom = _marked(BudgetedSoup(dom.html, dom.budget), dom, main, drop)
-    return convert_document(dom, resolve(None, url) or url, plain_links)[0]
+    return convert_document(dom, resolve(None, url) or url, plain_links)
 
 
 def _marked(soup: BeautifulSoup, dom: Dom, main: str | None, drop: Sequence[str]) -> Dom:
@@ -66,7 +73,7 @@ def _marked(soup: BeautifulSoup, dom: Dom, main: str | None, drop: Sequence[str]
     return Dom(soup.decode(), dom.budget)
 
 
-def convert_document(dom: Dom, url: str, plain_links: bool) -> tuple[str, list[tuple[int, str]]]:
+def convert_document(dom: Dom, url: str, plain_links: bool) -> tuple[str, list[Anchor]]:
     """Return the Markdown and its anchors. Changes the tree."""
     if dom.html.count("<") + dom.html.count("\n") > _MAX_TAGS_AND_LINES:
         raise TooComplexError(f"the page has more than {_MAX_TAGS_AND_LINES:,} tags and lines")

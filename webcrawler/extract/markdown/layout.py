@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...model.errors import TooComplexError
+from ...model.facts import Anchor, Definition
 
 _MAX_CHARACTERS = 64_000_000
 
@@ -20,8 +21,8 @@ class Container:
 class Layout:
     def __init__(self) -> None:
         self.containers: list[Container] = []
-        self.anchors: list[tuple[int, str]] = []
-        self.waiting: list[str] = []  # Anchors for the next block.
+        self.anchors: list[Anchor] = []
+        self.waiting: list[str | Definition] = []  # Anchors for the next block.
         self.size = 0
         self._parts: list[str] = []
 

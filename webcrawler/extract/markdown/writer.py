@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
-from ...model.facts import DEFINITION, END_OF_DEFINITION
+from ...model.facts import Definition
 from ...read.budget import Budget
 from ...read.elements import ANY_HEADING, BLOCKS, HEADINGS, LISTS, is_code_block, number_in
 from ...read.markup import selector
@@ -229,14 +229,14 @@ class Writer(InlineWriter):
                 if child.tag == "dt" and last != "dt":
                     self._end_paragraph()
                     if last:
-                        self._layout.waiting.append(END_OF_DEFINITION)
-                    self._layout.waiting.append(DEFINITION)
+                        self._layout.waiting.append(Definition.END)
+                    self._layout.waiting.append(Definition.START)
                     last = "dt"
                 elif child.tag == "dd" and last:
                     last = "dd"
                 self.element(child)
         self._end_paragraph()
-        self._layout.waiting += [END_OF_DEFINITION] if last else []
+        self._layout.waiting += [Definition.END] if last else []
 
     def _note_anchor(self, node: Element, name: str) -> None:
         """Of the ids before a block, a heading's own is best, and then a section's."""

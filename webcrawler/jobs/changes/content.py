@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...extract.content import digest_of
 from ...extract.markup import unpacked
 from ...model.errors import TooComplexError
+from ...model.fingerprints import digest_of
 from ...model.page import Page
 from ...model.wording import is_price
 from ...read.dom import Dom

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from ...config.options import Options
 from ...crawl.session_ids import without_known_ids
 from ...model.errors import OptionError, StateRefusedError
-from ...model.facts import GUESS
 from ...model.page import Kind, Page
 from ...model.task import ALREADY_FETCHED, MAX_REDIRECTS
 from ...model.urls import clean, host_of, key_function
@@ -58,7 +57,7 @@ class Catalog:
         if page.kind is Kind.PAGE:
             self._by_key[self._key(url)] = url  # Of `/a` and the `/a/` it leads to, the last.
             self.starts += [url] if page.parent is None else []
-        self._guesses.update(x for x, label in page.facts.assets.items() if label == GUESS)
+        self._guesses.update(facts.guessed_assets)
         if page.facts.session_ids:
             self._session_ids[host_of(url)] += page.facts.session_ids
         if facts.verdict == Verdict.LOGIN and url in self.paths:

@@ -15,6 +15,7 @@ from itertools import chain, groupby, pairwise, takewhile
 from textwrap import dedent
 from typing import NamedTuple
 
+from ...model.facts import Anchor
 from .outline import Boundary, Label, Line, innermost_anchor, outline
 
 # Where to cut a long line, best first: after a sentence, at a space outside a link, at any space.
@@ -29,7 +30,7 @@ class Piece(NamedTuple):
 
 
 def cut(
-    markdown: str, anchors: Sequence[tuple[int, str]], size: int, joins_tiny: bool = True
+    markdown: str, anchors: Sequence[Anchor], size: int, joins_tiny: bool = True
 ) -> Iterator[Piece]:
     """No piece has more than `size` characters, or text of two pages of a PDF."""
     for pdf_page, lines in groupby(outline(markdown, anchors), lambda line: line.pdf_page):

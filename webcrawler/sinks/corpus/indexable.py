@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 
 from ...config.plan import Plan
-from ...model.page import Page
+from ...model.page import Page, unwanted
 from ...model.urls import origin_of
 from ..base import Filter, is_content
 from .texts import without_targets
@@ -24,7 +24,7 @@ class Indexable(Filter):
     def apply(self, page: Page) -> Page:
         if page.facts.parsed and is_content(page) and (reason := self._objection(page)):
             self._left_out[reason] += 1
-            return page.replace(markdown=None, is_unwanted=True)
+            return unwanted(page)
         return page
 
     def commit(self) -> None:
@@ -35,7 +35,7 @@ class Indexable(Filter):
     def _objection(self, page: Page) -> str | None:
         facts = page.facts
         # The first page names the site, even if it is a blog's list of posts.
-        if reason := objection_to(page if self._seen else page.replace(is_listing=False)):
+        if reason := objection_to(page, may_list=not self._seen):
             return reason
         # A copy of a page differs from it in where its relative links lead.
         text = facts.digest if facts.markdown is None else without_targets(facts.markdown)
@@ -46,7 +46,7 @@ class Indexable(Filter):
         return None
 
 
-def objection_to(page: Page) -> str | None:
+def objection_to(page: Page, may_list: bool = False) -> str | None:
     """Judge a page by itself."""
     if page.status != 200:
         return "not 200"
@@ -54,9 +54,9 @@ def objection_to(page: Page) -> str | None:
         return "noindex"
     if not _is_canonical(page.url, page.facts.canonical):
         return "with another canonical URL"
-    if page.facts.is_stub:
+    if page.facts.refreshes:
         return "only forwarding"
-    return "only listing others" if page.facts.is_listing else None
+    return "only listing others" if page.facts.is_listing and not may_list else None
 
 
 def _is_canonical(url: str, canonical: str | None) -> bool:

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 from urllib.parse import quote
 
-from ...model.page import Page
+from ...model.page import Page, unwanted
 from ...model.task import MAX_REDIRECTS
 from ...model.urls import clean, key_function
 from ...model.verdicts import has_lost_its_text, is_login_url
@@ -137,7 +137,7 @@ class Ledger(Filter):
             outline = " ".join(str(seo.get(name)) for name in ("description", "h1", "words"))
             text = page.facts.markdown if self._with_text else f"{page.title} {outline}"
             if self.source.plan.options.indexable and objection_to(page):
-                page = page.replace(is_unwanted=True)
+                page = unwanted(page)
             answer = answer._replace(
                 wording=None if text is None else wording_of(text, page.url),
                 is_outside_template=page.facts.lacks_template

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from ...model.facts import DEFINITION, END_OF_DEFINITION
+from ...model.facts import Anchor, Definition
 
 _MARKDOWN = MarkdownIt().enable("strikethrough")
 _MAX_LABEL = 200
@@ -71,7 +71,7 @@ class _Row(NamedTuple):
     closing: str = ""
 
 
-def outline(markdown: str, anchors: Sequence[tuple[int, str]]) -> Iterator[Line]:
+def outline(markdown: str, anchors: Sequence[Anchor]) -> Iterator[Line]:
     waiting = deque(anchors)
     headings: dict[int, Label] = {}  # By level.
     terms: list[tuple[Label, bool]] = []  # Each open term, and whether it has an id.
@@ -81,9 +81,9 @@ def outline(markdown: str, anchors: Sequence[tuple[int, str]]) -> Iterator[Line]
         is_term = has_id = ends_definition = stands_alone = False
         while waiting and waiting[0][0] <= row.start:
             name = waiting.popleft()[1]
-            if name == DEFINITION:
+            if name == Definition.START:
                 is_term = True
-            elif name == END_OF_DEFINITION:
+            elif not isinstance(name, str):
                 # A definition that ends where it starts is empty, and was never added to `terms`.
                 if terms and not is_term:
                     ends_definition = True

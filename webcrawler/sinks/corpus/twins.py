@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...model.page import Page
+from ...model.page import Page, unwanted
 from ...model.urls import page_name
 from ..base import Filter
 from .texts import clauses_in
@@ -35,7 +35,7 @@ class Twins(Filter):
         may_be_twin = first.is_html != own.is_html and own.length < 2 * first.length + 500
         if may_be_twin and 2 * len(clauses.intersection(first.clauses)) > len(first.clauses):
             self._left_out += 1
-            return page.replace(markdown=None, is_unwanted=True)
+            return unwanted(page)
         return page
 
     def commit(self) -> None:

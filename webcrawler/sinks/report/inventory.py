@@ -98,7 +98,7 @@ class Inventory:
                 canonical=page.facts.canonical,
                 ignored_canonical=page.facts.ignored_canonical,
                 noindex=page.facts.noindex,
-                is_stub=page.facts.is_stub,
+                is_stub=page.facts.refreshes,
                 is_login=page.facts.verdict == Verdict.LOGIN or is_login_form(page),
                 is_outdated=page.facts.extraction < 3,
                 seo=_seo(page) if is_document else None,

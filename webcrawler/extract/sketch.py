@@ -18,6 +18,7 @@ MAX_PIECES = 2000
 SEVERAL = 3  # So many times of day are a timetable and no clock. So many records are a list.
 LARGEST_STEP = 100  # Records on a page, by which a pager's numbers may differ from its URL's.
 
+_TOKENS = re.compile(f"({TOKEN.pattern})", TOKEN.flags)  # With a group, `split` keeps them.
 _WORDS = re.compile(r"[^\W\d_]+|\0")
 # A date, a time, a range or a duration is one number.
 _NUMBERS = re.compile(r"\d\d*+(?:[-\u2013.,:/]\d++)*+(?: ?m?s\b)?")
@@ -31,22 +32,23 @@ def extract_sketch(document: HtmlDocument) -> None:
     url, regions = document.body.url, document.regions
     if not may_vary(url) or document.plan.serves(url):
         return
-    title, size = document.title or "", len(document.body.data)
+    origin, title, size = origin_of(url), document.title or "", len(document.body.data)
     if size > HUGE_PAGE:
         links, text, files = [], _joined([title]), [str(size)]
     else:
-        links, text = regions.own("a[href]"), _joined([title, *regions.own_texts])
+        links, text = regions.own_links, _joined([title, *regions.own_texts])
         files = _files(document)
     labels = _joined(link.text.strip() for link in links)
-    address = unquote_plus(url.removeprefix(origin_of(url))).lower().replace("\0", "")
-    tokens, plain = TOKEN.findall(text), TOKEN.sub("", text)
+    address = unquote_plus(url.removeprefix(origin)).lower().replace("\0", "")
+    parts = _TOKENS.split(text)
+    plain, tokens = "".join(parts[::2]), parts[1::2]
     words = _WORDS.findall(f"{plain}\0{TOKEN.sub('', labels)}")
     bare = filterfalse(set(_WORDS.findall(address)).__contains__, words)
     phrases = dict(zip("".join(words).split("\0"), "".join(bare).split("\0"), strict=True))
     echoes = [(whole, rest) for whole, rest in phrases.items() if whole != rest][:MAX_PIECES]
     numbers, positions = _numbers([*_NUMBERS.findall(plain), *tokens], address)
     targets = {document.urls.get(link.attr("href") or "", "") for link in links}
-    paths = {path_of(target) for target in targets if target.startswith(origin_of(url))}
+    paths = {path_of(target) for target in targets if target.startswith(origin)}
     sketch = Sketch(
         text=crc32(plain.encode()),
         phrases=_checksums(phrases.keys() - dict(echoes)),

@@ -68,7 +68,7 @@ def note_looks(document: HtmlDocument, wants_gist: bool) -> None:
     looks_like = _look_of_small_page(document) if is_small else None
     if looks_like is None and _is_only_login_form(document):
         looks_like = Verdict.LOGIN
-    is_dead_end = is_small and links_into_site(url, document.links) <= {f"{origin_of(url)}/"}
+    is_dead_end = is_small and document.site_links <= {f"{origin_of(url)}/"}
     if wants_gist or looks_like or is_dead_end:
         facts = document.facts
         facts.looks_like, facts.is_dead_end = looks_like, is_dead_end
@@ -118,7 +118,7 @@ def _gist(document: HtmlDocument, looks_like: Verdict | None) -> str | None:
     """Return None for a page that says too little or too much to be compared."""
     regions, text = document.regions, _words(document)
     if looks_like is Verdict.LOGIN:  # A page of links may have a login box too.
-        text += " ".join(link.text for link in regions.own("a[href]"))
+        text += " ".join(link.text for link in regions.own_links)
     elif looks_like is Verdict.UNAVAILABLE and phrases("outage").search(regions.own_text):
         text = regions.own_text  # A site may put each page's own title above one notice.
     if len(text) > LONGEST_GIST:
@@ -139,17 +139,16 @@ def _words(document: HtmlDocument) -> str:
 
 def _is_outside_site(document: HtmlDocument) -> bool:
     """Whether it has hardly a link into its site, as a page that another program served."""
-    links = document.links
     few = 2 * MOST_LINKS  # A vendor may link to itself in several places.
-    return len(links) <= few and len(links_into_site(document.body.url, links)) <= MOST_SITE_LINKS
+    return len(document.links) <= few and len(document.site_links) <= MOST_SITE_LINKS
 
 
 def _is_small(document: HtmlDocument) -> bool:
     regions = document.regions
     if not _is_outside_site(document):
-        if regions.is_plainly_full or len(own := regions.own("a[href]")) > MOST_LINKS:
+        if regions.is_plainly_full or len(regions.own_links) > MOST_LINKS:
             return False
-        urls = [document.urls.get(link.attr("href") or "", "") for link in own]
+        urls = [document.urls.get(link.attr("href") or "", "") for link in regions.own_links]
         if len(links_into_site(document.body.url, urls)) > MOST_SITE_LINKS:
             return False
     return len(regions.own_text) <= SMALL_TEXT
@@ -189,7 +188,7 @@ def _sounds_like_challenge(document: HtmlDocument) -> bool:
 
 def _is_hidden_dead_end(document: HtmlDocument) -> bool:
     is_hidden = document.dom.tree.select_one("meta[name=robots i][content*=noindex i]")
-    return bool(is_hidden) and not links_into_site(document.body.url, document.links)
+    return bool(is_hidden) and not document.site_links
 
 
 def _comes_back_by_itself(document: HtmlDocument) -> bool:

@@ -13,7 +13,7 @@ from .urls import origin_of, path_of
 
 # A random token, such as a request's id: a UUID, a hash, or letters mixed with digits.
 TOKEN = re.compile(
-    r"(?<![\w+])(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[a-f]{8,}|[\w+]{24,}"
+    r"(?<![\w+])(?=[\w+]{6})(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[a-f]{8,}|[\w+]{24,}"
     r"|(?=[a-z+_]*\d)(?=[\d+_]*[a-z])(?:[\da-f]{6,}|[\w+]{8,}))(?![\w+])",
     re.ASCII | re.IGNORECASE,
 )

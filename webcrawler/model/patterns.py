@@ -14,6 +14,7 @@ _ESCAPED_TWICE = re.compile("amp(%|;amp[;%])")
 _SIGN_OF_VARYING = re.compile(r"[\d?](?:(?<=\?)|(?![^\W_])|[\da-f]{3})")  # Not the 3 of `w3c`.
 
 
+@lru_cache(maxsize=16_384)  # It is asked of each link, and pages share their links.
 def may_vary(url: str) -> bool:
     """Return whether a URL could be one of endlessly many. A file with a plain name is not."""
     return not url.endswith(".html") or bool(_SIGN_OF_VARYING.search(url, url.index("/", 8)))

@@ -49,8 +49,9 @@ def _terms(*lists: str) -> frozenset[str]:
 
 @cache
 def phrases(name: str) -> re.Pattern[str]:
-    """Return a pattern that matches any of a list's phrases, in any letter case."""
-    return re.compile("|".join(_table()["phrases"][name]), re.IGNORECASE)
+    """Return a pattern for any of a list's phrases, in any letter case, and not from mid-word."""
+    choices = "|".join(_table()["phrases"][name])
+    return re.compile(f"(?!(?<=[a-z])[a-z])(?:{choices})", re.IGNORECASE)
 
 
 @cache

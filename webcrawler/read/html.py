@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from turbohtml import Element, Namespace
 
 from ..config.plan import Plan
+from ..model.verdicts import links_into_site
 from .asset_files import Asset, assets_in
 from .document import Body, Document
 from .dom import Dom, expand_empty_elements
@@ -83,6 +84,10 @@ class HtmlDocument(Document):
         urls.pop("", None)
         urls.pop(INVALID, None)
         return list(urls)
+
+    @cached_property
+    def site_links(self) -> set[str]:
+        return links_into_site(self.body.url, self.links)
 
     def mentions(self) -> Iterator[tuple[str, str, Element]]:
         """Yield each link as written, where it leads, and the first element that has it."""

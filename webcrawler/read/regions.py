@@ -71,6 +71,10 @@ class Regions:
         return " ".join(self.own_texts)
 
     @cached_property
+    def own_links(self) -> list[Element]:
+        return self.own("a[href]")
+
+    @cached_property
     def is_plainly_full(self) -> bool:
         """A quick yes for most pages: several links of its own in a row, or long paragraphs."""
         links = self._dom.tree.find_all("a")

@@ -41,7 +41,7 @@ class InstantWorkers:
         self._done: Done = {}
 
     def submit(self, job: Job) -> None:
-        attempts = [pickle.loads(self._pickled[request.url]) for request in job.requests]
+        attempts = [pickle.loads(self._pickled[task.url]) for task in job.tasks]
         self._done[job.number] = attempts
 
     def collect(self, seconds: float) -> Done:

@@ -53,13 +53,13 @@ def crawl_a_fake_site(state: str, step: str) -> None:
     from webcrawler.crawl.coordinator import Coordinator
     from webcrawler.fetch.fetcher import Fetcher
     from webcrawler.model.page import Page
-    from webcrawler.model.task import Attempt, Request
+    from webcrawler.model.task import Attempt, Task
 
-    def fetch(self: Fetcher, request: Request, cookies: object) -> Attempt:
+    def fetch(self: Fetcher, task: Task, cookies: object) -> Attempt:
         if step == "resume":
             os._exit(0)
-        count = {3: HUBS, 4: LINKS}.get(request.url.count("/"), 0)
-        return Attempt(Page(request.url, 200, links=[f"{request.url}{n}/" for n in range(count)]))
+        count = {3: HUBS, 4: LINKS}.get(task.url.count("/"), 0)
+        return Attempt(Page(task.url, 200, links=[f"{task.url}{n}/" for n in range(count)]))
 
     Fetcher.fetch = fetch
     # With an auth object, every request goes through `Fetcher.fetch`.

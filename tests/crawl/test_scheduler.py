@@ -49,7 +49,7 @@ def simulate(scheduler, answer, latency=0.1):
     while True:
         while batch := scheduler.take(now):
             running.append((now + latency, batch))
-            log += [(now, ticket.task.url, scheduler.in_flight) for ticket in batch.tickets]
+            log += [(now, task.url, scheduler.in_flight) for task in batch.tasks]
         while scheduler.results:
             pages.append(scheduler.results.popleft()[1].page)
         now = max(now, min([scheduler.next_due(), *(end for end, _ in running)]))
@@ -57,7 +57,7 @@ def simulate(scheduler, answer, latency=0.1):
             return pages, log
         while running and running[0][0] <= now:
             batch = running.pop(0)[1]
-            attempts = [answer(ticket.task.url, batch.started) for ticket in batch.tickets]
+            attempts = [answer(task.url, batch.started) for task in batch.tasks]
             if None in attempts:
                 scheduler.lose(batch, now)
             else:
@@ -68,7 +68,7 @@ def test_slots_are_limited_for_each_host_and_in_all():
     scheduler = make(
         numbered("a", 9) + numbered("b", 9) + numbered("c", 9), per_host=2, max_workers=5
     )
-    hosts = [batch.host.name for batch in iter(lambda: scheduler.take(0), None)]
+    hosts = [batch.host for batch in iter(lambda: scheduler.take(0), None)]
     assert sorted(hosts) == list("aabbc")
 
 
@@ -152,7 +152,7 @@ def test_backoff_doubles_with_jitter_up_to_a_limit():
 def test_a_batch_that_stops_early_gives_the_rest_back_in_order():
     scheduler = make(numbered("a", 4), 4, per_host=1)
     scheduler.settle(scheduler.take(0), [ok("a0")], 1)
-    assert [ticket.task.url for ticket in scheduler.take(1).tickets] == ["a1", "a2", "a3"]
+    assert [task.url for task in scheduler.take(1).tasks] == ["a1", "a2", "a3"]
 
 
 def test_a_page_that_kills_its_worker_is_at_last_tried_alone():

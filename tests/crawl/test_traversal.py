@@ -19,7 +19,7 @@ from webcrawler.crawl.stages import CrawlStages
 from webcrawler.crawl.traversal import LinkRules, SiteTraversal
 from webcrawler.model.page import Kind, Page
 from webcrawler.model.patterns import may_vary
-from webcrawler.model.task import AGAIN, MAX_REDIRECTS, Attempt
+from webcrawler.model.task import MAX_REDIRECTS, Attempt
 from webcrawler.store import containers
 from webcrawler.store.memory import Backlog, Containers, Store, WaitingPages
 from webcrawler.store.store import open_store
@@ -38,7 +38,6 @@ def is_refused(url):
 
 
 def answer(site, url):
-    url = url.removesuffix(AGAIN)
     match site.get(url, []):
         case To(target, sets_cookie):
             return Page(url, redirect=target, facts=facts_of(set_cookie=sets_cookie))
@@ -109,7 +108,11 @@ def run(request, tmp_path_factory, monkeypatch):
 
     def crawl(site, seeds, key=str, max_depth=None, max_pages=None, order=0):
         chance = random.Random(order)
-        rules = LinkRules(lambda p: p.links, lambda u: "scope" if is_refused(u) else None, key=key)
+        rules = LinkRules(
+            lambda p: p.links,
+            lambda u: "scope" if is_refused(u) else None,
+            key=None if key is str else key,
+        )
         is_stored = request.param == "sqlite"
         home = OnDisk(tmp_path_factory.mktemp("state") / "db") if is_stored else InMemory()
         traversal = SiteTraversal(Kind.PAGE, home.open(), rules, max_depth, max_pages)
@@ -121,9 +124,9 @@ def run(request, tmp_path_factory, monkeypatch):
             while len(in_flight) < 4 and (task := home.backlog.pop("host")):
                 in_flight.append(task)
             task = in_flight.pop(chance.randrange(len(in_flight)))
-            fetched.append(task.url.removesuffix(AGAIN))
+            fetched.append(task.url)
             page = answer(site, task.url)
-            traversal.finish(task.url, page)
+            traversal.finish(task.key, page)
             lead = traversal.links_ahead(task, page)
             for claimed in traversal.run_ahead(lead) if lead and chance.random() < 0.8 else ():
                 home.backlog.push("host", claimed)

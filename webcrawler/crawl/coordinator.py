@@ -2,9 +2,9 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import count
 from typing import Self
 
 from ..config.plan import Plan
@@ -18,8 +18,7 @@ from ..store.memory import Store
 from .follow import FollowError
 from .notes import MAX_NOTES, ContentWatch, closing_notes
 from .rendering import RenderingWatch
-from .revalidation import confirmed, request_for
-from .scheduler import Batch
+from .revalidation import confirmed, headers_for
 from .session import SessionKeeper
 from .stages import CrawlStages
 from .workers import workers_for
@@ -39,8 +38,8 @@ class Coordinator:
         self.on_tick: Callable[[], None] = lambda: None  # Called before every wait.
         self.cookies = cookies or starting_cookies(plan.options)
         self._workers = workers_for(plan)
-        self._batches: dict[int, Batch] = {}  # In flight, by the number of their job.
-        self._job_numbers = count()
+        self._jobs: dict[int, Job] = {}  # In flight, by number.
+        self._unchecked: deque[tuple[Task, Attempt]] = deque()  # They wait for the session keeper.
         self._stack = ExitStack()
         self._recorder: Recorder | None = None
         self._session: SessionKeeper | None = None
@@ -57,7 +56,7 @@ class Coordinator:
             stack.callback(self._workers.close)
             store = self._store = self._open_store(stack)
             if self.plan.is_logged_in:
-                self._session = SessionKeeper(self.plan, self.cookies, store.once_open)
+                self._session = SessionKeeper(self.plan, self.cookies, store.once_open, self._rush)
                 stack.callback(self._session.close)
             if not store.is_finished:  # Before any output is overwritten.
                 self._log_in_once()
@@ -125,6 +124,19 @@ class Coordinator:
         """Yield the URLs that sitemaps list, also those that a link led to first."""
         return self._store.listed()
 
+    def recheck(self, urls: Iterable[str]) -> Iterator[Page]:
+        """After `pages`, request these URLs and where they redirect. They are no rows."""
+        self.stages.add_unlinked(urls)
+        while True:
+            self._take_results()
+            yield from self.stages.advance_unlinked()
+            if self.stages.unlinked.head() is None or self.summary.stopped:
+                return
+            self._exchange_jobs(float("inf"))
+
+    def _rush(self, task: Task) -> None:
+        self.stages.scheduler.add(task, urgent=True)
+
     def _open_store(self, stack: ExitStack) -> Store:
         options = self.plan.options
         if not options.state:
@@ -140,12 +152,10 @@ class Coordinator:
             self._session.log_in()
 
     def _crawl(self) -> Iterator[Page]:
-        stages, scheduler = self.stages, self.stages.scheduler
+        stages = self.stages
         deadline = self._started + (self.plan.options.max_time or float("inf"))
         while True:
-            while scheduler.results:
-                self._accept(*scheduler.results[0])
-                scheduler.results.popleft()  # Only now, so that after an error it is unfinished.
+            self._take_results()
             for page in stages.advance():
                 self._has_changes = True
                 yield self._report(page)
@@ -158,44 +168,66 @@ class Coordinator:
                 return self.stop("max_time")
             stages.run_ahead()
             self._commit_if_due()
-            self.on_tick()
-            self._send_batches()
-            wait = min(scheduler.next_due(), deadline) - time.monotonic()
-            self._collect_batches(max(0, min(wait, TICK_SECONDS)))
+            self._exchange_jobs(deadline)
 
-    def _send_batches(self) -> None:
-        plan, wants_gist = self.plan, self.stages.judge.wants_gist
-        while batch := self.stages.scheduler.take(time.monotonic()):
-            self._log_in_once()
-            tasks = [ticket.task for ticket in batch.tickets]
-            requests = [request_for(task, plan, self._store, wants_gist(task)) for task in tasks]
-            # A mirror sends no cookies to other hosts: a browser's file has many sites' cookies.
-            is_other_host = Kind.PAGE in plan.saves and self.stages.is_on_other_host(tasks[0])
-            cookies = [] if is_other_host else self.cookies.of_site(requests[0].url)
-            job = Job(next(self._job_numbers), requests, cookies)
-            self._batches[job.number] = batch
-            self._workers.submit(job)
-            self.has_fetched = True
+    def _exchange_jobs(self, deadline: float) -> None:
+        """Send out what is due, and wait a moment for what comes back."""
+        self.on_tick()
+        scheduler = self.stages.scheduler
+        while job := scheduler.take(time.monotonic()):
+            self._send(job)
+        wait = min(scheduler.next_due(), deadline) - time.monotonic()
+        self._collect(max(0, min(wait, TICK_SECONDS)))
 
-    def _collect_batches(self, seconds: float) -> None:
+    def _send(self, job: Job) -> None:
+        self._log_in_once()
+        for task in job.tasks:
+            task.headers = headers_for(task, self.plan, self._store)
+            task.wants_gist = self.stages.judge.wants_gist(task)
+        # A mirror sends no cookies to other hosts: a browser's file has many sites' cookies.
+        if Kind.PAGE not in self.plan.saves or not self.stages.is_on_other_host(job.tasks[0]):
+            job.cookies = self.cookies.of_site(job.tasks[0].url)
+        self._jobs[job.number] = job
+        self._workers.submit(job)
+        self.has_fetched = True
+
+    def _collect(self, seconds: float) -> None:
         scheduler = self.stages.scheduler
         for number, attempts in self._workers.collect(seconds).items():
-            batch = self._batches.pop(number)
+            job = self._jobs.pop(number)
             if attempts is None:
-                scheduler.lose(batch, time.monotonic())
+                scheduler.lose(job, time.monotonic())
                 continue
             # A cookie from before the last login would undo it.
-            is_stale = self._session and batch.started < self._session.logged_in_at
+            is_stale = self._session and job.started < self._session.logged_in_at
             for attempt in () if is_stale else attempts:
                 for url, lines in attempt.set_cookies:
                     self.cookies.accept(url, lines)
-            scheduler.settle(batch, attempts, time.monotonic())
+            scheduler.settle(job, attempts, time.monotonic())
+
+    def _take_results(self) -> None:
+        """Each leaves its queue only when it has been taken, so that after an error it is saved."""
+        results, session = self.stages.scheduler.results, self._session
+        while results:
+            task, attempt = results[0]
+            if session and session.looks.awaits(task):
+                session.looks.take(task, attempt.page)
+            elif session and task.kind is Kind.PAGE:
+                self._unchecked.append((task, attempt))
+            else:
+                self._accept(task, attempt)
+            results.popleft()
+        while session and self._unchecked:
+            task, attempt = self._unchecked[0]
+            if (is_valid := session.accepts(attempt, is_seed=task.depth == 0)) is None:
+                return
+            if is_valid:
+                self._accept(task, attempt)
+            else:
+                self._rush(Task.restored(task.saved()))
+            self._unchecked.popleft()
 
     def _accept(self, task: Task, attempt: Attempt) -> None:
-        is_seed = task.depth == 0
-        if self._session and task.kind is Kind.PAGE and not self._session.accepts(attempt, is_seed):
-            self.stages.scheduler.add(task, urgent=True)
-            return
         if attempt.is_abandoned and self.stages.is_of_site(task):
             self.summary.unrequested += 1
             self._store.progress.has_gaps = True
@@ -234,7 +266,8 @@ class Coordinator:
     def _commit(self, summary: Summary | None = None) -> None:
         stages, progress, now = self.stages, self._store.progress, time.monotonic()
         progress.stage, progress.notes = stages.stage, list(stages.notes)[: MAX_NOTES + 1]
-        progress.unfinished = stages.unfinished()
+        unfinished = [*stages.unfinished(), *(task for task, _ in self._unchecked)]
+        progress.unfinished = [task.saved() for task in unfinished]
         progress.pauses = {
             name: time.time() + host.throttle.paused_until - now
             for name, host in stages.scheduler.troubled.items()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..config.plan import Plan
 from ..fetch.robots import RobotParser, RobotsBook, Unreadable
 from ..model.page import Kind, Page
-from ..model.task import AGAIN, Attempt, Task
+from ..model.task import Attempt, Task
 from ..model.urls import WEB_SCHEMES, clean, origin_of, path_of, resolve
 from .sharing import SharedHosts
 
@@ -25,7 +25,7 @@ class Gate:
 
     def screen(self, task: Task) -> float | Page | Task:
         """Return the host's Crawl-delay if the task may go, its answer, or a task to do first."""
-        url = task.url.removesuffix(AGAIN)
+        url = task.url
         # The search for an origin's sitemaps starts at its robots.txt.
         lists_sitemaps = task.kind is Kind.SITEMAP and path_of(url) == "/robots.txt"
         if not lists_sitemaps and (known := self._known_answer(task)):

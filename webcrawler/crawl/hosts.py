@@ -1,4 +1,4 @@
-"""One host's queues, and what follows when one of its requests succeeds or fails."""
+"""One host's queue, and what follows when one of its requests succeeds or fails."""
 
 from collections import deque
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..config.options import Options
 from ..model.log import log
 from ..model.page import Kind, Page
-from ..model.task import Attempt, Fault, Task, Ticket, backoff
+from ..model.task import Attempt, Fault, Task, backoff
 from ..model.verdicts import Verdict, rejected
 from .bans import HOLD_SECONDS, SUSPICIOUS_RUN, BanWatch
 from .health import Event, Health
@@ -24,7 +24,7 @@ UNANSWERED_WEIGHT = 5
 
 
 class Host:
-    """`finish` takes a ticket that needs no further request, with its last attempt."""
+    """`finish` takes a task that needs no further request, with its last attempt."""
 
     def __init__(
         self,
@@ -32,15 +32,14 @@ class Host:
         options: Options,
         health: Health,
         rules_url: Callable[[Task], str],
-        finish: Callable[[Ticket, Attempt], None],
+        finish: Callable[[Task, Attempt], None],
     ) -> None:
         self.name = name
         self.health = health
         self.throttle = Throttle(options.per_host, options.delay)
         self.last_failure: Attempt | None = None  # Once it is given up on, this was the cause.
-        self.unscreened: deque[Ticket] = deque()  # These go through the gate before the backlog.
-        self.ready: deque[Ticket] = deque()
-        self.retrying = 0  # Its tickets in the scheduler's retry queue.
+        self.queue: deque[Task] = deque()  # It comes before the backlog, and is filled from it.
+        self.retrying = 0  # Its tasks in the scheduler's retry queue.
         self.awaits_robots = False
         self.is_listed = False  # Among the scheduler's hosts that are due.
         self.is_probed = False  # A probe is queued or in flight.
@@ -48,10 +47,10 @@ class Host:
         self._rules_url = rules_url
         self._finish = finish
         self._bans = BanWatch(finish)
-        self._is_reserved = False  # For a ticket that must run alone.
+        self._is_reserved = False  # For a task that must run alone.
         self.good_page: tuple[str, str | None] | None = None  # The last URL and its symptom.
-        self._in_doubt: list[Ticket] = []  # Out of retries, but the host may have been down.
-        self._failing: dict[Ticket, None] = {}  # These three count from the last success.
+        self._in_doubt: list[Task] = []  # Out of retries, but the host may have been down.
+        self._failing: dict[Task, None] = {}  # These three count from the last success.
         self._failures = 0
         self._failing_since = 0.0
 
@@ -61,52 +60,54 @@ class Host:
         return self.throttle.is_at_full_speed and not self._failures
 
     @property
+    def has_work(self) -> bool:
+        return bool(self.queue) and self.queue[0].is_screened
+
+    @property
     def can_start(self) -> bool:
-        if not self.ready or (self.throttle.in_flight and self._is_reserved):
+        if not self.has_work or (self.throttle.in_flight and self._is_reserved):
             return False
         return (
-            not self.throttle.in_flight if self.ready[0].must_run_alone else self.throttle.has_room
+            not self.throttle.in_flight if self.queue[0].must_run_alone else self.throttle.has_room
         )
 
-    def start(self, batch_size: int) -> list[Ticket]:
-        """Take the next batch. A short queue is shared among the slots."""
-        ready = self.ready
-        size = min(batch_size, len(ready) // self.throttle.slots) if self._takes_batches else 1
-        tickets = [ready.popleft()]
-        while len(tickets) < size and not any(
-            x.losses or x.must_run_alone for x in (tickets[0], ready[0])
-        ):
-            tickets.append(ready.popleft())
+    def start(self, batch_size: int) -> list[Task]:
+        """Take the tasks of the next job. A short queue is shared among the slots."""
+        queue = self.queue
+        size = min(batch_size, len(queue) // self.throttle.slots) if self._takes_batches else 1
+        tasks = [queue.popleft()]
+        while len(tasks) < size and _may_share_job(tasks[0]) and _may_share_job(queue[0]):
+            tasks.append(queue.popleft())
         self.throttle.in_flight += 1
-        self._is_reserved = tickets[0].must_run_alone
-        return tickets
+        self._is_reserved = tasks[0].must_run_alone
+        return tasks
 
-    def holds_back(self, ticket: Ticket, attempt: Attempt, now: float) -> float | None:
+    def holds_back(self, task: Task, attempt: Attempt, now: float) -> float | None:
         """Take an answer that may be part of a ban. If it has to wait, return until when."""
         if attempt.symptom is None or attempt.fault or self.good_page is None:
             return None
         if attempt.symptom == self.good_page[1]:  # Many pages of a site may look alike.
             return None
-        if ticket.is_probe or self.health.is_down:
+        if task.tests_host or self.health.is_down:
             if attempt.symptom == self._bans.symptom:
                 attempt.fault, attempt.page = Fault.BUSY, _as_ban(attempt.page)
             return None
         until = now + HOLD_SECONDS + SUSPICIOUS_RUN * self.throttle.delay
-        self._bans.hold(ticket, attempt, until)
+        self._bans.hold(task, attempt, until)
         if self._bans.suspects_ban:
-            self._probe(ticket)
+            self._probe(task)
         return until
 
-    def succeed(self, ticket: Ticket, attempt: Attempt, now: float) -> None:
-        if ticket.must_run_alone and ticket.last:
-            self.throttle.shed_load(ticket.last.started, now)
-        self._bans.acquit(attempt, ticket.is_probe)
+    def succeed(self, task: Task, attempt: Attempt, now: float) -> None:
+        if task.must_run_alone and task.last:
+            self.throttle.shed_load(task.last.started, now)
+        self._bans.acquit(attempt, task.tests_host)
         if self.health.is_down:
             log.warning("%s is answering again", self.name)
-        if ticket.task.kind is Kind.PAGE and not (attempt.page.error or attempt.page.redirect):
+        if task.kind is Kind.PAGE and not (attempt.page.error or attempt.page.redirect):
             self.good_page = attempt.page.url, attempt.symptom
         others_fail = len(self._failing) >= SEVERAL or self.health is Health.PARTLY_UP
-        is_alone = ticket.is_probe and others_fail
+        is_alone = task.tests_host and others_fail
         self.health = self.health.after(Event.ONLY_PROBE_ANSWERED if is_alone else Event.ANSWERED)
         self.throttle.succeed(attempt.started)
         self._failing.clear()
@@ -119,59 +120,57 @@ class Host:
             else:
                 self._in_doubt.append(other)
 
-    def fail(self, ticket: Ticket, attempt: Attempt, now: float) -> float | None:
+    def fail(self, task: Task, attempt: Attempt, now: float) -> float | None:
         """Take a failure that may pass. Return the time of the retry, if it has to wait."""
-        if self.health is Health.PARTLY_UP and attempt.retry_after is None and not ticket.is_probe:
+        if self.health is Health.PARTLY_UP and attempt.retry_after is None and not task.tests_host:
             attempt.fault = Fault.GLITCH  # So that the rest of the host does not wait for it.
-        self._count_failure(attempt, now, ticket.is_probe)
-        if ticket.is_probe:  # The host was at fault, and not the URLs that failed meanwhile.
+        self._count_failure(attempt, now, task.tests_host)
+        if task.tests_host:  # The host was at fault, and not the URLs that failed meanwhile.
             for other in self._failing:
                 other.failures, other.must_run_alone = 0, False
-            self.ready.extend([*self._in_doubt, *self._bans.take_back()])
+            self.queue.extend([*self._in_doubt, *self._bans.take_back()])
             self._in_doubt.clear()
             return None
-        ticket.last, self._failing[ticket] = attempt, None
-        retry_at = self._requeue(ticket, attempt, now)
+        task.last, self._failing[task] = attempt, None
+        retry_at = self._requeue(task, attempt, now)
         is_suspect = self._in_doubt and len(self._failing) >= SEVERAL
         if self.health.is_down or self.throttle.pauses > 1 or is_suspect:
-            self._probe(ticket)
+            self._probe(task)
         return retry_at
 
     def settle_doubts(self, now: float) -> None:
-        """Don't wait for evidence that no request is going to bring."""
-        is_idle = not self.ready and not self.throttle.in_flight
+        """If the host is idle, release the held answers, and probe it for the failed ones."""
+        is_idle = not self.has_work and not self.throttle.in_flight
         if not self.is_probed:
             self._bans.release(float("inf") if is_idle else now)
         if self._in_doubt and is_idle:
             self._probe(self._in_doubt[0])
 
-    def _requeue(self, ticket: Ticket, attempt: Attempt, now: float) -> float | None:
+    def _requeue(self, task: Task, attempt: Attempt, now: float) -> float | None:
         if self.health.is_down:
-            self.ready.append(ticket)
+            self.queue.append(task)
             return None
-        ticket.failures += 1
-        if attempt.may_be_overload and not attempt.had_company:
-            ticket.has_failed_alone = True
+        task.failures += 1
+        if attempt.may_be_overload and not attempt.was_concurrent:
+            task.has_failed_alone = True
             self.throttle.excuse_load()
-        is_confirmed = ticket.has_failed_alone or self.health is Health.UNWATCHED
-        ticket.must_run_alone = attempt.may_be_overload and not is_confirmed
-        if not ticket.must_run_alone and not attempt.may_retry(
-            ticket.failures, self._options.retries
-        ):
+        is_confirmed = task.has_failed_alone or self.health is Health.UNWATCHED
+        task.must_run_alone = attempt.may_be_overload and not is_confirmed
+        if not task.must_run_alone and not attempt.may_retry(task.failures, self._options.retries):
             if self.health.has_answered:
-                self._in_doubt.append(ticket)
+                self._in_doubt.append(task)
             else:
-                del self._failing[ticket]
-                self._finish(ticket, attempt)
+                del self._failing[task]
+                self._finish(task, attempt)
         elif attempt.fault is Fault.GLITCH:
-            return now + attempt.wait(ticket.failures)
+            return now + attempt.wait(task.failures)
         elif self.throttle.pauses > 1:  # Perhaps it is only this URL: let another try first.
-            self.ready.append(ticket)
+            self.queue.append(task)
         else:
-            self.ready.appendleft(ticket)
+            self.queue.appendleft(task)
         return None
 
-    def _count_failure(self, attempt: Attempt, now: float, is_probe: bool) -> None:
+    def _count_failure(self, attempt: Attempt, now: float, tests_host: bool) -> None:
         """Update the health and the throttle."""
         if not self._failures:
             self._failing_since = now
@@ -180,12 +179,12 @@ class Host:
             return
         before, self.last_failure = self.health, attempt
         patience_left = self._failing_since + self._options.patience - now
-        if is_probe:
+        if tests_host:
             self.health = self.health.after(Event.PROBE_FAILED)
         if attempt.pauses_host or self.health.is_down:
             self._pause(attempt, now, patience_left)
         if self.health.has_answered:
-            is_hopeless = is_probe and (attempt.asks_too_long or patience_left <= 0)
+            is_hopeless = tests_host and (attempt.asks_too_long or patience_left <= 0)
         else:
             is_often = self.throttle.pauses >= GIVE_UP_PAUSES or self._failures >= GIVE_UP_FAILURES
             is_hopeless = is_often and now - self._failing_since >= GIVE_UP_SECONDS
@@ -207,16 +206,20 @@ class Host:
         if throttle.due - now >= LONG_WAIT:
             log.warning("%s: %s; pausing %.0f s", self.name, attempt.page.error, throttle.due - now)
 
-    def _probe(self, failed: Ticket) -> None:
+    def _probe(self, failed: Task) -> None:
         """Ask for what the host gave before. robots.txt costs it least, but is often cached."""
         if self.is_probed or not self.health.has_answered or self.health.is_given_up:
             return
         if self.good_page and (len(self._failing) >= SEVERAL or self._bans.suspects_ban):
-            task = Task(self.good_page[0], Kind.PROBE)
+            url, kind = self.good_page[0], Kind.PROBE
         else:
-            task = Task(self._rules_url(failed.task), Kind.ROBOTS)
+            url, kind = self._rules_url(failed), Kind.ROBOTS
         self.is_probed = True
-        self.ready.appendleft(Ticket(task, is_probe=True))
+        self.queue.appendleft(Task(url, kind, is_screened=True, tests_host=True))
+
+
+def _may_share_job(task: Task) -> bool:
+    return task.is_screened and not task.losses and not task.must_run_alone
 
 
 def _as_ban(page: Page) -> Page:

@@ -77,7 +77,7 @@ class LinkPolicy:
         self._served_origin = plan.served.origin if plan.served else ""
         self._ignores_www = options.dedupe == "loose" or options.scope == "subdomains"
         self._directories: defaultdict[str, set[str]] = defaultdict(set)  # Of the seeds, by host.
-        self.key = key_function(options.dedupe)
+        self.key = None if options.dedupe == "standard" else key_function(options.dedupe)
         self.refusal = lru_cache(maxsize=16_384)(self._refusal)  # Many pages have the same links.
 
     def add_seed(self, url: str) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..config.plan import Plan
 from ..model.page import Headers, Page
-from ..model.task import Request, Task
+from ..model.task import Task
 from ..model.urls import referrer_for
 from ..store.memory import Store
 
@@ -12,11 +12,11 @@ from ..store.memory import Store
 _OF_THE_BODY = ("content-length", "content-type", "content-encoding", "transfer-encoding")
 
 
-def request_for(task: Task, plan: Plan, store: Store, wants_gist: bool) -> Request:
+def headers_for(task: Task, plan: Plan, store: Store) -> dict[str, str]:
     headers = (_can_do_without_body(task, plan, store) and store.validators(task)) or {}
     if task.referrer and not plan.served:
         headers["Referer"] = referrer_for(task.url, task.referrer)
-    return Request(task.url, task.kind, headers, wants_gist)
+    return headers
 
 
 def confirmed(stored: Page, answer: Page) -> Page:

@@ -8,55 +8,59 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from ..config.options import FETCH_OPTIONS
 from ..config.plan import Plan
-from ..fetch.fetcher import Fetcher
 from ..model.errors import LoginError
 from ..model.log import log
 from ..model.page import Page
-from ..model.task import NEVER, TEMPORARY_REDIRECTS, Attempt, Request
+from ..model.task import NEVER, TEMPORARY_REDIRECTS, Attempt, Task
 from ..model.urls import host_of, path_of
 from ..model.verdicts import Verdict, is_login_form, is_login_url
+from ..net.client import Client
 from ..net.cookies import Cookies
+from .second_looks import SecondLooks
 
 MAX_FUTILE_LOGINS = 2  # In a row, of those that did not open the page that they were for.
 USUAL_AFTER = 5  # Pages in a row that offer to sign out, after which one that doesn't is odd.
 
 
 class SessionKeeper:
-    """`once_open(url)` gives some other pages that were open to an earlier run."""
+    """`once_open(url)` gives other pages that were open to an earlier run. `queue` takes probes."""
 
     def __init__(
         self,
         plan: Plan,
         cookies: Cookies,
         once_open: Callable[[str], list[Page]],
+        queue: Callable[[Task], None],
     ) -> None:
+        self.looks = SecondLooks(queue)
         self.logged_in_at = NEVER
         options = self._options = plan.options
         self._cookies = cookies
         self._once_open = once_open
         urls = [*plan.seeds, options.login] if options.login else plan.seeds
         self._hosts = set(map(host_of, urls))
-        # A witness must be seen as it was at first. An app draws its offer to sign out by script.
-        same = options.only(*FETCH_OPTIONS, "render", "auto_render", "wait_for")
-        self._fetcher = Fetcher(Plan(urls, same).extracting("session"))
+        self._client = Client(Plan(urls, options))  # For the login form.
         self._witnesses: deque[Page] = deque(maxlen=2)  # The last pages that were open to us.
         self._offers_in_a_row = self._futile_logins = 0
         self._logged_in_for: str | None = None
         self._proven_at = NEVER  # When the session was last seen to hold.
+        self._asked_at: float | None = None  # When the check that is under way began.
 
     def close(self) -> None:
-        self._fetcher.close()
+        self._client.close()
 
     def log_in(self) -> None:
         from ..fetch.login import log_in
 
-        log_in(self._fetcher.client, self._cookies, self._options, self._hosts)
+        log_in(self._client, self._cookies, self._options, self._hosts)
         self.logged_in_at = time.monotonic()
 
-    def accepts(self, attempt: Attempt, is_seed: bool) -> bool:
-        """Return False if the page must be asked for again. Raise `LoginError` if it can't be."""
+    def accepts(self, attempt: Attempt, is_seed: bool) -> bool | None:
+        """Return False if the page must be asked for again. Raise `LoginError` if it can't be.
+
+        None means that witnesses are being asked for. Call again, with the same attempt.
+        """
         page = attempt.page
         if attempt.started == NEVER or host_of(page.url) not in self._hosts:
             return True
@@ -66,8 +70,8 @@ class SessionKeeper:
         if is_shut or _is_diverted(page) or (lacks_offer and self._offers_in_a_row >= USUAL_AFTER):
             if attempt.started < self.logged_in_at:
                 return False
-            if not self._holds(page, attempt.started, is_shut, is_seed):
-                return False
+            if not (holds := self._holds(page, attempt.started, is_shut, is_seed)):
+                return holds
         if page.url == self._logged_in_for and not is_shut:
             self._futile_logins = 0
         if is_open and not self._is_login(page.url):
@@ -75,17 +79,22 @@ class SessionKeeper:
             self._offers_in_a_row = self._offers_in_a_row + 1 if page.facts.offers_sign_out else 0
         return True
 
-    def _holds(self, page: Page, asked_at: float, is_shut: bool, is_seed: bool) -> bool:
+    def _holds(self, page: Page, started: float, is_shut: bool, is_seed: bool) -> bool | None:
         """Return True if the session still holds, and False if it has been renewed."""
-        if asked_at + (page.facts.seconds or 0) < self._proven_at:
+        if started + (page.facts.seconds or 0) < self._proven_at:
             return True
         witnesses = list(self._witnesses)
         telling = [witness for witness in witnesses if witness.facts.offers_sign_out][-1:]
         witnesses = telling or [*witnesses, *self._once_open(page.url)]
-        now = time.monotonic()
-        has_expired = any(map(self._has_closed, witnesses)) or (
-            is_shut and is_seed and not witnesses
-        )
+        asked_at = self._asked_at = self._asked_at or time.monotonic()
+        has_expired = is_shut and is_seed and not witnesses
+        for witness in witnesses:
+            if (answer := self.looks.answer_to(witness.url)) is None:
+                return None
+            if has_expired := self._has_closed(witness, answer):
+                break
+        self.looks.forget()
+        self._asked_at = None
         can_log_in = bool(self._options.login) and self._futile_logins < MAX_FUTILE_LOGINS
         # Witnesses that are open to anybody prove nothing, so then a new login has to tell.
         is_unclear = is_shut and not telling and page.url != self._logged_in_for
@@ -99,13 +108,10 @@ class SessionKeeper:
         if has_expired and (witnesses or page.status not in (401, 403)):
             advice = "logging in again did not help" if self._options.login else "log in again"
             raise LoginError(f"the session has expired or is not valid, at {page.url}: {advice}")
-        self._proven_at = now
+        self._proven_at = asked_at
         return True
 
-    def _has_closed(self, witness: Page) -> bool:
-        rate = self._options.requests_per_second
-        time.sleep(max(self._options.delay, 1 / rate if rate else 0))
-        page = self._fetcher.fetch(Request(witness.url), self._cookies).page
+    def _has_closed(self, witness: Page, page: Page) -> bool:
         has_lost_offer = witness.facts.offers_sign_out and not page.facts.offers_sign_out
         return (
             _is_diverted(page) or self._turns_away(page) or (page.facts.parsed and has_lost_offer)

@@ -16,7 +16,7 @@ from ..model.facts import Anchor
 from ..model.page import Kind, Page, View, ends_chain
 from ..model.results import Skip
 from ..model.served import StaticSite
-from ..model.task import AGAIN, ALREADY_FETCHED, Task
+from ..model.task import ALREADY_FETCHED, Task
 from ..model.urls import host_of, origin_of
 from ..store.memory import Bookmark, Store
 from .follow import ask
@@ -97,7 +97,11 @@ class CrawlStages:
             self.pages.runs_ahead = False
         self._sitemaps = traversal(Kind.SITEMAP, sitemap_rules, MAX_SITEMAP_NESTING, MAX_SITEMAPS)
         self._resources = traversal(Kind.RESOURCE, resource_rules)
-        self._traversals = {t.kind: t for t in (self.pages, self._sitemaps, self._resources)}
+        # Pages of an earlier corpus that no link led to. They are asked for last, and not stored.
+        unlinked_rules = LinkRules(lambda page: (), policy.refusal, on_arrival=self._judged)
+        self.unlinked = SiteTraversal(Kind.PROBE, store.containers[Kind.PROBE], unlinked_rules)
+        traversals = self.pages, self._sitemaps, self._resources, self.unlinked
+        self._traversals = {traversal.kind: traversal for traversal in traversals}
 
         for seed in plan.seed_urls:
             policy.add_seed(seed)
@@ -105,8 +109,8 @@ class CrawlStages:
                 self.scheduler.vouch_for(seed)
         self.pages.holds_links = self.stage != "pages"
         self.pages.place(plan.seed_urls, depth=0, parent=None)
-        for task in store.progress.unfinished:
-            self.scheduler.add(task, urgent=True)
+        for saved in store.progress.unfinished:
+            self.scheduler.add(Task.restored(saved), urgent=True)
 
     @property
     def queued(self) -> int:
@@ -119,13 +123,10 @@ class CrawlStages:
         return has_more or self._awaits_sitemaps
 
     def bookmarks(self) -> dict[Kind, Bookmark]:
-        return {kind: traversal.bookmark() for kind, traversal in self._traversals.items()}
+        return {x.kind: x.bookmark() for x in (self.pages, self._sitemaps, self._resources)}
 
     def unfinished(self) -> list[Task]:
-        tasks = [
-            *self._awaiting_follow.values(),
-            *self.scheduler.unfinished(),
-        ]
+        tasks = [*self._awaiting_follow.values(), *self.scheduler.unfinished()]
         return [task for task in tasks if task.kind is not Kind.PROBE]
 
     def note(self, sentence: str) -> None:
@@ -155,22 +156,25 @@ class CrawlStages:
 
     def finish(self, task: Task, page: Page) -> None:
         """Take a result, in whatever order they come."""
-        if task.kind is Kind.PROBE:
+        if self._looks.awaits(task):
             self._looks.take(task, self.policy.prepare(page))
+            return
+        if task.kind is Kind.PROBE:
+            self.unlinked.finish(task.key, page)
             return
         if task.kind is Kind.PAGE and task.depth == 0 and ends_chain(page):
             self.policy.add_seed(page.url)  # Ahead of the cursor, so that its links run ahead.
         if task.kind is Kind.PAGE:
             page = self.policy.prepare(page)
         if task.kind is Kind.PAGE and callable(self._options.follow):
-            self._awaiting_follow[task.url] = task
+            self._awaiting_follow[task.key] = task
         else:
             self._store.keep(task, page)
-        self._traversals[task.kind].finish(task.url, page)
+        self._traversals[task.kind].finish(task.key, page)
         if page.redirect:
             self._run_ahead_from(task, page)
         else:
-            self._unfollowed[task.kind, task.url] = monotonic(), task, page
+            self._unfollowed[task.kind, task.key] = monotonic(), task, page
 
     def run_ahead(self) -> None:
         """Follow the links of pages that the cursor has not passed.
@@ -185,7 +189,7 @@ class CrawlStages:
             since, task, page = next(iter(self._unfollowed.values()))
             if since > overdue and self.scheduler.has_work(task.url):
                 break
-            del self._unfollowed[task.kind, task.url]
+            del self._unfollowed[task.kind, task.key]
             self._run_ahead_from(task, page)
         while self._guesses and self._moved_at < monotonic() - GUESS_AFTER:
             self._add(self.pages.run_ahead(self._guesses.pop(next(iter(self._guesses)))))
@@ -217,6 +221,15 @@ class CrawlStages:
             yield from self._pass_all(self._resources)
             self.is_complete = self._resources.head() is None
 
+    def add_unlinked(self, urls: Iterable[str]) -> None:
+        self.unlinked.place(filterfalse(self.policy.refusal, urls), depth=1, parent=None)
+
+    def advance_unlinked(self) -> Iterator[Page]:
+        while passed := self.unlinked.advance():
+            yield from [] if passed[1].skip else [passed[1]]
+        for task in self.unlinked.tasks():
+            self.scheduler.add(task, urgent=True)  # The backlog is part of the state file.
+
     @property
     def _awaits_sitemaps(self) -> bool:
         return self.stage == "sitemaps" and self.pages.max_depth > 0
@@ -242,19 +255,19 @@ class CrawlStages:
     def _pass(self, traversal: SiteTraversal) -> Page | None:
         if (passed := traversal.advance()) is None:
             return None
-        task_url, page = passed
-        unfollowed = self._unfollowed.pop((traversal.kind, task_url), None)
+        key, page = passed
+        unfollowed = self._unfollowed.pop((traversal.kind, key), None)
         task = unfollowed[1] if unfollowed else None
         if task and traversal.holds_links and (ahead := traversal.links_ahead(task, page)):
             self._held.append(ahead)
         if traversal is self.pages:
-            self._guesses.pop(task_url, None)
-            self._awaiting_follow.pop(task_url, None)
+            self._guesses.pop(key, None)
+            self._awaiting_follow.pop(key, None)
             self._moved_at = monotonic()
             self._after_page(page)
         elif traversal is self._sitemaps:
             self._after_sitemap(page)
-        self._store.report(task_url, page)
+        self._store.report(key, page)
         return page
 
     def _run_ahead_from(self, task: Task, page: Page) -> None:
@@ -262,7 +275,7 @@ class CrawlStages:
         if ahead := traversal.links_ahead(task, page):
             self._add(traversal.run_ahead(ahead))
             if ahead.likely:
-                self._guesses[task.url] = PrefetchLinks(ahead.likely, ahead.depth, 0)
+                self._guesses[task.key] = PrefetchLinks(ahead.likely, ahead.depth, 0)
 
     def _add(self, tasks: Iterable[Task]) -> None:
         for task in tasks:
@@ -337,7 +350,7 @@ class CrawlStages:
 
     def _known_answer(self, task: Task) -> Page | None:
         may_be_page = task.kind is Kind.RESOURCE and self._reuses_pages
-        if may_be_page and self.pages.has_claimed(task.url.removesuffix(AGAIN)):
+        if may_be_page and self.pages.has_claimed(task.url):
             return task.unrequested(skip=ALREADY_FETCHED)
         if task.kind is Kind.PAGE and self.policy.has_shown_to_act(task.url):
             return task.unrequested(skip="action")

@@ -15,8 +15,9 @@ from ..core.traversal import Frontier, Place, Traversal
 from ..extract.controls import FIRST_ACTED
 from ..model.actions import acts
 from ..model.page import Kind, Page, ends_chain
+from ..model.request import second_visit
 from ..model.results import Skip
-from ..model.task import AGAIN, MAX_REDIRECTS, Task
+from ..model.task import MAX_REDIRECTS, Task
 from ..model.urls import host_of
 from ..model.verdicts import Verdict
 from ..store.memory import Bookmark, Containers, WaitingPages
@@ -70,17 +71,12 @@ class LinkRules:
         lambda page, links: (links, [])
     )
     nofollow: Callable[[Page], bool] = lambda page: False
-    key: Callable[[str], str] = str
+    key: Callable[[str], str] | None = None  # Under `dedupe`, what spellings of a URL share.
     is_control: Callable[[str], bool] = lambda url: False  # These three by the pages before.
     must_wait: Callable[[str], bool] | None = None
     detail: Callable[[str, str], str | None] = lambda url, reason: None
     # At the cursor. It may raise, or return None to keep the cursor waiting for evidence.
     on_arrival: Callable[[Page], Page | None] = lambda page: page
-
-    @property
-    def depends_on_order(self) -> bool:
-        """Where spellings share a key, the one that is fetched is the first in order."""
-        return self.key is not str
 
 
 class SiteTraversal(Traversal[Page]):
@@ -98,12 +94,12 @@ class SiteTraversal(Traversal[Page]):
     ) -> None:
         super().__init__(SiteFrontier(containers), max_depth, max_pages)
         self.kind = kind
-        self.key = rules.key
+        self.key = rules.key or str
         self.holds_links = False
         self._rules = rules
         self._refused_lately: set[str] = set()  # Most pages of a site have the same links off it.
-        # A resource's Referer is the first page that needs it, which only the cursor knows.
-        if rules.depends_on_order or kind is Kind.RESOURCE:
+        # Only the cursor knows which spelling comes first, or which page first needs a resource.
+        if rules.key or kind is Kind.RESOURCE:
             self.runs_ahead = False
 
     @property
@@ -156,7 +152,7 @@ class SiteTraversal(Traversal[Page]):
             self.place_links(links, depth, url, nofollow)
 
     def unplaced(self, urls: Sequence[str]) -> list[str]:
-        if not self._rules.depends_on_order:
+        if not self._rules.key:
             return self.frontier.placed.unclaimed(urls)
         keys = {url: self.key(url) for url in urls}
         new_keys = set(self.frontier.placed.unclaimed(keys.values()))
@@ -215,7 +211,7 @@ class SiteTraversal(Traversal[Page]):
         return [Task(place.url, self.kind, ahead.depth, ahead.hops) for place in places]
 
     def advance(self) -> tuple[str, Page] | None:
-        """Pass the next page in order if it has finished, and return it with its task's URL."""
+        """Pass the next page in order if it has finished, and return it with its task's key."""
         frontier = self.frontier
         if (place := self.head()) is None or place.url not in frontier.finished:
             return None
@@ -329,7 +325,7 @@ class SiteTraversal(Traversal[Page]):
         if target in chain:
             if not frontier.chain_set_cookie or len(set(chain)) < len(chain):
                 return page.replace(error="redirect loop")
-            onward = target + AGAIN
+            onward = second_visit(target)
         elif len(chain) > MAX_REDIRECTS:
             return page.replace(error=f"too many redirects: more than {MAX_REDIRECTS} in a row")
         elif self.key(target) not in map(self.key, chain) or self._refusal(target, page.depth):

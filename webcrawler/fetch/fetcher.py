@@ -17,7 +17,7 @@ from ..model.errors import CrawlError, OptionError, TooComplexError
 from ..model.facts import Facts
 from ..model.log import log
 from ..model.page import Headers, Kind, Page
-from ..model.task import AGAIN, REDIRECT_STATUSES, Attempt, Request
+from ..model.task import REDIRECT_STATUSES, Attempt, Task
 from ..model.urls import clean
 from ..model.verdicts import Verdict
 from ..net.client import Client
@@ -79,39 +79,38 @@ class Fetcher:
             raise OptionError("render", f"needs {what_is_missing()}")
         self.must_block = plan.options.render or callable(plan.options.auth)  # So use `fetch`.
 
-    def fetch(self, request: Request, cookies: Cookies) -> Attempt:
+    def fetch(self, task: Task, cookies: Cookies) -> Attempt:
         try:
-            exchange = self.client.send(self.exchange_for(request), cookies)
+            exchange = self.client.send(self.exchange_for(task), cookies)
         except Exception as error:  # From the user's auth object.
-            url = request.url.removesuffix(AGAIN)
-            return Attempt(Page(url, error=_describe(error), kind=request.kind))
-        result = self.read(request, exchange, cookies)
+            return Attempt(task.unrequested(error=_describe(error)))
+        result = self.read(task, exchange, cookies)
         return result if isinstance(result, Attempt) else result()
 
-    def exchange_for(self, request: Request) -> Exchange:
-        keeps_wire = self._plan.keeps_wire and request.kind in (Kind.PAGE, Kind.RESOURCE)
+    def exchange_for(self, task: Task) -> Exchange:
+        keeps_wire = self._plan.keeps_wire and task.kind in (Kind.PAGE, Kind.RESOURCE)
         return Exchange(
-            request.url.partition("#")[0],
-            request.headers or {},
-            partial(self._choose_intake, request.kind),
+            task.url.partition("#")[0],
+            task.headers or {},
+            partial(self._choose_intake, task.kind),
             wire_limit=self._plan.options.max_size if keeps_wire else 0,
         )
 
     def read(
-        self, request: Request, exchange: Exchange, cookies: Cookies
+        self, task: Task, exchange: Exchange, cookies: Cookies
     ) -> Attempt | Callable[[], Attempt]:
         """A page that needs the browser gives a function that renders it, and blocks."""
-        url, options = request.url.removesuffix(AGAIN), self._plan.options
+        url, options = task.url, self._plan.options
         address = url.partition("#")[0]
         media_type, charset = parse_content_type(exchange.headers.get("content-type", ""))
-        reader = self._reader_for(request.kind, exchange.url, media_type, exchange.body)
+        reader = self._reader_for(task.kind, exchange.url, media_type, exchange.body)
         if isinstance(exchange.error, TooLargeError) and reader and not _file_of(exchange):
             if reader.is_optional:
                 exchange.error = exchange.intake = None
             elif reader.limit:  # It reads the start.
                 exchange.error = None
-        attempt = attempt_from(exchange, url, request.kind, options.ignore_params)
-        if options.may_render and attempt.page.redirect and request.kind is not Kind.RESOURCE:
+        attempt = attempt_from(exchange, url, task.kind, options.ignore_params)
+        if options.may_render and attempt.page.redirect and task.kind is not Kind.RESOURCE:
             attempt.page = _redirected_with_route(attempt.page, options.ignore_params)
         for _, lines in attempt.set_cookies:
             cookies.accept(address, lines)
@@ -124,7 +123,7 @@ class Fetcher:
             attempt.page = attempt.page.replace(
                 headers=Headers(self.client.without_echoes(exchange))
             )
-        judgement = None if self._trusts(request) else judge_head(exchange.headers)
+        judgement = None if self._trusts(task) else judge_head(exchange.headers)
         if "x-robots-tag" in exchange.headers:
             note_robots_header(facts, exchange.each("x-robots-tag"), options.robot_name)
         if "link" in exchange.headers:
@@ -136,38 +135,38 @@ class Fetcher:
                 if reader is HTML_READER and media_type is None:
                     attempt.page = attempt.page.replace(content_type=HTML)
                 may_render = options.may_render and not judgement
-                judgement = self._read_body(reader, body, request, attempt, may_render) or judgement
+                judgement = self._read_body(reader, body, task, attempt, may_render) or judgement
         except _BrowserNeededError:
-            return partial(self._render, request, body, attempt, cookies)
+            return partial(self._render, task, body, attempt, cookies)
         except Exception as error:
             _note_failure(error, attempt)
-        return self._conclude(request, attempt, judgement)
+        return self._conclude(task, attempt, judgement)
 
-    def _render(self, request: Request, body: Body, attempt: Attempt, cookies: Cookies) -> Attempt:
+    def _render(self, task: Task, body: Body, attempt: Attempt, cookies: Cookies) -> Attempt:
         judgement, facts = None, attempt.page.facts
         facts.rendered = True
         try:
             html, facts.shown_url, facts.shortfall = self._get_browser().render(
                 attempt, body, cookies
             )
-            judgement = self._read_body(HTML_READER, body._replace(rendered=html), request, attempt)
+            judgement = self._read_body(HTML_READER, body._replace(rendered=html), task, attempt)
         except Exception as error:
             _note_failure(error, attempt)
-        return self._conclude(request, attempt, judgement)
+        return self._conclude(task, attempt, judgement)
 
-    def _conclude(self, request: Request, attempt: Attempt, judgement: Judgement | None) -> Attempt:
+    def _conclude(self, task: Task, attempt: Attempt, judgement: Judgement | None) -> Attempt:
         if judgement:
             with_verdict(attempt, judgement)
         if not self._plan.options.trust_status:
             attempt.page = unless_empty(attempt.page, self._plan)
-        if not self._trusts(request):
+        if not self._trusts(task):
             attempt.symptom = symptom_of(attempt.page, self._plan.is_logged_in)
         return attempt
 
-    def is_slow_to_read(self, request: Request, exchange: Exchange) -> bool:
+    def is_slow_to_read(self, task: Task, exchange: Exchange) -> bool:
         """Whether `read` will wait for another process, and so needs a thread."""
         media_type = parse_content_type(exchange.headers.get("content-type", ""))[0]
-        reader = self._reader_for(request.kind, exchange.url, media_type, exchange.body)
+        reader = self._reader_for(task.kind, exchange.url, media_type, exchange.body)
         return reader is not None and exchange.size >= reader.isolates_from
 
     def close(self) -> None:
@@ -187,12 +186,12 @@ class Fetcher:
             self._browser = self._browser or Browser(self.client, self._plan)
             return self._browser
 
-    def _trusts(self, request: Request) -> bool:
+    def _trusts(self, task: Task) -> bool:
         """Whether the response is taken for what its status says."""
         return (
             self._plan.options.trust_status
-            or request.kind in (Kind.ROBOTS, Kind.SITEMAP)
-            or self._plan.serves(request.url)
+            or task.kind in (Kind.ROBOTS, Kind.SITEMAP)
+            or self._plan.serves(task.url)
         )
 
     def _wants_browser(self, document: HtmlDocument) -> bool:
@@ -202,6 +201,7 @@ class Fetcher:
         self, kind: Kind, url: str, media_type: str | None, start: bytes = b""
     ) -> Reader | None:
         """A body without a media type goes to the HTML reader, if it looks like HTML."""
+        kind = Kind.PAGE if kind is Kind.PROBE else kind
         for reader in self._readers:
             if kind in reader.kinds and reader.takes(media_type, url, start, url in self._seeds):
                 return reader
@@ -246,7 +246,7 @@ class Fetcher:
         self,
         reader: Reader,
         body: Body,
-        request: Request,
+        task: Task,
         attempt: Attempt,
         may_render: bool = False,
     ) -> Judgement | None:
@@ -258,7 +258,7 @@ class Fetcher:
             try:
                 judgement = None
                 if isinstance(document, HtmlDocument):
-                    judgement = self._extract(document, request, attempt.page, may_render)
+                    judgement = self._extract(document, task, attempt.page, may_render)
             except Exception:
                 attempt.page = attempt.page.replace(title=document.title)
                 raise
@@ -266,15 +266,15 @@ class Fetcher:
         return judgement
 
     def _extract(
-        self, document: HtmlDocument, request: Request, page: Page, may_render: bool
+        self, document: HtmlDocument, task: Task, page: Page, may_render: bool
     ) -> Judgement | None:
         is_page = page.kind in (Kind.PAGE, Kind.PROBE) and not page.error
         role = None if is_page else "errors" if page.error else "resources"
-        judgement = None if self._trusts(request) else judge(document, is_success=not page.error)
+        judgement = None if self._trusts(task) else judge(document, is_success=not page.error)
         if not page.error:
             document.read_links()
-        if not page.error and not self._trusts(request):
-            note_looks(document, request.wants_gist)
+        if not page.error and not self._trusts(task):
+            note_looks(document, task.wants_gist)
         # A browser might pass a challenge, which we never try to do.
         verdicts = judgement and judgement.verdict, document.facts.looks_like
         if (

@@ -15,7 +15,7 @@ from ..crawl.scheduler import Scheduler
 from ..fetch.fetcher import Fetcher
 from ..model.errors import CrawlError
 from ..model.page import Page
-from ..model.task import MAX_REDIRECTS, Request, Task
+from ..model.task import MAX_REDIRECTS, Task
 from ..model.urls import WEB_SCHEMES, clean, hide_password, host_of, resolve
 from ..net.cookies import starting_cookies
 from ..store.memory import Backlog
@@ -42,7 +42,7 @@ class HttpLinks:
         self._cookies = starting_cookies(checked)
         self._scheduler = Scheduler(checked, Gate(plan), host_of, Backlog(), 1, Health.UNWATCHED)
         self._changed = threading.Condition()  # It also guards the scheduler.
-        self._finished: dict[int, Page] = {}  # By the id of the task.
+        self._finished: dict[Task, Page] = {}
 
     def __call__(self, url: str) -> list[str]:
         target = resolve(None, url)
@@ -77,25 +77,24 @@ class HttpLinks:
             scheduler.add(task, urgent=True)
         while True:
             with self._changed:
-                batch = None if id(task) in self._finished else scheduler.take(monotonic())
+                job = None if task in self._finished else scheduler.take(monotonic())
                 self._hand_out_results()
-                if batch is None and id(task) in self._finished:
-                    return self._finished.pop(id(task))
-                if batch is None:
+                if job is None and task in self._finished:
+                    return self._finished.pop(task)
+                if job is None:
                     self._changed.wait(min(scheduler.next_due() - monotonic(), 60))
                     continue
             attempts = []
             try:
-                due = batch.tickets[0].task
-                attempts.append(self._fetcher.fetch(Request(due.url, due.kind), self._cookies))
+                attempts.append(self._fetcher.fetch(job.tasks[0], self._cookies))
             finally:
                 with self._changed:
-                    scheduler.settle(batch, attempts, monotonic())
+                    scheduler.settle(job, attempts, monotonic())
                     self._hand_out_results()
                     self._changed.notify_all()
 
     def _hand_out_results(self) -> None:
         while self._scheduler.results:
             task, attempt = self._scheduler.results.popleft()
-            self._finished[id(task)] = attempt.page
+            self._finished[task] = attempt.page
             self._changed.notify_all()

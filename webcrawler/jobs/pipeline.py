@@ -1,18 +1,17 @@
 """Running a source through filters into sinks. Every job and every front end comes through here."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NoReturn, Self
 
-from ..config.options import IMAGE_OPTIONS, Options
+from ..config.options import Options
 from ..config.plan import Plan
 from ..crawl.coordinator import Coordinator
 from ..extract import row_columns
-from ..model.errors import CrawlError, LoginError
+from ..model.errors import CrawlError
 from ..model.page import Page, is_row
-from ..model.urls import clean, host_of, origin_of
 from ..sinks import BY_OPTION, sink_for
 from ..sinks.base import Destination, Filter, Sink, Source, is_content
 from ..sinks.corpus.base import CorpusSink
@@ -65,6 +64,9 @@ def _end(source: Source, ledger: Ledger, sinks: list[Sink]) -> str | None:
     """End every sink, even if one fails. Return what the ledger refused to let go, if anything."""
     loss, errors = None, []
     try:
+        unlinked = ledger.unlinked()
+        for page in source.recheck(unlinked) if unlinked else ():
+            ledger.take_recheck(page)
         loss = ledger.settle()
         source.failure = source.failure or loss
     except Exception as error:
@@ -126,27 +128,3 @@ class LiveCrawl(Coordinator, Source):
 
     def refusal(self, url: str) -> str | None:
         return self.stages.policy.refusal(url)
-
-    def ask(self, urls: Iterable[str]) -> Iterator[Page]:
-        # They become seeds, and seeds get the credentials, so keep to our own hosts.
-        hosts = {host_of(seed).removeprefix("www.") for seed in self.plan.seeds}
-        with_userinfo = {origin_of(clean(seed)): origin_of(seed) for seed in self.plan.seeds}
-        own = [
-            with_userinfo.get(origin := origin_of(url), origin) + url.removeprefix(origin)
-            for url in urls
-            if host_of(url).removeprefix("www.") in hosts and not self.refusal(url)
-        ]
-        if own:
-            same = "max_workers", "main", "drop", "plain_links"
-            rendering = "render", "auto_render", "wait_for", "click"
-            options = self.plan.options.only(*IMAGE_OPTIONS, *same, *rendering)
-            options.max_depth = 0
-            facts = self.plan.extractors & {"markdown", "seo"}
-            inquiry = Coordinator(Plan.of(own, options).extracting(*facts), self.cookies)
-            inquiry.on_tick = lambda: inquiry.stop("closed") if self.summary.stopped else None
-            unanswered = dict.fromkeys(inquiry.plan.seed_urls)
-            with suppress(LoginError), inquiry:
-                for page in filter(is_row, inquiry.pages()):
-                    unanswered.pop(page.url, None)
-                    yield page
-            yield from (Page(url, error="not requested") for url in unanswered)

@@ -1,4 +1,4 @@
-"""What passes between the coordinator and its workers: a request out, an attempt back."""
+"""What passes between the coordinator and its workers: a task out, an attempt back."""
 
 import random
 from dataclasses import dataclass, field
@@ -6,13 +6,13 @@ from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from .page import Kind, Page
+from .request import url_of
 from .verdicts import Verdict
 
 MAX_REDIRECTS = 20  # As in browsers.
 TEMPORARY_REDIRECTS = (302, 303, 307)
 REDIRECT_STATUSES = (301, 308, *TEMPORARY_REDIRECTS)
 MADE_UP_NAME = "webcrawlernosuchpage"  # One word, so that a page which quotes it does so whole.
-AGAIN = "#again"  # Marks the one second visit that a cookie redirect may pay to a URL.
 ALREADY_FETCHED = "already fetched"  # Why a resource that is also a page is skipped.
 MAX_RETRY_AFTER = 300
 NEVER = float("-inf")
@@ -26,25 +26,46 @@ def backoff(failures: int) -> float:
     return random.uniform(longest / 2, longest)
 
 
-class Task(NamedTuple):
-    """A URL that a traversal has claimed."""
+@dataclass(eq=False, slots=True)
+class Task:
+    """One thing to fetch, from when a traversal claims it until its result is taken."""
 
-    url: str
+    key: str  # What the crawl knows it by. Mostly that is its URL.
     kind: Kind = Kind.PAGE
     depth: int = 0  # Of the path by which the URL was claimed; the row's depth may be less.
     hops: int = 0  # Redirects since the last link.
     referrer: str | None = None  # For a resource, the first page that needs it.
+    url: str = field(init=False)
+
+    # For the worker. The coordinator sets these as the task goes out.
+    headers: dict[str, str] | None = None
+    wants_gist: bool = False
+
+    # How it has fared in the scheduler.
+    is_screened: bool = False  # It has passed the gate.
+    failures: int = 0
+    losses: int = 0  # Times that its worker died.
+    last: "Attempt | None" = None
+    tests_host: bool = False  # It only asks whether the host is up.
+    must_run_alone: bool = False  # To show whether our own load made it fail.
+    has_failed_alone: bool = False
+
+    def __post_init__(self) -> None:
+        self.url = url_of(self.key)
+
+    def saved(self) -> "SavedTask":
+        return self.key, self.kind, self.depth, self.hops, self.referrer
+
+    @classmethod
+    def restored(cls, saved: "SavedTask") -> "Task":
+        return cls(saved[0], Kind(saved[1]), *saved[2:])
 
     def unrequested(self, *, skip: str | None = None, error: str | None = None) -> Page:
         """Return the page of a task that ends without a request."""
-        return Page(self.url.removesuffix(AGAIN), error=error, kind=self.kind, skip=skip)
+        return Page(self.url, error=error, kind=self.kind, skip=skip)
 
 
-class Request(NamedTuple):
-    url: str
-    kind: Kind = Kind.PAGE
-    headers: dict[str, str] | None = None
-    wants_gist: bool = False
+SavedTask = tuple[str, str, int, int, str | None]  # As a backlog or a state file holds it.
 
 
 class Fault(Enum):
@@ -85,7 +106,7 @@ class Attempt:
     longest_wait: float = MAX_RETRY_AFTER  # The longest Retry-After that is obeyed.
     is_abandoned: bool = False  # Its host had been answering, and was then given up on.
     may_be_from_proxy: bool = False  # A 5xx, which is how a proxy says that a host is down.
-    had_company: bool = False  # Its host had other requests of ours at the time.
+    was_concurrent: bool = False  # Its host had other requests of ours at the time.
     symptom: str | None = None  # What it has in common with the others, if it is part of a ban.
 
     def may_retry(self, failures: int, retries: int) -> bool:
@@ -113,16 +134,3 @@ class Attempt:
     @property
     def pauses_host(self) -> bool:
         return self.fault in (Fault.BUSY, Fault.UNREACHABLE)
-
-
-@dataclass(eq=False, slots=True)
-class Ticket:
-    """A task that has left the backlog, and how it has fared."""
-
-    task: Task
-    failures: int = 0
-    losses: int = 0  # Times that its worker died.
-    last: Attempt | None = None
-    is_probe: bool = False  # It only asks whether the host is up.
-    must_run_alone: bool = False  # To show whether our own load made it fail.
-    has_failed_alone: bool = False

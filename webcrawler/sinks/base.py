@@ -42,8 +42,8 @@ class Source(AbstractContextManager["Source"], ABC):
     def skips(self) -> Iterator[Skip]:
         return iter(())
 
-    def ask(self, urls: Iterable[str]) -> Iterator[Page]:
-        """Request those of these URLs that the crawl would follow, and nothing beyond them."""
+    def recheck(self, urls: Iterable[str]) -> Iterator[Page]:
+        """For the pipeline: request those of these URLs that the crawl would follow."""
         return iter(())
 
     def record_to(self, recorder: Recorder) -> tuple[int, str]:

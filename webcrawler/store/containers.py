@@ -7,12 +7,11 @@ statement, which costs far less than one for each.
 import json
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
 from ..core.visited import VisitedSet
-from ..model.page import Kind
 from ..model.task import Task
 from .database import to_json
 from .memory import Backlog
@@ -148,7 +147,7 @@ class StoredBacklog(Backlog):
             self._read.pop(host, None)
             return super().pop(host)
         self._popped[host], task = rows.popleft()
-        return make_task(task)
+        return Task.restored(task)
 
     def hosts(self) -> list[str]:
         return list({**self._read, **self._queues})
@@ -167,11 +166,6 @@ class StoredBacklog(Backlog):
             self._read.setdefault(host, deque())
         self._queues.clear()
         self._unwritten = 0
-
-
-def make_task(item: Sequence[Any]) -> Task:
-    url, kind, *rest = item
-    return Task(url, Kind(kind), *rest)
 
 
 def _read_ahead(

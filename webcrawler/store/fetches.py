@@ -23,7 +23,7 @@ SET_ASIDE = 0  # The crawl id under which a restarted crawl keeps the pages it h
 Record = tuple[object, ...]
 
 
-def encode(crawl: int, task_url: str, position: int | None, page: Page) -> Record:
+def encode(crawl: int, key: str, position: int | None, page: Page) -> Record:
     # A server may echo credentials in its headers, as well as set cookies.
     headers = {
         name: _USERINFO.sub("", value) if "@" in value else value
@@ -33,7 +33,7 @@ def encode(crawl: int, task_url: str, position: int | None, page: Page) -> Recor
     known = vars(page.facts) | {"items": page.records, "seconds": None, "extraction": None}
     facts = {name: x for name, x in known.items() if x or type(x) in (str, int)}
     return (
-        *(crawl, task_url, position),
+        *(crawl, key, position),
         *(getattr(page, name) for name in ROW_FIELDS),
         *(page.kind.value, page.skip, page.facts.seconds, page.facts.extraction),
         *map(to_json, (headers, page.fields, page.links, facts)),
@@ -47,14 +47,12 @@ def write(connection: sqlite3.Connection, records: list[Record]) -> None:
         connection.execute(f"{_INSERT} VALUES {marks}", [value for r in group for value in r])
 
 
-def find(connection: sqlite3.Connection, crawl: int, kind: Kind, task_url: str) -> Page | None:
-    row = connection.execute(f"{_SELECT} AND task = ?", (crawl, kind.value, task_url)).fetchone()
+def find(connection: sqlite3.Connection, crawl: int, kind: Kind, key: str) -> Page | None:
+    row = connection.execute(f"{_SELECT} AND task = ?", (crawl, kind.value, key)).fetchone()
     return None if row is None else _decode(row)
 
 
-def validators(
-    connection: sqlite3.Connection, crawl: int, kind: Kind, task_url: str
-) -> dict[str, str]:
+def validators(connection: sqlite3.Connection, crawl: int, kind: Kind, key: str) -> dict[str, str]:
     """Return the headers that ask whether a page has changed since `crawl`.
 
     A page that another version extracted gets none, since a 304 would keep the old facts.
@@ -63,7 +61,7 @@ def validators(
         "SELECT json_extract(headers, '$.etag'), json_extract(headers, '$.\"last-modified\"')"
         " FROM fetches WHERE crawl = ? AND kind = ? AND task = ?"
         " AND status = 200 AND error IS NULL AND extraction = ?",
-        (crawl, kind.value, task_url, EXTRACTION_VERSION),
+        (crawl, kind.value, key, EXTRACTION_VERSION),
     ).fetchone()
     pairs = zip(("If-None-Match", "If-Modified-Since"), row or (), strict=False)
     return {name: value for name, value in pairs if value and value.isprintable()}

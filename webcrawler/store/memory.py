@@ -11,7 +11,7 @@ from ..core.traversal import GrowingList, Place
 from ..core.visited import VisitedSet
 from ..model.page import Kind, Page
 from ..model.results import Skip, Summary
-from ..model.task import Task
+from ..model.task import SavedTask, Task
 
 if TYPE_CHECKING:
     from .indexing import Cut
@@ -73,12 +73,12 @@ class Backlog:
     """The claimed tasks that have not been looked at yet, first in, first out for each host."""
 
     def __init__(self) -> None:
-        self._queues: dict[str, deque[Task]] = {}
+        self._queues: dict[str, deque[SavedTask]] = {}
 
     def push(self, host: str, task: Task) -> None:
         if host not in self._queues:
             self._queues[host] = deque()
-        self._queues[host].append(task)
+        self._queues[host].append(task.saved())
 
     def pop(self, host: str) -> Task | None:
         queue = self._queues.get(host)
@@ -86,7 +86,7 @@ class Backlog:
             return None
         if len(queue) == 1:
             del self._queues[host]
-        return queue.popleft()
+        return Task.restored(queue.popleft())
 
     def hosts(self) -> list[str]:
         return list(self._queues)
@@ -124,7 +124,7 @@ class Progress:
     """What the coordinator keeps beside the frontiers."""
 
     stage: str = "seeds"
-    unfinished: list[Task] = field(default_factory=list)
+    unfinished: list[SavedTask] = field(default_factory=list)
     pauses: dict[str, float] = field(default_factory=dict)  # Host: until when, by the wall clock.
     notes: list[str] = field(default_factory=list)
     archive_size: int = 0
@@ -143,7 +143,8 @@ class Store:
         self.progress = Progress()
         self.backlog = Backlog()
         self._listed: list[str] = []
-        self.containers = {kind: Containers() for kind in (Kind.PAGE, Kind.SITEMAP, Kind.RESOURCE)}
+        kinds = Kind.PAGE, Kind.SITEMAP, Kind.RESOURCE, Kind.PROBE
+        self.containers = {kind: Containers() for kind in kinds}
 
     def keep_index(self, cut: "Cut") -> None:
         """From now on, each commit also brings the search index up to date."""
@@ -170,7 +171,7 @@ class Store:
     def keep(self, task: Task, page: Page) -> None:
         """Take a page that has finished."""
 
-    def report(self, task_url: str, page: Page) -> None:
+    def report(self, key: str, page: Page) -> None:
         """Take a page that the cursor has passed."""
         if page.kind is Kind.SITEMAP:
             self._listed += page.links

@@ -10,7 +10,7 @@ from ..model.page import Kind, Page
 from ..model.results import Skip, Summary
 from ..model.task import Task
 from . import database, fetches
-from .containers import StoredBacklog, StoredList, StoredSet, make_task
+from .containers import StoredBacklog, StoredList, StoredSet
 from .database import get_meta, set_meta, to_json
 from .memory import Bookmark, Containers, Progress, Store, WaitingPages
 from .settings import Settings, compare
@@ -59,9 +59,7 @@ def open_store(
 
 
 def _progress(connection: sqlite3.Connection) -> Progress:
-    progress = Progress(**get_meta(connection, "progress", {}))
-    progress.unfinished = list(map(make_task, progress.unfinished))
-    return progress
+    return Progress(**get_meta(connection, "progress", {}))
 
 
 def _was_stopped(connection: sqlite3.Connection) -> bool:
@@ -140,6 +138,7 @@ class FileStore(Store):
         self._position: int = self._saved.get("position", 0)
         self._on_disk: dict[tuple[Kind, str], StoredSet | StoredList] = {}
         self.containers = {kind: self._open_containers(kind) for kind in _KIND_IDS}
+        self.containers[Kind.PROBE] = Containers()
         self._waiting: dict[tuple[Kind, str], Page] = {}
         self._records: list[fetches.Record] = []
         self._indexer: Indexer | None = None
@@ -184,33 +183,33 @@ class FileStore(Store):
     def validators(self, task: Task) -> dict[str, str] | None:
         if self._earlier is None:
             return None
-        return fetches.validators(self._connection, self._earlier, task.kind, task.url)
+        return fetches.validators(self._connection, self._earlier, task.kind, task.key)
 
     def earlier_page(self, task: Task) -> Page | None:
         if self._earlier is None:
             return None
-        return fetches.find(self._connection, self._earlier, task.kind, task.url)
+        return fetches.find(self._connection, self._earlier, task.kind, task.key)
 
     def recall(self, task: Task) -> Page | None:
         if not self.progress.has_set_aside:
             return None
-        return fetches.find(self._connection, fetches.SET_ASIDE, task.kind, task.url)
+        return fetches.find(self._connection, fetches.SET_ASIDE, task.kind, task.key)
 
     def once_open(self, other_than: str) -> list[Page]:
         return fetches.open_pages(self._connection, other_than) if self.has_history else []
 
     def keep(self, task: Task, page: Page) -> None:
-        self._waiting[task.kind, task.url] = page  # Mostly the cursor passes it before a commit.
+        self._waiting[task.kind, task.key] = page  # Mostly the cursor passes it before a commit.
 
-    def report(self, task_url: str, page: Page) -> None:
-        self._waiting.pop((page.kind, task_url), None)
-        self._records.append(fetches.encode(self._crawl, task_url, self._position, page))
+    def report(self, key: str, page: Page) -> None:
+        self._waiting.pop((page.kind, key), None)
+        self._records.append(fetches.encode(self._crawl, key, self._position, page))
         self._position += 1
 
     def commit(self, bookmarks: Mapping[Kind, Bookmark], summary: Summary | None = None) -> None:
         connection = self._connection
-        for (_, task_url), page in self._waiting.items():
-            self._records.append(fetches.encode(self._crawl, task_url, None, page))
+        for (_, key), page in self._waiting.items():
+            self._records.append(fetches.encode(self._crawl, key, None, page))
         fetches.write(connection, self._records)
         if summary is not None:
             self._complete(summary)

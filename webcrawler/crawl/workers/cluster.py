@@ -125,8 +125,8 @@ def _run(crawl_id: str, packed: bytes, job: Job) -> list[Attempt]:
     """Runs on a Dask worker."""
     with _fetchers_lock:
         fetcher = _fetcher_of(crawl_id, packed)
-    cookies, started = Cookies(job.cookies), time.monotonic()
-    attempts = [fetcher.fetch(job.requests[0], cookies)]
-    while not job.is_over(attempts, time.monotonic() - started):
-        attempts.append(fetcher.fetch(job.requests[len(attempts)], cookies))
-    return attempts
+    cookies = Cookies(job.cookies)
+    job.attempts = []  # Dask may hand the same object to a second worker.
+    while task := job.next_task():
+        job.attempts.append(fetcher.fetch(task, cookies))
+    return job.attempts

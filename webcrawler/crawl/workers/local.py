@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 
@@ -19,14 +18,6 @@ READING_SECONDS = 0.05  # After this long the caller gets a turn, even if more p
 _Step = Callable[[], Attempt | Callable[[], Attempt]]  # It may leave a rest that blocks.
 
 
-@dataclass(slots=True)
-class _RunningJob:
-    job: Job
-    cookies: Cookies
-    attempts: list[Attempt]
-    started: float
-
-
 class LocalWorkers:
     """Only what blocks takes a thread: a browser, an auth object, and a document's parser."""
 
@@ -38,27 +29,24 @@ class LocalWorkers:
         self._threads = ThreadPoolExecutor(
             plan.options.max_workers, thread_name_prefix="webcrawler"
         )
-        self._answered: deque[tuple[_RunningJob, _Step]] = deque()
+        self._answered: deque[tuple[Job, Cookies, _Step]] = deque()
 
     def submit(self, job: Job) -> None:
         """Safe from any thread."""
-        self._send_next(_RunningJob(job, Cookies(job.cookies), [], monotonic()))
+        self._send_next(job, Cookies(job.cookies))
 
     def collect(self, seconds: float) -> Done:
         self._transport.wait(lambda: self._answered, seconds)
         done, turn_ends = Done(), monotonic() + READING_SECONDS
         for _ in range(len(self._answered)):
-            run, read = self._answered.popleft()
+            job, cookies, read = self._answered.popleft()
             if not isinstance(result := read(), Attempt):
-                self._on_thread(run, result)
+                self._on_thread(job, cookies, result)
                 continue
-            run.attempts.append(result)
-            now = monotonic()
-            if run.job.is_over(run.attempts, now - run.started):
-                done[run.job.number] = run.attempts
-            else:
-                self._send_next(run)
-            if now > turn_ends:
+            job.attempts.append(result)
+            if not self._send_next(job, cookies):
+                done[job.number] = job.attempts
+            if monotonic() > turn_ends:
                 break
         return done
 
@@ -66,24 +54,29 @@ class LocalWorkers:
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._fetcher.close()
 
-    def _send_next(self, run: _RunningJob) -> None:
-        fetcher, request = self._fetcher, run.job.requests[len(run.attempts)]
+    def _send_next(self, job: Job, cookies: Cookies) -> bool:
+        """Return False if the job is over."""
+        fetcher = self._fetcher
+        if (task := job.next_task()) is None:
+            return False
         if fetcher.must_block:
-            return self._on_thread(run, partial(fetcher.fetch, request, run.cookies))
-        exchange = fetcher.exchange_for(request)
-        read = partial(fetcher.read, request, exchange, run.cookies)
+            self._on_thread(job, cookies, partial(fetcher.fetch, task, cookies))
+            return True
+        exchange = fetcher.exchange_for(task)
+        read = partial(fetcher.read, task, exchange, cookies)
 
         def on_end() -> None:
-            if fetcher.is_slow_to_read(request, exchange):
-                self._on_thread(run, read)
+            if fetcher.is_slow_to_read(task, exchange):
+                self._on_thread(job, cookies, read)
             else:
-                self._answered.append((run, read))
+                self._answered.append((job, cookies, read))
 
         exchange.on_end = on_end
-        return fetcher.client.start(exchange, run.cookies)
+        fetcher.client.start(exchange, cookies)
+        return True
 
-    def _on_thread(self, run: _RunningJob, work: _Step) -> None:
+    def _on_thread(self, job: Job, cookies: Cookies, work: _Step) -> None:
         with suppress(RuntimeError):  # The workers have been closed.
             future = self._threads.submit(work)
-            future.add_done_callback(lambda _: self._answered.append((run, future.result)))
+            future.add_done_callback(lambda _: self._answered.append((job, cookies, future.result)))
             future.add_done_callback(lambda _: self._transport.wake())

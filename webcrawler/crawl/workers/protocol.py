@@ -4,36 +4,47 @@ import io
 import pickle
 import threading
 from copy import copy
-from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass, field, replace
+from time import monotonic
+from typing import Any, Protocol
 
 from ...config.plan import Plan
 from ...config.session import Cookie
 from ...model.errors import OptionError
-from ...model.task import Attempt, Request
+from ...model.task import Attempt, Task
 
 # A job reports back after this long, so that slow pages share the slots and little is lost.
 JOB_SECONDS = 0.2
 
 
-class Job(NamedTuple):
-    """Requests to one host, made one after another. Its cookies go with it."""
+@dataclass(eq=False, slots=True)
+class Job:
+    """Tasks of one host, fetched one after another in one of its slots. Its cookies go with it."""
 
     number: int
-    requests: list[Request]
-    cookies: list[Cookie]
+    host: str
+    tasks: list[Task]
+    started: float  # By the coordinator's clock.
+    cookies: list[Cookie] = field(default_factory=list)
+    # These two are the worker's.
+    attempts: list[Attempt] = field(default_factory=list)
+    deadline: float = 0
 
-    def is_over(self, attempts: list[Attempt], seconds: float) -> bool:
-        is_done = len(attempts) == len(self.requests)
-        return is_done or attempts[-1].pauses_host or seconds > JOB_SECONDS
+    def next_task(self) -> Task | None:
+        """Return what the worker fetches next, or None if it is time to report back."""
+        if not self.attempts:
+            self.deadline = monotonic() + JOB_SECONDS
+        elif self.attempts[-1].pauses_host or monotonic() > self.deadline:
+            return None
+        return self.tasks[len(self.attempts)] if len(self.attempts) < len(self.tasks) else None
 
 
-# By a job's number, the attempts at its first requests, or None if its worker died.
+# By a job's number, the attempts at its first tasks, or None if its worker died.
 Done = dict[int, list[Attempt] | None]
 
 
 class Workers(Protocol):
-    batch_size: int  # The most requests that a job should have.
+    batch_size: int  # The most tasks that a job should have.
 
     def submit(self, job: Job) -> None: ...
 

@@ -42,6 +42,7 @@ class Ledger(Filter):
         self._earlier: dict[str, str] = {}  # Each URL. These three are by `_key`.
         self._answers: dict[str, _Answer] = {}
         self._skipped: dict[str, str] = {}  # With the reason.
+        self._unread: dict[str, Fate] = {}  # The earlier pages that are no rows.
         self._shortened: set[str] = set()  # Pages that have lost their template and their text.
         self._alike: set[str] = set()  # Pages that had texts of their own, and now share one.
         self._fates: dict[CorpusSink, dict[str, Fate]] = {sink: {} for sink in sinks}
@@ -72,8 +73,7 @@ class Ledger(Filter):
             return cause and f"{cause}. Nothing is pruned or replaced then, even with --force-prune"
         if not self._earlier or not self._has_page or summary.stopped in MISLEADING_ENDS:
             return None
-        missing = self._missing()
-        self._ask([key for key, fate in missing.items() if fate is not Fate.OUTSIDE])
+        missing = self._unread
         self._alike = set() if is_forced else self._sharing_one_text()
         # A page that is still inside the site's template has been edited, whatever it now says.
         outside = {key for key in self._alike if self._answers[key].is_outside_template}
@@ -172,18 +172,22 @@ class Ledger(Filter):
                 fates[key] = Fate.UNREACHED if has_gaps else Fate.UNASKED
         return fates
 
-    def _ask(self, keys: list[str]) -> None:
-        """A page that no link led to may yet be there, so ask before it is let go."""
-        if not keys or not self.source.is_complete():
-            return
+    def unlinked(self) -> list[str]:
+        """Return what to request before `settle`: a page that no link led to may yet be there."""
+        self._unread = self._missing()
+        keys = [key for key, fate in self._unread.items() if fate is not Fate.OUTSIDE]
+        if not self._has_page or not self.source.is_complete():
+            return []
         keys = [key for key in keys if self._skipped.get(key) != "action"]
         if at_risk := {_key(url) for sink in self._sinks if sink.removes for url in sink.earlier}:
             keys = [key for key in keys if key in at_risk]
         else:  # Nothing will go, but a sample shows whether the seed has become a notice.
             keys = keys[: FEW + 1] if 2 * len(keys) > len(self._earlier) else []
-        for page in self.source.ask(self._earlier[key] for key in keys):
-            if not (known := self._answers.get(_key(page.url))) or not known.is_row:
-                self._note(page, is_row=False)
+        return [self._earlier[key] for key in keys]
+
+    def take_recheck(self, page: Page) -> None:
+        if not (known := self._answers.get(_key(page.url))) or not known.is_row:
+            self._note(page, is_row=False)
 
     def _sharing_one_text(self) -> set[str]:
         """Return the pages that had texts of their own, and now all have the same, or none."""

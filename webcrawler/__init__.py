@@ -13,6 +13,7 @@ _MODULES = {
     "Hit": ".store.passages",
     "HttpLinks": ".jobs.http_links",
     "Page": ".model.page",
+    "Request": ".model.request",
     "RobotParser": ".fetch.robots",
     "Summary": ".model.results",
     "Visit": ".core.crawler",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from .jobs.search import search_site as search_site
     from .model.errors import CrawlError as CrawlError
     from .model.page import Page as Page
+    from .model.request import Request as Request
     from .model.results import Finding as Finding
     from .model.results import Summary as Summary
     from .model.urls import normalize_url as normalize_url

@@ -50,7 +50,7 @@ def test_the_row_formats(serve, cli, tmp_path):
     }
     first, _ = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
     assert (first["parent"], json.loads(first["field.tags"])) == ("", ["a", "b"])
-    skip = {"url": "http://other.test/", "reason": "scope", "parent": home}
+    skip = {"url": "http://other.test/", "reason": "scope", "parent": home, "detail": None}
     assert read_jsonl(tmp_path / "skipped.jsonl") == [skip]
 
 

@@ -80,7 +80,7 @@ def test_a_date_with_a_comma():
 )
 def test_the_syntax_of_a_link_header(header, path):
     found = header_canonical(header, "http://a.test/", ())
-    assert found.get("canonical") == (path and f"http://a.test{path}")
+    assert found == (path and f"http://a.test{path}")
 
 
 def test_a_file_names_its_canonical_and_a_304_may_change_it(serve, tmp_path):

@@ -46,4 +46,4 @@ def test_a_page_that_only_lists_others(html):
     ],
 )
 def test_a_page_with_something_of_its_own(html):
-    assert facts(html) == {}
+    assert facts(html) == {"is_listing": False}

@@ -128,7 +128,7 @@ def test_meta_comes_from_a_documents_properties():
     for file in as_pdf, as_docx:
         found = read(office.read_office, file.getvalue(), PLAN.extracting("meta"))
         assert (found["author"], found["published"]) == ("Ann Lee", "2024-03-05T10:00:00+00:00")
-        assert "modified" not in found
+        assert found.get("modified") is None
 
 
 def test_a_plain_crawl_reads_only_markdown_for_its_links(serve):

@@ -142,6 +142,7 @@ class Output:
     chunks: str | None = path("Write the Markdown in pieces, as JSONL; - is stdout.", safe=True)
     chunk_size: int = count(2000, "Most characters in a chunk.", safe=True)
     llms_txt: str | None = path("Write an index in the llms.txt format.", safe=True)
+    warc: str | None = path("Write an archive, as -o FILE.warc.gz does.")
     audit: str | None = text(
         checks.table_file, "FILE", "Write the report's audit, as .csv or .jsonl.",
         safe=True)

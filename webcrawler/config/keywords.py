@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     import requests
 
     from ..model.page import Page
+    from ..model.request import Request
 
 Path = str | os.PathLike[str]
 Texts = str | Iterable[str]
 Pairs = Mapping[str, str] | Texts | Iterable[tuple[str, str]]
 Patterns = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 Auth = tuple[str | bytes, str | bytes] | Callable[..., Any]
-Follow = str | Callable[["Page"], Iterable[str | None] | None]
+Follow = str | Callable[["Page"], Iterable[Union[str, "Request", None]] | None]
 Cookies = Union[Path, Mapping[str, str], "CookieJar"]
 Session = Union["requests.Session", None]
 
@@ -82,6 +83,7 @@ class CrawlOptions(ImageOptions, total=False):
     chunks: Path | None
     chunk_size: int | None
     llms_txt: Path | None
+    warc: Path | None
     audit: Path | None
     redirect_report: Path | None
     indexable: bool | None

@@ -6,10 +6,13 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from ..model.page import Kind
+from ..model.request import Request
 from ..model.served import StaticSite
-from ..model.urls import clean, hide_password, origin_of, split_userinfo
+from ..model.urls import clean, hide_password, origin_of, parse_seed, split_userinfo
 from .options import Options
 from .seeds import gather_seeds
+
+Seeds = str | Request | Iterable[str | Request]
 
 
 class Resources(NamedTuple):
@@ -41,17 +44,25 @@ class Plan:
     served: StaticSite | None = None  # A directory that answers in place of a server.
     # How the user wrote each of `seed_urls`, where that differs. Passwords are taken out.
     written_seeds: Mapping[str, str] = field(default_factory=dict)
+    # If any seed is a `Request`, all of them by key. A plain URL has None.
+    seed_requests: Mapping[str, Request | None] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, seeds: str | Iterable[str], options: Options) -> Self:
+    def of(cls, seeds: Seeds, options: Options) -> Self:
         """Return the plan of a plain crawl, from the seeds as a user gives them."""
-        given = gather_seeds(seeds, options.seeds_file)
+        listed = [seeds] if isinstance(seeds, str) or not isinstance(seeds, Iterable) else [*seeds]
+        urls = [seed.url if isinstance(seed, Request) else seed for seed in listed]
+        given = gather_seeds(urls, options.seeds_file)
         written: dict[str, str] = {}
         for url, text in given.items():
             requested = clean(url, options.ignore_params, options.may_render)
             written.setdefault(requested, hide_password(text))
         written = {url: text for url, text in written.items() if url != text}
-        return cls(list(given), options, written_seeds=written).with_usual_extractors()
+        plan = cls(list(given), options, written_seeds=written)
+        if any(isinstance(seed, Request) for seed in listed):
+            of_file = [url for url, text in given.items() if text not in urls]
+            plan = replace(plan, seed_requests=_by_key([*listed, *of_file], options))
+        return plan.with_usual_extractors()
 
     def with_usual_extractors(self) -> Self:
         """Add those that the crawl itself needs, and those that the options ask for."""
@@ -103,3 +114,13 @@ class Plan:
 
     def obeys_nofollow(self, url: str) -> bool:
         return not self.passes_nofollow and self.obeys_robots(url)
+
+
+def _by_key(seeds: list[str | Request], options: Options) -> dict[str, Request | None]:
+    found: dict[str, Request | None] = {}
+    for seed in seeds:
+        absolute = parse_seed(seed if isinstance(seed, str) else seed.url) or ""
+        url = clean(absolute, options.ignore_params, options.may_render)
+        request = None if isinstance(seed, str) else seed.at(url)
+        found.setdefault(request.key if request else url, request)
+    return found

@@ -36,6 +36,11 @@ def settings_of(name: str, session: object) -> SessionSettings:
 
     if not isinstance(session, requests.Session):
         raise OptionError(name, f"must be a requests.Session, not {type(session).__name__}")
+    own_adapters = [x for x in session.adapters.values() if not _is_plain_adapter(x)]
+    unused = {"params": session.params, "hooks": any(session.hooks.values())}
+    if parts := [part for part, x in (unused | {"adapters": own_adapters}).items() if x]:
+        advice = "Use `auth` to change requests, and `retries` and `max_workers` for connections"
+        raise OptionError(name, f"has its own {' and '.join(parts)}, which can't be used. {advice}")
     usual = requests.utils.default_headers()
     headers = {
         key: value.decode("latin-1") if isinstance(value, bytes) else value
@@ -52,6 +57,13 @@ def settings_of(name: str, session: object) -> SessionSettings:
         os.fspath(session.verify) if isinstance(session.verify, str | os.PathLike) else verify,
         _certificate(name, session.cert) if session.cert else None,
     )
+
+
+def _is_plain_adapter(adapter: object) -> bool:
+    """At most its pool has another size, which changes no request."""
+    from requests.adapters import HTTPAdapter
+
+    return type(adapter) is HTTPAdapter and not adapter.max_retries.total
 
 
 def cookies_in(name: str, jar: object) -> tuple[Cookie, ...]:

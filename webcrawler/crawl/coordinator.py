@@ -187,6 +187,9 @@ class Coordinator:
         # A mirror sends no cookies to other hosts: a browser's file has many sites' cookies.
         if Kind.PAGE not in self.plan.saves or not self.stages.is_on_other_host(job.tasks[0]):
             job.cookies = self.cookies.of_site(job.tasks[0].url)
+        if not job.tasks[0].may_repeat and self.plan.options.state:  # It has a job to itself.
+            self.stages.pages.requests.set_sent(job.tasks[0].key, True)
+            self._commit()
         self._jobs[job.number] = job
         self._workers.submit(job)
         self.has_fetched = True
@@ -198,6 +201,9 @@ class Coordinator:
             if attempts is None:
                 scheduler.lose(job, time.monotonic())
                 continue
+            if attempts and not job.tasks[0].may_repeat and attempts[0].was_not_taken:
+                self.stages.pages.requests.set_sent(job.tasks[0].key, False)
+                self._has_changes = True
             # A cookie from before the last login would undo it.
             is_stale = self._session and job.started < self._session.logged_in_at
             for attempt in () if is_stale else attempts:
@@ -221,7 +227,7 @@ class Coordinator:
             task, attempt = self._unchecked[0]
             if (is_valid := session.accepts(attempt, is_seed=task.depth == 0)) is None:
                 return
-            if is_valid:
+            if is_valid or not task.may_repeat:
                 self._accept(task, attempt)
             else:
                 self._rush(Task.restored(task.saved()))

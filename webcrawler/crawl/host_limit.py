@@ -10,6 +10,7 @@ from typing import Any
 
 from ..core.traversal import Place
 from ..model.page import Page, ends_chain
+from ..model.request import url_of
 from ..model.results import Skip
 from ..model.task import Task
 from ..model.urls import host_of
@@ -67,7 +68,7 @@ class HostLimitedTraversal(SiteTraversal):
         while (place := super().head()) and not frontier.follow:
             if not self._is_full(host_of(place.url)):
                 break
-            self.skip([Skip(place.url, "limit", place.parent)])
+            self.skip([Skip(url_of(place.url), "limit", place.parent)])
             self.step(is_page=False)
         return place
 

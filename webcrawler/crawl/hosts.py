@@ -104,7 +104,8 @@ class Host:
         self._bans.acquit(attempt, task.tests_host)
         if self.health.is_down:
             log.warning("%s is answering again", self.name)
-        if task.kind is Kind.PAGE and not (attempt.page.error or attempt.page.redirect):
+        is_plain_page = task.kind is Kind.PAGE and task.request is None
+        if is_plain_page and not (attempt.page.error or attempt.page.redirect):
             self.good_page = attempt.page.url, attempt.symptom
         others_fail = len(self._failing) >= SEVERAL or self.health is Health.PARTLY_UP
         is_alone = task.tests_host and others_fail
@@ -219,7 +220,7 @@ class Host:
 
 
 def _may_share_job(task: Task) -> bool:
-    return task.is_screened and not task.losses and not task.must_run_alone
+    return task.is_screened and task.may_repeat and not task.losses and not task.must_run_alone
 
 
 def _as_ban(page: Page) -> Page:

@@ -155,7 +155,7 @@ class Judge:
         if not (has_no_links or self._sites[origin_of(page.url)].has_template):
             return page
         facts.lacks_template = True
-        earlier = None if self._plan.options.force_prune else self._earlier(Task(page.url))
+        earlier = None if self._plan.options.force_prune else self._earlier(Task(page.key))
         if earlier and has_lost_its_text(page, earlier.title, earlier.facts.seo.get("words", 0)):
             evidence = "a short page outside the site's template stands where a longer one was"
             return rejected(page, Verdict.UNAVAILABLE, evidence)

@@ -113,7 +113,7 @@ class LinkPolicy:
 
         `again` requests a URL once more. Both return None until its answer is in.
         """
-        if self._options.follow_traps:
+        if self._options.follow_traps or page.facts.key:
             return page
         if self._session_ids.suspects(page) and not page.stored:
             if (second := again(page.url)) is None:

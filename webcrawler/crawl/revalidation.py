@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ..config.plan import Plan
-from ..model.page import Headers, Page
+from ..model.page import Headers, Kind, Page
 from ..model.task import Task
-from ..model.urls import referrer_for
+from ..model.urls import origin_of, referrer_for
 from ..store.memory import Store
 
 # These describe a body, which a 304 lacks (RFC 9111, section 3.2).
@@ -16,6 +16,9 @@ def headers_for(task: Task, plan: Plan, store: Store) -> dict[str, str]:
     headers = (_can_do_without_body(task, plan, store) and store.validators(task)) or {}
     if task.referrer and not plan.served:
         headers["Referer"] = referrer_for(task.url, task.referrer)
+    elif task.kind is Kind.PROBE or (task.kind is Kind.PAGE and task.depth):
+        # Some pages refuse a visitor from nowhere. The parent is known only at the cursor.
+        headers["Referer"] = f"{origin_of(task.url)}/"
     return headers
 
 
@@ -33,7 +36,7 @@ def confirmed(stored: Page, answer: Page) -> Page:
 
 
 def _can_do_without_body(task: Task, plan: Plan, store: Store) -> bool:
-    if plan.keeps_wire or plan.options.render or callable(plan.options.follow):
+    if task.request or plan.keeps_wire or plan.options.render or callable(plan.options.follow):
         return False
     earlier = store.earlier_page(task) if plan.options.auto_render else None
     if earlier and (earlier.facts.rendered or earlier.facts.shortfall):

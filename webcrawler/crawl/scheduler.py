@@ -12,7 +12,7 @@ from itertools import count
 from ..config.options import Options
 from ..model.log import log
 from ..model.page import Kind, Page
-from ..model.task import MADE_UP_NAME, Attempt, Fault, Task
+from ..model.task import MADE_UP_NAME, MAYBE_SENT, Attempt, Fault, Task
 from ..model.verdicts import Verdict
 from ..store.memory import Backlog
 from .gate import Gate
@@ -134,6 +134,10 @@ class Scheduler:
                 attempt.fault = None  # Any answer will do, and none says how the real pages are.
             if task.kind is Kind.PROBE and not task.tests_host and not attempt.pauses_host:
                 self._finish(task, attempt)
+            elif not task.may_repeat and not attempt.was_not_taken:  # Whatever came, it stands.
+                if attempt.fault is None and attempt.page.status is not None:
+                    host.succeed(task, attempt, now)
+                self._finish(task, attempt)
             elif (until := host.holds_back(task, attempt, now)) is not None:
                 heappush(self._retry_queue, (until, next(self._sequence), host, None))
             elif attempt.fault is not None:
@@ -160,6 +164,9 @@ class Scheduler:
             task.losses += 1
             if task.tests_host:
                 host.is_probed = False
+                continue
+            if not task.may_repeat:
+                self._finish(task, _failure(task, MAYBE_SENT))
                 continue
             if task.losses == MAX_LOSSES:
                 self._finish(task, _failure(task, "its worker process died every time"))

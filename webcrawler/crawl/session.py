@@ -74,7 +74,7 @@ class SessionKeeper:
                 return holds
         if page.url == self._logged_in_for and not is_shut:
             self._futile_logins = 0
-        if is_open and not self._is_login(page.url):
+        if is_open and not self._is_login(page.url) and not page.facts.key:
             self._witnesses.append(page)
             self._offers_in_a_row = self._offers_in_a_row + 1 if page.facts.offers_sign_out else 0
         return True

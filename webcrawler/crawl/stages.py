@@ -16,10 +16,10 @@ from ..model.facts import Anchor
 from ..model.page import Kind, Page, View, ends_chain
 from ..model.results import Skip
 from ..model.served import StaticSite
-from ..model.task import ALREADY_FETCHED, Task
+from ..model.task import ALREADY_FETCHED, MAYBE_SENT, Task
 from ..model.urls import host_of, origin_of
 from ..store.memory import Bookmark, Store
-from .follow import ask
+from .follow import ask, with_source_back, with_source_held
 from .gate import Gate
 from .host_limit import HostLimitedTraversal
 from .judge import Judge
@@ -108,7 +108,10 @@ class CrawlStages:
             if store.has_history:
                 self.scheduler.vouch_for(seed)
         self.pages.holds_links = self.stage != "pages"
-        self.pages.place(plan.seed_urls, depth=0, parent=None)
+        for key, request in plan.seed_requests.items():
+            if request:
+                self.pages.requests[key] = request
+        self.pages.place(plan.seed_requests or plan.seed_urls, depth=0, parent=None)
         for saved in store.progress.unfinished:
             self.scheduler.add(Task.restored(saved), urgent=True)
 
@@ -147,7 +150,10 @@ class CrawlStages:
             self.policy.refusals_on(page)
             if page.status is not None and page.error is None:
                 is_good_page = not (
-                    page.redirect or page.facts.is_dead_end or page.facts.looks_like
+                    page.redirect
+                    or page.facts.key
+                    or page.facts.is_dead_end
+                    or page.facts.looks_like
                 )
                 self.scheduler.vouch_for(page.url, is_good_page)
             self._after_page(page)
@@ -166,10 +172,12 @@ class CrawlStages:
             self.policy.add_seed(page.url)  # Ahead of the cursor, so that its links run ahead.
         if task.kind is Kind.PAGE:
             page = self.policy.prepare(page)
-        if task.kind is Kind.PAGE and callable(self._options.follow):
-            self._awaiting_follow[task.key] = task
-        else:
+        if task.kind is not Kind.PAGE or not callable(self._options.follow):
             self._store.keep(task, page)
+        elif task.may_repeat:
+            self._awaiting_follow[task.key] = task
+        elif self._options.state:
+            self._store.keep(task, with_source_held(page))
         self._traversals[task.kind].finish(task.key, page)
         if page.redirect:
             self._run_ahead_from(task, page)
@@ -297,11 +305,11 @@ class CrawlStages:
     def _prepared(self, page: Page) -> Page:
         """Make a page ready for the caller, and apply the rules that change its links."""
         options, follow = self._options, self._options.follow
-        page = page.replace(view=self._view)
+        page = with_source_back(page).replace(view=self._view)
         if options.fields and not page.fields and not options.item:  # Every row has every field.
             page = page.replace(fields={x.name: [] if x.many else None for x in options.fields})
         if callable(follow) and ends_chain(page) and not page.error and not page.facts.has_choice:
-            page = ask(follow, page, options)
+            self.pages.offer(ask(follow, page, options))
         return self.policy.without_session_ids(page)
 
     def _upcoming(self, page: Page) -> list[Page] | None:
@@ -349,12 +357,20 @@ class CrawlStages:
         self.stage, self.pages.holds_links = "pages", False
 
     def _known_answer(self, task: Task) -> Page | None:
+        """Give the task its `Request`, if it has one. Return its page, if that takes no request."""
         may_be_page = task.kind is Kind.RESOURCE and self._reuses_pages
         if may_be_page and self.pages.has_claimed(task.url):
             return task.unrequested(skip=ALREADY_FETCHED)
-        if task.kind is Kind.PAGE and self.policy.has_shown_to_act(task.url):
+        if task.kind is not Kind.PAGE:
+            return self._store.recall(task)
+        request = task.request = self.pages.requests.get(task.key)
+        if request is None and self.policy.has_shown_to_act(task.url):
             return task.unrequested(skip="action")
-        return self._store.recall(task)
+        if (recalled := self._store.recall(task)) or request is None:
+            return recalled
+        if self.pages.requests.was_sent(task.key):
+            return task.unrequested(error=MAYBE_SENT)
+        return task.unrequested(error=f"not sent: {request.lacks}") if request.lacks else None
 
 
 def _loaded_by(plan: Plan, resource: Page) -> list[str]:

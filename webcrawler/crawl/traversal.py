@@ -2,12 +2,15 @@
 
 A redirect is a page with one link. Its target adds no depth and comes directly after it, so a
 whole chain takes one place in the order and gives at most one row that counts as a page.
+
+What the traversal calls a URL is a request's key, which for a GET is the same.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import filterfalse, islice
 from typing import NamedTuple
 
@@ -15,7 +18,7 @@ from ..core.traversal import Frontier, Place, Traversal
 from ..extract.controls import FIRST_ACTED
 from ..model.actions import acts
 from ..model.page import Kind, Page, ends_chain
-from ..model.request import second_visit
+from ..model.request import SECOND_VISIT, Request, respelt, url_of
 from ..model.results import Skip
 from ..model.task import MAX_REDIRECTS, Task
 from ..model.urls import host_of
@@ -94,7 +97,9 @@ class SiteTraversal(Traversal[Page]):
     ) -> None:
         super().__init__(SiteFrontier(containers), max_depth, max_pages)
         self.kind = kind
-        self.key = rules.key or str
+        self.key = partial(respelt, respell=rules.key) if rules.key else str
+        self.requests = containers.requests
+        self._held_choices: set[str] = set()
         self.holds_links = False
         self._rules = rules
         self._refused_lately: set[str] = set()  # Most pages of a site have the same links off it.
@@ -138,6 +143,16 @@ class SiteTraversal(Traversal[Page]):
             spellings.setdefault(self.key(url), url)
         for key in self.frontier.placed.claim(spellings):
             self.frontier.order.append(Place(spellings[key], depth, parent))
+
+    def offer(self, chosen: Mapping[str, Request | None]) -> None:
+        """Take what the user asks for next. Of several with one key, the first stands."""
+        for key in self.unplaced(list(chosen)) if any(chosen.values()) else ():
+            request = chosen[key]
+            if request and key not in self._held_choices and key not in self.requests:
+                self.requests[key] = request
+                self._refused_lately.discard(key)
+        if self.holds_links:
+            self._held_choices.update(chosen)
 
     def place_links(
         self, links: Sequence[str], depth: int, parent: str | None, nofollow: bool
@@ -187,12 +202,16 @@ class SiteTraversal(Traversal[Page]):
         end = min(end, self.frontier.cursor + self.room)
         behind_cursor = range(max(start, self.frontier.cursor + 1), end)
         return (
-            next((n for n in behind_cursor if must_wait(order[n].url)), end) if must_wait else end
+            next((n for n in behind_cursor if must_wait(url_of(order[n].url))), end)
+            if must_wait
+            else end
         )
 
     def links_ahead(self, task: Task, page: Page) -> PrefetchLinks | None:
         """Return where a finished page leads, if that may be run ahead to."""
         if not self.runs_ahead or page.error or page.facts.looks_like == Verdict.BLOCKED:
+            return None
+        if not self.requests.is_empty:  # Only the cursor knows whose headers a URL is to get.
             return None
         if page.redirect is not None:
             target = PrefetchLinks([page.redirect], task.depth, task.hops + 1)
@@ -216,21 +235,29 @@ class SiteTraversal(Traversal[Page]):
         if (place := self.head()) is None or place.url not in frontier.finished:
             return None
         finished = frontier.finished[place.url].replace(depth=place.depth, parent=place.parent)
+        if request := self.requests.get(place.url):
+            finished.facts.key, finished.facts.context = place.url, request.context_json
         if (page := self._rules.on_arrival(finished)) is None:
             return None
         frontier.finished.pop(place.url)
         frontier.follow = None
         if page.redirect and not page.error:
-            page = self._follow(page, page.redirect)
+            page = self._follow(page, page.redirect, request)
         if frontier.follow is None:
             frontier.chain, frontier.chain_set_cookie = [], False
             self.step(is_page=ends_chain(page))
+        else:
+            page.facts.context = None
         if page.skip:
             self.skip([Skip(page.url, page.skip, page.parent)])
         if page.facts.invalid_links:
             self.skip(Skip(link, "invalid", page.url) for link in page.facts.invalid_links)
         refused = self._rules.refusals_on(page)
         links = self._rules.links(page)
+        if page.facts.chosen_requests:  # The user made them, so they are no traps or actions.
+            refused = {
+                url: x for url, x in refused.items() if url not in page.facts.chosen_requests
+            }
         if refused:
             links = [url for url in links if url not in refused]
             self.skip(
@@ -285,7 +312,7 @@ class SiteTraversal(Traversal[Page]):
                 yield skip
         for place in self.remaining():
             if place.depth > self.max_depth:
-                yield Skip(place.url, "depth", place.parent)
+                yield Skip(url_of(place.url), "depth", place.parent)
 
     def skip_counts(self, is_final: bool) -> Counter[str]:
         counts = self.frontier.skip_counts
@@ -304,32 +331,40 @@ class SiteTraversal(Traversal[Page]):
         if len(self._refused_lately) > REMEMBERED_REFUSALS:
             self._refused_lately.clear()
         for url in self.unplaced(self._unrefused(links)):
-            if reason := self._rules.refusal(url):
+            reason = self._rules.refusal(url_of(url))
+            if reason in ("trap", "action") and url in self.requests:
+                reason = None
+            if reason:
                 self._refused_lately.add(url)
             elif nofollow:
                 reason = "nofollow"
             if reason is None:
                 allowed.append(url)
             elif not self._is_redirected(url):
-                refused.append(Skip(url, reason, parent))
+                refused.append(Skip(url_of(url), reason, parent))
         if refused:
             self.skip(refused)
         return allowed
 
-    def _follow(self, page: Page, target: str) -> Page:
+    def _follow(self, page: Page, target: str, request: Request | None) -> Page:
         """Put a redirect's target next, if its chain goes on. Return the redirect's own row."""
         frontier = self.frontier
-        chain = frontier.chain = [*frontier.chain, page.url]
+        chain = frontier.chain = [*frontier.chain, page.key.removesuffix(SECOND_VISIT)]
+        if request:
+            request = request.redirected(target, page.status)
+            target = request.key
         frontier.chain_set_cookie |= page.facts.set_cookie
         onward: str | None = target
         if target in chain:
             if not frontier.chain_set_cookie or len(set(chain)) < len(chain):
                 return page.replace(error="redirect loop")
-            onward = second_visit(target)
+            onward = target + SECOND_VISIT
         elif len(chain) > MAX_REDIRECTS:
             return page.replace(error=f"too many redirects: more than {MAX_REDIRECTS} in a row")
         elif self.key(target) not in map(self.key, chain) or self._refusal(target, page.depth):
             onward = self._move_up(target, page)
+        if onward and request:
+            self.requests[onward] = request
         frontier.follow = None if onward is None else Place(onward, page.depth, page.url)
         return page
 
@@ -339,7 +374,7 @@ class SiteTraversal(Traversal[Page]):
         number = frontier.placed.number(key)
         if reason := self._refusal(target, source.depth):
             if not self._has_place(target):
-                self.skip([Skip(target, reason, source.url)])
+                self.skip([Skip(url_of(target), reason, source.url)])
             return None
         if number is not None:
             if frontier.order[number].depth <= source.depth:
@@ -348,7 +383,7 @@ class SiteTraversal(Traversal[Page]):
         return target if frontier.redirected.claim([key]) else None
 
     def _refusal(self, target: str, depth: int) -> str | None:
-        reason = self._rules.refusal(target)
+        reason = self._rules.refusal(target := url_of(target))
         if not depth:  # A seed may redirect anywhere, even into a back office, but may not act.
             return reason if reason == "action" and acts(target) else None
         return reason or ("action" if self._rules.is_control(target) else None)

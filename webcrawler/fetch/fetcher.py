@@ -1,5 +1,6 @@
 """One URL in, one attempt out: transport, reader, verdict, extractors. Workers run this."""
 
+import hashlib
 import os
 import threading
 from collections.abc import Callable
@@ -89,12 +90,17 @@ class Fetcher:
 
     def exchange_for(self, task: Task) -> Exchange:
         keeps_wire = self._plan.keeps_wire and task.kind in (Kind.PAGE, Kind.RESOURCE)
-        return Exchange(
+        exchange = Exchange(
             task.url.partition("#")[0],
             task.headers or {},
-            partial(self._choose_intake, task.kind),
+            partial(self._choose_intake, task),
             wire_limit=self._plan.options.max_size if keeps_wire else 0,
+            may_repeat=task.may_repeat,
         )
+        if request := task.request:
+            exchange.method, exchange.data = request.method, request.body
+            exchange.users_headers = request.headers
+        return exchange
 
     def read(
         self, task: Task, exchange: Exchange, cookies: Cookies
@@ -105,7 +111,7 @@ class Fetcher:
         media_type, charset = parse_content_type(exchange.headers.get("content-type", ""))
         reader = self._reader_for(task.kind, exchange.url, media_type, exchange.body)
         if isinstance(exchange.error, TooLargeError) and reader and not _file_of(exchange):
-            if reader.is_optional:
+            if reader.is_optional and not task.request:
                 exchange.error = exchange.intake = None
             elif reader.limit:  # It reads the start.
                 exchange.error = None
@@ -115,11 +121,12 @@ class Fetcher:
         for _, lines in attempt.set_cookies:
             cookies.accept(address, lines)
         if exchange.wire_limit and exchange.status:
-            attempt.wires.append((address, self.client.wire(address, exchange)))
+            attempt.wires.append((address, self.client.wire(address, exchange, _public_body(task))))
             if not exchange.is_complete and not exchange.error:
                 log.warning("the record of %s is truncated: it is too large, or was cut off", url)
         facts = attempt.page.facts
-        if self._plan.is_logged_in or options.headers:  # A state file keeps the headers.
+        # A state file keeps the headers.
+        if self._plan.is_logged_in or options.headers or exchange.users_headers:
             attempt.page = attempt.page.replace(
                 headers=Headers(self.client.without_echoes(exchange))
             )
@@ -130,6 +137,8 @@ class Fetcher:
             facts.canonical = header_canonical(exchange.headers["link"], url, options.ignore_params)
         try:
             data = _body_of(exchange, reader, media_type, facts)
+            if task.request and not _is_to_parse(exchange, reader, media_type):
+                data = None
             if reader and data is not None:
                 body = Body(url, data, media_type, charset, exchange.headers)
                 if reader is HTML_READER and media_type is None:
@@ -140,6 +149,9 @@ class Fetcher:
             return partial(self._render, task, body, attempt, cookies)
         except Exception as error:
             _note_failure(error, attempt)
+        if task.request and exchange.intake and not exchange.error and not facts.is_html:
+            attempt.page = attempt.page.replace(body=exchange.body)
+            facts.body_digest = hashlib.sha256(exchange.body).hexdigest()[:16]
         return self._conclude(task, attempt, judgement)
 
     def _render(self, task: Task, body: Body, attempt: Attempt, cookies: Cookies) -> Attempt:
@@ -155,6 +167,8 @@ class Fetcher:
         return self._conclude(task, attempt, judgement)
 
     def _conclude(self, task: Task, attempt: Attempt, judgement: Judgement | None) -> Attempt:
+        if task.request:  # It is no sample of a pattern of URLs, and can't be asked for by one.
+            attempt.page.facts.key, attempt.page.facts.sketch = task.key, ()
         if judgement:
             with_verdict(attempt, judgement)
         if not self._plan.options.trust_status:
@@ -207,8 +221,10 @@ class Fetcher:
                 return reader
         return HTML_READER if media_type is None else None
 
-    def _choose_intake(self, kind: Kind, exchange: Exchange) -> Intake | None:
-        status, limit = exchange.status or 0, self._plan.options.max_size
+    def _choose_intake(self, task: Task, exchange: Exchange) -> Intake | None:
+        kind, status, limit = task.kind, exchange.status or 0, self._plan.options.max_size
+        if task.request:
+            return None if status in REDIRECT_STATUSES else Intake(limit)
         media_type = parse_content_type(exchange.headers.get("content-type", ""))[0]
         reader = self._reader_for(kind, exchange.url, media_type)
         is_saved = kind in self._plan.saves
@@ -313,6 +329,18 @@ def _body_of(
     if exchange.size > LARGEST_READ_FILE:
         raise TooComplexError("the file is too large to look for references in")
     return Path(path).read_bytes()
+
+
+def _is_to_parse(exchange: Exchange, reader: Reader | None, media_type: str | None) -> bool:
+    """A `Request` takes in every body. Only those are parsed that a link's would be."""
+    if reader is not HTML_READER:
+        return 200 <= (exchange.status or 0) < 300
+    return exchange.method != "HEAD" and (media_type is not None or looks_like_html(exchange.body))
+
+
+def _public_body(task: Task) -> bytes:
+    request = task.request
+    return request.body if request and request.body and not request.has_password else b""
 
 
 def _file_of(exchange: Exchange) -> str | None:

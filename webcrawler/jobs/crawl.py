@@ -2,21 +2,21 @@
 
 import warnings
 import weakref
-from collections.abc import AsyncIterator, Generator, Iterable, Iterator
+from collections.abc import AsyncIterator, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from inspect import GEN_CLOSED, getgeneratorstate
 from typing import Self, Unpack
 
 from ..config.keywords import CrawlOptions
 from ..config.options import Options
-from ..config.plan import Plan
+from ..config.plan import Plan, Seeds
 from ..model.page import Page
 from ..model.results import Summary
 from .pipeline import LiveCrawl, run, sinks_named_by
 
 
-def crawl_site(seeds: str | Iterable[str] = (), **options: Unpack[CrawlOptions]) -> "Crawl":
-    """Crawl from one URL or several, and yield a `Page` for each URL requested, breadth-first.
+def crawl_site(seeds: Seeds = (), **options: Unpack[CrawlOptions]) -> "Crawl":
+    """Crawl from URLs or `Request`s, and yield a `Page` for each URL requested, breadth-first.
 
     The options are those of `webcrawler crawl`, with `_` for `-`. A bad one raises `ValueError`
     here; nothing is fetched until the result is iterated. A page that fails is a row with an

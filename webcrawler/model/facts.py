@@ -34,6 +34,12 @@ class Facts:
     file: str | None = None  # The name of the saved body, in `Plan.save_to`.
     extraction: int = EXTRACTION_VERSION
 
+    # If the user gave a `Request` for it.
+    key: str | None = None  # The request's.
+    context: str | None = None  # As JSON.
+    body_digest: str | None = None  # Of what is no page, such as an API's answer.
+    held_source: Sequence[str | None] = ()  # Its `html` and `body`, until `follow` has seen them.
+
     # What the response really is.
     verdict: str = "page"  # A `Verdict`.
     looks_like: str | None = None  # A `Verdict` that its words or its form suggest.
@@ -102,6 +108,7 @@ class Facts:
     # Where the crawl goes on from it.
     has_choice: bool = False  # `follow` has been applied.
     chosen_links: Sequence[str] = ()  # What `follow` chose.
+    chosen_requests: Sequence[str] = ()  # The keys of those among them that are `Request`s.
     session_ids: Sequence[str] = ()  # The query parameters that this page showed to be such.
 
     # In a logged-in crawl.

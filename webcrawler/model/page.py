@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Collection, ItemsView, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from enum import StrEnum, auto
@@ -12,6 +13,8 @@ from .facts import Anchor, Facts
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
+
+    from .request import Request
 
 ROW_FIELDS = ("url", "status", "depth", "parent", "title", "content_type", "redirect", "error")
 
@@ -169,6 +172,46 @@ class Page(Mapping[str, Any]):
 
         return chunks_of(self.replace(facts=self._with_markdown), self.view.chunk_size)
 
+    @cached_property
+    def context(self) -> Any:
+        """The `context` of the `Request` that ended here, or None."""
+        return self.facts.context and json.loads(self.facts.context)
+
+    @property
+    def key(self) -> str:
+        """Internal: what tells it from other rows with the same URL."""
+        return self.facts.key or self.url
+
+    def json(self) -> Any:
+        """Return the body, parsed. Raise `ValueError` if it is no JSON."""
+        from ..read.encoding import parse_content_type
+
+        if (source := self.html if self.body is None else self.body) is None:
+            cause = "a state file keeps none" if self.stored else self.error or self.content_type
+            raise ValueError(f"{self.url} has no body to read as JSON ({cause})")
+        charset = parse_content_type(self.headers.get("content-type", ""))[1]
+        try:
+            text = source.decode(charset) if charset and isinstance(source, bytes) else source
+            return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+        except (ValueError, LookupError, RecursionError) as error:
+            raise ValueError(f"{self.url} is not JSON ({self.content_type}): {error}") from None
+
+    def form_request(
+        self,
+        selector: str = "form",
+        fields: Mapping[str, Any] | None = None,
+        *,
+        button: str | None = None,
+        context: Any = None,
+    ) -> Request:
+        """Return what a browser would send for that form, with these values in its fields.
+
+        `button` is a CSS selector. Without it none is pressed, as when a script submits the form.
+        """
+        from ..read.forms import request_of_form
+
+        return request_of_form(self, selector, fields or {}, button, context)
+
     def as_dict(self) -> dict[str, Any]:
         """Return what the page's line in a JSONL file holds."""
         return values_of(self, self.view.columns)
@@ -179,7 +222,8 @@ class Page(Mapping[str, Any]):
         values |= {"items": self.records, **changes}
         if "markdown" in changes or (self.html and values["html"] != self.html):
             facts = values["facts"] = copy(values["facts"])
-            facts.markdown, facts.markdown_anchors = values.pop("markdown", None), ()
+            if (markdown := values.pop("markdown", None)) != facts.markdown:
+                facts.markdown, facts.markdown_anchors = markdown, ()
         return Page(**values)
 
     @cached_property
@@ -249,7 +293,9 @@ def with_links_respelt(page: Page, respell: Callable[[str], str]) -> Page:
     """Links that become the same are merged."""
     facts, urls = copy(page.facts), list(map(respell, page.links))
     if facts.chosen_links:
-        facts.chosen_links = list(dict.fromkeys(map(respell, facts.chosen_links)))
+        as_made = set(facts.chosen_requests)
+        chosen = (key if key in as_made else respell(key) for key in facts.chosen_links)
+        facts.chosen_links = list(dict.fromkeys(chosen))
     if urls == page.links:
         return page.replace(facts=facts)
     numbers = {url: number for number, url in enumerate(dict.fromkeys(urls))}

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from .page import Kind, Page
-from .request import url_of
+from .request import Request, url_of
 from .verdicts import Verdict
 
 MAX_REDIRECTS = 20  # As in browsers.
@@ -14,6 +14,9 @@ TEMPORARY_REDIRECTS = (302, 303, 307)
 REDIRECT_STATUSES = (301, 308, *TEMPORARY_REDIRECTS)
 MADE_UP_NAME = "webcrawlernosuchpage"  # One word, so that a page which quotes it does so whole.
 ALREADY_FETCHED = "already fetched"  # Why a resource that is also a page is skipped.
+MAYBE_SENT = (
+    "it may have reached the server before the crawl or its worker ended, and is not resent"
+)
 MAX_RETRY_AFTER = 300
 NEVER = float("-inf")
 FIRST_BACKOFF = 0.5
@@ -37,7 +40,8 @@ class Task:
     referrer: str | None = None  # For a resource, the first page that needs it.
     url: str = field(init=False)
 
-    # For the worker. The coordinator sets these as the task goes out.
+    # For the worker. These are set on the task's way out.
+    request: Request | None = None
     headers: dict[str, str] | None = None
     wants_gist: bool = False
 
@@ -52,6 +56,10 @@ class Task:
 
     def __post_init__(self) -> None:
         self.url = url_of(self.key)
+
+    @property
+    def may_repeat(self) -> bool:
+        return self.request is None or self.request.may_repeat
 
     def saved(self) -> "SavedTask":
         return self.key, self.kind, self.depth, self.hops, self.referrer
@@ -130,6 +138,11 @@ class Attempt:
             self.page.status or 0
         ) >= 500 or self.page.facts.verdict == Verdict.UNAVAILABLE
         return is_server_error and self.retry_after is None
+
+    @property
+    def was_not_taken(self) -> bool:
+        """The server has certainly not acted on the request."""
+        return self.fault is Fault.UNREACHABLE or self.page.status in (429, 503)
 
     @property
     def pauses_host(self) -> bool:

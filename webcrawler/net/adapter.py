@@ -78,6 +78,7 @@ class _Adapter(BaseAdapter):
             method=request.method,
             data=request.body.encode() if isinstance(request.body, str) else request.body,
             wire_limit=original.wire_limit,
+            may_repeat=original.may_repeat,
         )
         self._transport.start(exchange)
         while not exchange.has_ended:

@@ -160,6 +160,7 @@ class Client:
             secret = b":".join(x if isinstance(x, bytes) else str(x).encode() for x in auth)
             given.append(("Authorization", f"Basic {b64encode(secret).decode()}"))
             auth = None
+        given += [(name, _as_sent(value)) for name, value in exchange.users_headers.items()]
         headers = {name.lower(): (name, value) for name, value in given}
         if from_browser := headers.pop("cookie", None):
             # Take what a page's scripts have set. Ours keep their own, narrower scope.

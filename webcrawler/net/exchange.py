@@ -42,7 +42,10 @@ class Exchange:
         method: str = "GET",
         data: bytes | None = None,
         wire_limit: int = 0,
+        may_repeat: bool = True,
     ) -> None:
+        self.may_repeat = may_repeat
+        self.users_headers: dict[str, str] = {}  # These win over the crawl's own.
         self.url, self.request_headers, self.method, self.data = url, headers, method, data
         self.choose_intake, self.wire_limit = choose_intake, wire_limit
         self.on_end: Callable[[], object] | None = None

@@ -85,6 +85,8 @@ class Transfer:
         # The target is given apart from the URL, which libcurl would respell.
         target = exchange.url if route.is_forwarded else exchange.url[len(route.origin) :]
         set_option(pycurl.REQUEST_TARGET, target.encode())
+        # If a kept connection turns out to be closed, libcurl sends the request again.
+        set_option(pycurl.FRESH_CONNECT, not exchange.may_repeat)
         # HTTP/2 has no status line and no chunks to archive.
         self.allows_http2 = allows_http2 and not exchange.keeps_chunking
         http = pycurl.CURL_HTTP_VERSION_2TLS if self.allows_http2 else pycurl.CURL_HTTP_VERSION_1_1

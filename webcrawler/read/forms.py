@@ -1,18 +1,22 @@
 """Filling in and encoding a form, by "Form submission" in the HTML standard."""
 
+import hashlib
 import re
-import secrets
 from bisect import bisect
 from collections.abc import Iterator, Mapping
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import turbohtml
 import webencodings
 from turbohtml import Element
 
+from ..model.page import Page
+from ..model.request import Request
+from ..model.urls import WEB_SCHEMES, origin_of, referrer_for
 from .dom import Dom
+from .encoding import parse_content_type
 from .markup import selector
 from .resolver import Resolver
 
@@ -61,7 +65,8 @@ class Form(NamedTuple):
             return self.action, self.enctype, b"".join(b"%s=%s\r\n" % pair for pair in pairs)
         if self.enctype != "multipart/form-data":
             return self.action, "application/x-www-form-urlencoded", query.encode()
-        boundary, body = secrets.token_hex(16), b""
+        # The same fields give the same body, and so the same request.
+        boundary, body = hashlib.sha256(query.encode()).hexdigest()[:32], b""
         for (name, data), (_, value) in zip(pairs, self.entries, strict=True):
             body += f"--{boundary}\r\nContent-Disposition: form-data; ".encode()
             body += b'name="%s"' % name.replace(b"\r\n", b"%0D%0A").replace(b'"', b"%22")
@@ -77,9 +82,75 @@ def forms_of(html: str, url: str, encoding: str, values: Mapping[str, str]) -> l
     dom = Dom(html, has_lines=True)
     resolver = Resolver(dom, url, encoding)
     return [
-        _fill_in(form, controls, values, url, resolver, encoding)
+        _fill_in(form, controls, _default_button(controls, values), values, url, resolver, encoding)
         for form, controls in _controls_by_form(dom).items()
     ]
+
+
+def request_of_form(
+    page: Page, css: str, fields: Mapping[str, Any], button_css: str | None, context: Any
+) -> Request:
+    """This is `Page.form_request`. A value may be a list, or None to leave its field out."""
+    if page.html is None:
+        raise ValueError(f"{page.url} has no HTML to find a form in")
+    dom = Dom(page.html, has_lines=True)
+    forms = _controls_by_form(dom)
+    owners = (x.closest("form") for x in _matches(dom, css))
+    if (element := next((x for x in owners if x in forms), None)) is None:
+        raise ValueError(f"no form matches {css!r} on {page.url}, which has {len(forms)}")
+    controls, button = forms[element], None
+    if button_css is not None:
+        buttons = (x for x in _matches(dom, button_css) if x in controls and x.matches(_SUBMIT))
+        if (button := next(buttons, None)) is None:
+            raise ValueError(f"no submit button of the form matches {button_css!r} on {page.url}")
+    encoding = _encoding_of(page, dom)
+    resolver = Resolver(dom, page.url, encoding)
+    form = _fill_in(element, controls, button, {}, page.url, resolver, encoding)
+    if not form.action.startswith(WEB_SCHEMES):
+        raise ValueError(f"the form {css!r} on {page.url} is not sent to an http(s) URL")
+    form = form._replace(entries=_with_values(form.entries, fields))
+    url, content_type, body = form.request()
+    passwords = {_name(control) for control in controls if _type(control) == "password"}
+    has_password = any(value for name, value in form.entries if name in passwords)
+    if has_password and body is None:
+        raise ValueError(f"the form {css!r} on {page.url} would put a password into its URL")
+    headers = {"Referer": referrer_for(url, page.url), "Content-Type": content_type}
+    headers["Origin"] = None if body is None else origin_of(page.url)
+    request = Request(url, data=body, headers=headers, context=context)
+    request.has_password |= has_password
+    return request
+
+
+def _matches(dom: Dom, css: str) -> list[Element]:
+    try:
+        return list(dom.select(css))
+    except ValueError as error:
+        raise ValueError(f"{css!r} is no CSS selector: {error}") from None
+
+
+def _encoding_of(page: Page, dom: Dom) -> str:
+    """A form is sent in its page's encoding."""
+    types = [x.attr("content") or "" for x in dom.select("meta[http-equiv=content-type i]")]
+    declared = [parse_content_type(x)[1] for x in (page.headers.get("content-type", ""), *types)]
+    declared[1:1] = [meta.attr("charset") for meta in dom.select("meta[charset]")]
+    return next((x for x in declared if x and x.isascii() and webencodings.lookup(x)), "utf-8")
+
+
+def _with_values(entries: list[Entry], fields: Mapping[str, Any]) -> list[Entry]:
+    """A value takes its field's place. One for which the form has no entry comes last."""
+    new = {
+        name: [(name, str(x)) for x in (v if isinstance(v, list | tuple) else [v]) if x is not None]
+        for name, v in fields.items()
+    }
+    merged = [x for e in entries for x in (new.pop(e[0], []) if e[0] in fields else [e])]
+    return merged + [entry for rest in new.values() for entry in rest]
+
+
+def _default_button(controls: list[Element], values: Mapping[str, str]) -> Element | None:
+    """Enter presses the first submit button. The user can choose another by its name and value."""
+    buttons = [control for control in controls if control.matches(_SUBMIT)]
+    chosen = [b for b in buttons if values.get(_name(b)) == (b.attr("value") or "")]
+    return next(iter(chosen + buttons), None)
 
 
 def _controls_by_form(dom: Dom) -> dict[Element, list[Element]]:
@@ -109,16 +180,12 @@ def _controls_by_form(dom: Dom) -> dict[Element, list[Element]]:
 def _fill_in(
     form: Element,
     controls: list[Element],
+    button: Element | None,
     values: Mapping[str, str],
     url: str,
     resolver: Resolver,
     page_encoding: str,
 ) -> Form:
-    # Enter presses the first submit button. The user can choose another by its name and value.
-    buttons = [control for control in controls if control.matches(_SUBMIT)]
-    chosen = [b for b in buttons if values.get(_name(b)) == (b.attr("value") or "")]
-    button = next(iter(chosen + buttons), None)
-
     def setting(name: str) -> str:
         override = None if button is None else button.attr(f"form{name}")
         return (form.attr(name) or "") if override is None else override

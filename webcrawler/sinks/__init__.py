@@ -28,6 +28,7 @@ BY_OPTION = {
     "markdown_dir": Format("corpus.markdown_dir:MarkdownDir"),
     "chunks": Format("corpus.chunks:Chunks"),
     "llms_txt": Format("corpus.llms_txt:LlmsTxt"),
+    "warc": FORMATS["warc.gz"],
     "audit": Format("report.tables:AuditTable"),
     "redirect_report": Format("report.tables:RedirectTable"),
     "items": Format("rows:Items"),

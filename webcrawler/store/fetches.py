@@ -87,6 +87,7 @@ def open_pages(connection: sqlite3.Connection, other_than: str) -> list[Page]:
     """Return a few pages that were read without an error, from the end of the oldest crawl."""
     rows = connection.execute(
         f"SELECT position, {', '.join(_COLUMNS)} FROM fetches WHERE kind = 'page' AND url != ?"
+        " AND json_extract(facts, '$.key') IS NULL"
         " AND status = 200 AND error IS NULL AND json_extract(facts, '$.parsed')"
         " AND json_extract(facts, '$.format') IS NULL"
         " AND json_extract(facts, '$.verdict') IS NULL"

@@ -12,6 +12,7 @@ from ..core.visited import VisitedSet
 from ..model.page import Kind, Page
 from ..model.results import Skip, Summary
 from ..model.task import SavedTask, Task
+from .requests import Requests
 
 if TYPE_CHECKING:
     from .indexing import Cut
@@ -116,6 +117,7 @@ class Containers:
     order: GrowingList[Place] = field(default_factory=list)
     skips: GrowingList[Skip] = field(default_factory=list)
     held_links: GrowingList[tuple[str, list[str], bool]] = field(default_factory=list)
+    requests: Requests = field(default_factory=Requests)
     bookmark: Bookmark = field(default_factory=Bookmark)
 
 
@@ -186,3 +188,4 @@ class Store:
     def close(self) -> None:
         for containers in self.containers.values():
             containers.finished.close()
+            containers.requests.close()

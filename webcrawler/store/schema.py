@@ -2,6 +2,13 @@
 
 APPLICATION_ID = 0x57435257  # "WCRW"
 
+# The user's requests of the newest crawl. `fetches.task` holds the same keys.
+REQUESTS_TABLE = """
+    CREATE TABLE requests (
+        key TEXT PRIMARY KEY, request TEXT NOT NULL, body BLOB, was_sent INTEGER NOT NULL DEFAULT 0
+    )
+"""
+
 # One script for each format version, which takes a file from the version before to that one.
 # A released script never changes: add another.
 MIGRATIONS = [
@@ -91,4 +98,5 @@ MIGRATIONS = [
             json_extract(facts, '$.items') AS items
         FROM current_fetches ORDER BY position;
     """,
+    REQUESTS_TABLE,
 ]

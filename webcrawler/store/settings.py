@@ -10,6 +10,7 @@ from ..config.declaring import Resume
 from ..config.options import OPTIONS, Options
 from ..config.plan import Plan, Resources
 from ..model.errors import StateRefusedError
+from ..model.request import url_of
 from ..model.served import StaticSite
 from ..model.urls import clean, origin_of
 
@@ -31,6 +32,7 @@ def settings_of(plan: Plan) -> Settings:
     return {
         **_of_options(plan.options),
         "seeds": plan.seed_urls,
+        "seed_requests": [key for key in plan.seed_requests if key != url_of(key)],
         "written_seeds": plan.written_seeds,
         "directory": plan.served and plan.served.directory,
         "markdown": plan.options.wants_markdown,

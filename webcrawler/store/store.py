@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..core.traversal import Place
@@ -13,6 +14,7 @@ from . import database, fetches
 from .containers import StoredBacklog, StoredList, StoredSet
 from .database import get_meta, set_meta, to_json
 from .memory import Bookmark, Containers, Progress, Store, WaitingPages
+from .requests import Requests
 from .settings import Settings, compare
 from .unreached import keep_unreached
 
@@ -54,8 +56,10 @@ def open_store(
             _start_crawl(connection)
         elif (retries := retry_failed or _progress(connection).has_gaps) or has_other_links:
             _begin_again(connection, with_failures=not retries)
+        if retry_failed:
+            connection.execute("UPDATE requests SET was_sent = 0")
         set_meta(connection, "settings", settings)
-        yield stack.enter_context(closing(FileStore(connection)))
+        yield stack.enter_context(closing(FileStore(connection, path)))
 
 
 def _progress(connection: sqlite3.Connection) -> Progress:
@@ -85,6 +89,7 @@ def _start_crawl(connection: sqlite3.Connection) -> None:
     if not _has_pages(connection):  # A crawl of a site that was down is not worth comparing with.
         _delete_crawls(connection, "id = (SELECT id FROM current_crawl)")
     connection.execute(f"INSERT INTO crawls (started) VALUES ({_NOW})")
+    connection.execute("DELETE FROM requests")
     _clear_frontier(connection, Progress(pauses=_progress(connection).pauses))
 
 
@@ -123,7 +128,7 @@ def _delete_crawls(connection: sqlite3.Connection, condition: str) -> None:
 
 
 class FileStore(Store):
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: str) -> None:
         self._connection = connection
         crawls = connection.execute("SELECT id, finished FROM crawls ORDER BY id DESC").fetchall()
         self._crawl: int = crawls[0][0]
@@ -139,6 +144,9 @@ class FileStore(Store):
         self._on_disk: dict[tuple[Kind, str], StoredSet | StoredList] = {}
         self.containers = {kind: self._open_containers(kind) for kind in _KIND_IDS}
         self.containers[Kind.PROBE] = Containers()
+        pages = self.containers[Kind.PAGE]
+        pages.requests.close()
+        pages.requests = Requests(connection, cache(partial(database.make_private, path)))
         self._waiting: dict[tuple[Kind, str], Page] = {}
         self._records: list[fetches.Record] = []
         self._indexer: Indexer | None = None

@@ -14,7 +14,7 @@ from . import fetches
 from .database import get_meta
 
 # A quick test. Mostly a crawl has read all that the one before it did.
-_READ = "SELECT url FROM fetches WHERE crawl = ? AND kind IN ('page', 'kept') AND status = 200"
+_READ = "SELECT task FROM fetches WHERE crawl = ? AND kind IN ('page', 'kept') AND status = 200"
 _READ += " AND error IS NULL AND json_extract(facts, '$.verdict') IS NULL"
 
 
@@ -26,9 +26,9 @@ def keep_unreached(connection: sqlite3.Connection, earlier: int, crawl: int) -> 
     old, new = (fetches.of_site(connection, id) for id in (earlier, crawl))
     urls = unreached(old, new, seeds)
     pages = (x for x in fetches.of_site(connection, earlier) if x.kind is not Kind.SITEMAP)
-    kept = (x for x in pages if x.url in urls and x.facts.parsed and not _says_nothing(x))
+    kept = (x for x in pages if x.key in urls and x.facts.parsed and not _says_nothing(x))
     for position, page in enumerate(kept):
-        record = fetches.encode(crawl, page.url, position, page.replace(kind=Kind.KEPT))
+        record = fetches.encode(crawl, page.key, position, page.replace(kind=Kind.KEPT))
         fetches.write(connection, [record])
 
 
@@ -41,14 +41,14 @@ def unreached(
     """
     read, led_to = set[str](), set(map(key, seeds))
     for page in (page for page in new if page.kind is not Kind.KEPT):
-        led_to.update(map(key, [page.url, *_targets(page)]))
-        (read.discard if _says_nothing(page) else read.add)(key(page.url))
+        led_to.update(map(key, [page.key, *_targets(page)]))
+        (read.discard if _says_nothing(page) else read.add)(key(page.key))
     behind: dict[str, list[str]] = {}
     for page in old:
         if page.kind is Kind.SITEMAP and page.parent is None:
             led_to.add(key(page.url))  # The search for sitemaps may not even have begun.
-        if key(page.url) not in read:
-            behind.setdefault(key(page.url), []).extend(map(key, _targets(page)))
+        if key(page.key) not in read:
+            behind.setdefault(key(page.key), []).extend(map(key, _targets(page)))
     unseen = led_to - read
     queue = list(unseen)
     for name in queue:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import COMMAND, read_jsonl, redirect, reply, with_facts
+from tests.support import COMMAND, facts_of, read_jsonl, redirect, reply, with_facts
 from webcrawler import CrawlError, crawl_site
 from webcrawler.config.options import Options
 from webcrawler.config.plan import Plan
@@ -277,9 +277,8 @@ class Rows(Source):
 
 
 def page(name, text="", status=200):
-    return Page(f"https://h.org/{name}", status, title=name).replace(
-        parsed=True, markdown=text or f"On {name}.\n"
-    )
+    facts = facts_of(parsed=True, markdown=text or f"On {name}.\n")
+    return Page(f"https://h.org/{name}", status, title=name, facts=facts)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from ...config.plan import Plan
 from ...fetch.fetcher import Fetcher
 from ...fetch.installed import how_to_add
 from ...model.errors import CrawlError, OptionError
-from ...model.task import Attempt
+from ...model.task import MAYBE_SENT, Attempt
 from ...net.cookies import Cookies
 from .protocol import Done, Job, pack
 
@@ -127,6 +127,18 @@ def _run(crawl_id: str, packed: bytes, job: Job) -> list[Attempt]:
         fetcher = _fetcher_of(crawl_id, packed)
     cookies = Cookies(job.cookies)
     job.attempts = []  # Dask may hand the same object to a second worker.
+    if not job.tasks[0].may_repeat and _has_begun_before(f"{crawl_id}-{job.number}"):
+        return [Attempt(job.tasks[0].unrequested(error=MAYBE_SENT))]
     while task := job.next_task():
         job.attempts.append(fetcher.fetch(task, cookies))
     return job.attempts
+
+
+def _has_begun_before(name: str) -> bool:
+    """When a worker dies, Dask runs its jobs again without asking us."""
+    import distributed
+
+    begun: Any = distributed.Event(name)  # type: ignore[no-untyped-call]
+    was_set = bool(begun.is_set())
+    begun.set()
+    return was_set

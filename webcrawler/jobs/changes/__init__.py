@@ -3,12 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from ...model.errors import StateRefusedError
 from ...model.facts import seo_of
 from ...model.page import Kind, Page, is_row
+from ...model.request import respelt, url_of
 from ...model.urls import WEB_SCHEMES, clean, host_of, key_function, origin_of
 from ...store.snapshot import Snapshot, open_snapshot
 from ...store.unreached import unreached
@@ -41,7 +43,9 @@ class _Crawl(NamedTuple):
 
     def pages(self, with_kept: bool = False) -> Iterator[Page]:
         kept = self.snapshot.pages(self.id, Kind.KEPT) if with_kept else ()
-        return chain(self.snapshot.pages(self.id, Kind.PAGE), kept)
+        pages = chain(self.snapshot.pages(self.id, Kind.PAGE), kept)
+        # POSTs to one URL are different pages.
+        return (x.replace(url=x.key) if x.facts.key else x for x in pages)
 
     def reader(self, entries: "dict[str, _Entry]", drop: Sequence[str], main: str | None) -> Reader:
         pages = {entry.url for entry in entries.values() if entry.is_read}
@@ -71,7 +75,7 @@ def _last_two(snapshot: Snapshot, path: str) -> list[_Crawl]:
         raise StateRefusedError(
             f"{path} does not hold two complete crawls yet; crawl it again with --refresh"
         )
-    key = key_function(snapshot.settings["dedupe"])
+    key = partial(respelt, respell=key_function(snapshot.settings["dedupe"]))
     return [_Crawl(snapshot, id, str, key) for id in snapshot.complete_crawls[-2:]]
 
 
@@ -102,7 +106,8 @@ def _without_hosts(old: Snapshot, new: Snapshot, hosts: set[str]) -> list[_Crawl
         # The dedupe rules want a whole URL.
         return old_key(new_key(f"http://site{spelt}" if spelt.startswith("/") else spelt))
 
-    return [_Crawl(snapshot, snapshot.complete_crawls[-1], spell, key) for snapshot in (old, new)]
+    by_request = partial(respelt, respell=key)
+    return [_Crawl(x, x.complete_crawls[-1], spell, by_request) for x in (old, new)]
 
 
 def _compare(crawls: list[_Crawl], drop: Sequence[str]) -> Comparison:
@@ -130,7 +135,9 @@ def _compare(crawls: list[_Crawl], drop: Sequence[str]) -> Comparison:
             contents.add(old_page, page)
     for url, found in contents.judge().items():
         differences[url] |= found
-    changes = list(_changes(old, new, before, after, differences))
+    changes = [
+        x._replace(url=url_of(x.url)) for x in _changes(old, new, before, after, differences)
+    ]
     return Comparison(changes, contents.template, contents.template_pages, len(contents.unsure))
 
 
@@ -206,6 +213,8 @@ def _properties(crawl: _Crawl, page: Page) -> dict[str, object]:
     found["redirect"] = page.redirect and crawl.spell(page.redirect)
     if page.status != 200 or page.error or _is_read(page):  # Another crawl may read a document.
         found |= {"title": page.title, "failed": page.error is not None}
+    if page.facts.body_digest and not _is_read(page):
+        found["body"] = page.facts.body_digest
     if seo := seo_of(page.facts):
         found |= {"description": seo.description, "h1": seo.h1}
     canonical = page.facts.canonical and crawl.spell(page.facts.canonical)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-import webcrawler
+import webcrawler.testing
 from webcrawler.cli.main import webcrawler as command
 from webcrawler.config.options import Options
 
@@ -22,7 +22,7 @@ def spelt_out(parameter):
 
 @pytest.mark.parametrize(("name", "released"), RELEASED["signatures"].items())
 def test_a_released_call_still_fits(name, released):
-    assert name.partition(".")[0] in webcrawler.__all__
+    assert name.partition(".")[0] in [*webcrawler.__all__, "testing"]
     signature = inspect.signature(attrgetter(name)(webcrawler))
     now = [p for p in signature.parameters.values() if p.name != "self"]
     were = list(filter(None, released.split(", ")))
@@ -55,3 +55,9 @@ def test_released_results_keep_their_attributes(serve):
     assert (len(result.broken), result.unverified, result.new) == (1, [], result.broken)
     assert result.summary.pages == 2
     assert issubclass(webcrawler.CrawlError, Exception)
+
+
+def test_a_released_page_keeps_what_it_works_out(serve):
+    (page,) = webcrawler.crawl_site(serve({"/": "<h1>Tides</h1>"}).url)
+    assert (page.soup.h1.text, page.markdown.strip()) == ("Tides", "# Tides")
+    assert (page["url"], dict(page)) == (page.url, page.as_dict())

@@ -255,7 +255,7 @@ def test_an_index_that_another_release_left_behind_is_not_used(serve, tmp_path, 
     assert (found(path, "kelp"), found(path, "dulse")) == ([], ["a"])
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, "2-indexed"])
 def test_a_released_file_is_searched_and_left_as_it_is(tmp_path, version):
     released = Path(__file__).parents[1] / f"store/released/version-{version}-refreshed.db"
     path = Path(shutil.copy(released, tmp_path))

@@ -10,7 +10,8 @@ from tests.support import read_jsonl, rows
 from webcrawler import crawl_site
 from webcrawler.store import fetches
 
-pytestmark = pytest.mark.parametrize("version", [1, 2])
+# The last kept format 2, and added the text of pages and a search index.
+pytestmark = pytest.mark.parametrize("version", [1, 2, "2-indexed"])
 
 
 @pytest.fixture
@@ -28,13 +29,17 @@ def crawl(proxy, **options):
     return list(crawl_site(HOME, proxy=proxy.url, **OPTIONS, **options))
 
 
-def as_released(pages):
-    """The releases did not read PDFs, and so found no fault with the site's damaged one."""
+def as_released(pages, version):
+    """The first releases did not read PDFs, and so found no fault with the site's damaged one."""
+    if version not in (1, 2):
+        return rows(pages)
     return rows(page.replace(error=None) if page.url.endswith(".pdf") else page for page in pages)
 
 
 @pytest.mark.parametrize("name", ["finished", "refreshed"])
-def test_a_complete_crawl_is_read_without_the_network(released, proxy, cli, tmp_path, name):
+def test_a_complete_crawl_is_read_without_the_network(
+    released, proxy, cli, tmp_path, name, version
+):
     path = released(name)
     before = path.read_bytes()
     assert cli("export", path, "-o", "rows.jsonl", "-o", "report.html").status == 0
@@ -42,7 +47,7 @@ def test_a_complete_crawl_is_read_without_the_network(released, proxy, cli, tmp_
     stored = crawl(proxy, state=path)
     assert proxy.log == []
     fresh = crawl(proxy)
-    assert rows(stored) == as_released(fresh)
+    assert rows(stored) == as_released(fresh, version)
     assert [page.fields for page in stored] == [page.fields for page in fresh]
     exported = read_jsonl(tmp_path / "rows.jsonl")
     assert [(row["url"], row["links"], row["markdown"]) for row in exported] == [
@@ -51,10 +56,10 @@ def test_a_complete_crawl_is_read_without_the_network(released, proxy, cli, tmp_
     assert stored[1].markdown.endswith("# Number 0\n")
 
 
-def test_a_crawl_that_stopped_halfway_carries_on(released, proxy):
+def test_a_crawl_that_stopped_halfway_carries_on(released, proxy, version):
     pages = crawl(proxy, state=released("halfway"))
     asked = set(proxy.paths)
-    assert rows(pages) == as_released(crawl(proxy))
+    assert rows(pages) == as_released(crawl(proxy), version)
     assert f"{HOME}p/11" in asked
     assert asked.isdisjoint(page.url for page in pages[:8])
 

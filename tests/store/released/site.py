@@ -1,6 +1,6 @@
 """The site that the state files in this folder hold, served as a proxy for http://site.test/.
 
-Each release that changes the format adds its files, made with that release's own code:
+Each release that changes what is stored adds its files, made with that release's own code:
 `python -m tests.store.released.site VERSION`.
 """
 

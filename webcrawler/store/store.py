@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..core.traversal import Place
@@ -10,9 +11,10 @@ from ..model.page import Kind, Page
 from ..model.results import Skip, Summary
 from ..model.task import Task
 from . import database, fetches
-from .containers import StoredBacklog, StoredList, StoredSet, make_task
+from .containers import StoredBacklog, StoredList, StoredSet
 from .database import get_meta, set_meta, to_json
 from .memory import Bookmark, Containers, Progress, Store, WaitingPages
+from .requests import Requests
 from .settings import Settings, compare
 from .unreached import keep_unreached
 
@@ -54,14 +56,14 @@ def open_store(
             _start_crawl(connection)
         elif (retries := retry_failed or _progress(connection).has_gaps) or has_other_links:
             _begin_again(connection, with_failures=not retries)
+        if retry_failed:
+            connection.execute("UPDATE requests SET was_sent = 0")
         set_meta(connection, "settings", settings)
-        yield stack.enter_context(closing(FileStore(connection)))
+        yield stack.enter_context(closing(FileStore(connection, path)))
 
 
 def _progress(connection: sqlite3.Connection) -> Progress:
-    progress = Progress(**get_meta(connection, "progress", {}))
-    progress.unfinished = list(map(make_task, progress.unfinished))
-    return progress
+    return Progress(**get_meta(connection, "progress", {}))
 
 
 def _was_stopped(connection: sqlite3.Connection) -> bool:
@@ -87,6 +89,7 @@ def _start_crawl(connection: sqlite3.Connection) -> None:
     if not _has_pages(connection):  # A crawl of a site that was down is not worth comparing with.
         _delete_crawls(connection, "id = (SELECT id FROM current_crawl)")
     connection.execute(f"INSERT INTO crawls (started) VALUES ({_NOW})")
+    connection.execute("DELETE FROM requests")
     _clear_frontier(connection, Progress(pauses=_progress(connection).pauses))
 
 
@@ -125,7 +128,7 @@ def _delete_crawls(connection: sqlite3.Connection, condition: str) -> None:
 
 
 class FileStore(Store):
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: str) -> None:
         self._connection = connection
         crawls = connection.execute("SELECT id, finished FROM crawls ORDER BY id DESC").fetchall()
         self._crawl: int = crawls[0][0]
@@ -140,6 +143,10 @@ class FileStore(Store):
         self._position: int = self._saved.get("position", 0)
         self._on_disk: dict[tuple[Kind, str], StoredSet | StoredList] = {}
         self.containers = {kind: self._open_containers(kind) for kind in _KIND_IDS}
+        self.containers[Kind.PROBE] = Containers()
+        pages = self.containers[Kind.PAGE]
+        pages.requests.close()
+        pages.requests = Requests(connection, cache(partial(database.make_private, path)))
         self._waiting: dict[tuple[Kind, str], Page] = {}
         self._records: list[fetches.Record] = []
         self._indexer: Indexer | None = None
@@ -184,33 +191,33 @@ class FileStore(Store):
     def validators(self, task: Task) -> dict[str, str] | None:
         if self._earlier is None:
             return None
-        return fetches.validators(self._connection, self._earlier, task.kind, task.url)
+        return fetches.validators(self._connection, self._earlier, task.kind, task.key)
 
     def earlier_page(self, task: Task) -> Page | None:
         if self._earlier is None:
             return None
-        return fetches.find(self._connection, self._earlier, task.kind, task.url)
+        return fetches.find(self._connection, self._earlier, task.kind, task.key)
 
     def recall(self, task: Task) -> Page | None:
         if not self.progress.has_set_aside:
             return None
-        return fetches.find(self._connection, fetches.SET_ASIDE, task.kind, task.url)
+        return fetches.find(self._connection, fetches.SET_ASIDE, task.kind, task.key)
 
     def once_open(self, other_than: str) -> list[Page]:
         return fetches.open_pages(self._connection, other_than) if self.has_history else []
 
     def keep(self, task: Task, page: Page) -> None:
-        self._waiting[task.kind, task.url] = page  # Mostly the cursor passes it before a commit.
+        self._waiting[task.kind, task.key] = page  # Mostly the cursor passes it before a commit.
 
-    def report(self, task_url: str, page: Page) -> None:
-        self._waiting.pop((page.kind, task_url), None)
-        self._records.append(fetches.encode(self._crawl, task_url, self._position, page))
+    def report(self, key: str, page: Page) -> None:
+        self._waiting.pop((page.kind, key), None)
+        self._records.append(fetches.encode(self._crawl, key, self._position, page))
         self._position += 1
 
     def commit(self, bookmarks: Mapping[Kind, Bookmark], summary: Summary | None = None) -> None:
         connection = self._connection
-        for (_, task_url), page in self._waiting.items():
-            self._records.append(fetches.encode(self._crawl, task_url, None, page))
+        for (_, key), page in self._waiting.items():
+            self._records.append(fetches.encode(self._crawl, key, None, page))
         fetches.write(connection, self._records)
         if summary is not None:
             self._complete(summary)

@@ -78,6 +78,7 @@ class Facts:
     # The first line that holds a reference, and how often the page does. The key is a URL, with
     # "#" and the fragment if a link has one.
     places: Mapping[str, tuple[int, int]] = {}
+    url_map: bytes = b""  # A pickled `UrlMap`, for a mirror. A state file never holds it.
 
     # What it says.
     app_shell: bool = False  # It has scripts, and nothing of its own inside its template.

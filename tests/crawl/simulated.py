@@ -1,5 +1,7 @@
 """A crawl of a generated site with the real reader, extractors and link policy, and no HTTP."""
 
+from itertools import islice
+
 from tests.crawl import adversaries, lookalikes  # noqa: F401  They add to SITES.
 from tests.crawl.endless import SITES
 from webcrawler.config.options import Options
@@ -30,7 +32,7 @@ def read(url, html):
 
 
 def simulate(answer, most):
-    """Return the paths that are requested, in order, and those that are cut."""
+    """Return the paths that are queued, in order, and those that are cut. Stop past `most`."""
     policy = LinkPolicy(PLAN, lambda note: None)
     policy.add_seed(f"{ORIGIN}/")
 
@@ -38,9 +40,7 @@ def simulate(answer, most):
         return policy.prepare(read(url, answer(url.removeprefix(ORIGIN))))
 
     queue, placed, cut = [(f"{ORIGIN}/", 0, None)], {f"{ORIGIN}/"}, set()
-    for url, depth, parent in queue:
-        if len(queue) > most:
-            break
+    for url, depth, parent in islice(queue, most + 1):
         page = fetch(url).replace(depth=depth, parent=parent)
         page = policy.without_session_ids(policy.examined(page, fetch))
         refused = policy.refusals_on(page)

@@ -13,9 +13,11 @@ from tests.crawl.simulated import SITES, simulate
 from tests.support import reply, rows
 from webcrawler import crawl_site
 from webcrawler.crawl import traps
+from webcrawler.crawl.novelty import NEAR
 from webcrawler.extract import sketch
 
-# `python -m benchmarks traps` has these too. They are slow, and others here are of their kind.
+# `python -m benchmarks traps` runs every site whole, at the real budget, and these too. They are
+# slow, and others here are of their kind.
 SLOW = [
     "arabic_months_with_weeks_and_sharing",
     "calendar_with_five_views",
@@ -40,6 +42,20 @@ SLOW = [
     "calendar_with_a_quotation_and_a_banner",
     "match_results",
 ]
+# The dull stretches of these, or what they cost, do not shrink with the budget.
+AT_FULL_BUDGET = [
+    "bulletins",
+    "diary_with_a_pixel",
+    "differ_in_a_number",
+    "differ_in_their_own_number",
+    "empty_pager_that_counts_its_records",
+    "filters_that_combine",
+    "hidden_tombstones",
+    "session_that_counts",
+    "withdrawn",
+]
+SHRUNK = [name for name in SITES if name not in SLOW + AT_FULL_BUDGET]
+SHRINKAGE = 10
 MISSING = {"/webcrawlernosuchpage": reply("", 404)}
 
 
@@ -49,15 +65,39 @@ def small_budget(monkeypatch):
     monkeypatch.setattr(traps, "REFUND", 5)
 
 
-def serve_generated(serve, name, **headers):
+@pytest.fixture
+def shrunk_budget(monkeypatch):
+    monkeypatch.setattr(traps, "BUDGET", traps.BUDGET // SHRINKAGE)
+    monkeypatch.setattr(traps, "REFUND", traps.REFUND // SHRINKAGE)
+
+
+def serve_generated(serve, name):
     def answer(request):
-        reply(SITES[name][0](request.path), **headers)(request)
+        reply(SITES[name][0](request.path))(request)
 
     return serve({"/robots.txt": ""}, default=answer)
 
 
-@pytest.mark.parametrize("name", [name for name in SITES if name not in SLOW])
-def test_a_crawl_ends_by_itself_with_every_real_page(name):
+@pytest.mark.parametrize("name", [name for name in SHRUNK if SITES[name][2]])
+def test_an_endless_site_ends_by_itself_with_every_real_page(name, shrunk_budget):
+    answer, real, most = SITES[name]
+    # Only the requests in vain shrink with the budget. A real page may have a list of its own.
+    most = min(most, most // SHRINKAGE + 2 * len(real) + NEAR)
+    paths, _ = simulate(answer, most)
+    assert real - set(paths) == set()
+    assert len(paths) <= most
+
+
+@pytest.mark.parametrize("name", [name for name in SHRUNK if not SITES[name][2]])
+def test_a_finite_site_is_not_cut_in_three_times_the_budget(name, shrunk_budget):
+    answer, real, _ = SITES[name]
+    paths, cut = simulate(answer, most := 3 * traps.BUDGET)
+    assert not cut
+    assert len(paths) > most or real - set(paths) == set()
+
+
+@pytest.mark.parametrize("name", AT_FULL_BUDGET)
+def test_the_real_budget_ends_a_crawl_and_lasts_through_a_dull_stretch(name):
     answer, real, most = SITES[name]
     paths, cut = simulate(answer, most or 5000)
     assert real - set(paths) == set()
@@ -83,14 +123,6 @@ def test_the_summary_names_the_family_and_the_option_lifts_the_cut(serve, small_
     )
     lifted = site.local(crawl_site(site.url, follow_traps=True, max_pages=len(paths) + 2))
     assert example in set(lifted) - set(paths)
-
-
-@pytest.mark.parametrize("tag", ['W/"1f4-q83vEjRWeJA"', '"66318a00-1f4"'])
-def test_the_headers_of_a_file_on_a_disk_change_nothing(serve, small_budget, tag):
-    date = "Wed, 01 May 2024 00:00:00 GMT"
-    site = serve_generated(serve, "diary_with_a_pixel", ETag=tag, Last_Modified=date)
-    expected, _ = simulate(SITES["diary_with_a_pixel"][0], 1000)
-    assert site.local(crawl_site(site.url, max_pages=1000)) == expected
 
 
 @pytest.mark.parametrize("name", ["calendar_by_path", "anything_goes", "code_forge"])

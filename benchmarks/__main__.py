@@ -12,7 +12,7 @@ from .measure import Figure
 NAMES = ["core", "pacing", "faults", "scale", "sites", "markdown", "report", "coordinator", "speed"]
 NAMES += ["listing", "directory", "extraction", "mirror", "verdicts", "harmless", "traps"]
 NAMES += ["structures", "documents", "bylines", "structured", "search", "scripted"]
-NAMES += ["changes", "repositories", "releases"]
+NAMES += ["changes", "repositories", "releases", "details", "scrapes"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", help=f"{', '.join(NAMES)}, or all (default: core)")

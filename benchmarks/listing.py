@@ -18,17 +18,17 @@ MENU = "".join(f'<li><a href="/about/{n}.html">Department {n}</a></li>' for n in
 FIELDS = ("name=h2", "price=.price", "link=a@href", "tags[]=.tag")
 
 
-def write_listing(folder: Path) -> None:
+def write_listing(folder: Path, pages: int = PAGES) -> None:
     """One product in ten has no price. The pager shows the next five pages."""
     chance = random.Random(0)
-    for page in range(PAGES):
+    for page in range(pages):
         cards = []
         for n in range(page * PRODUCTS, (page + 1) * PRODUCTS):
             price = f'<span class="price">{chance.uniform(1, 99):.2f}</span>' if n % 10 else ""
             tags = "".join(f'<span class="tag">tag {chance.randrange(50)}</span>' for _ in range(2))
             link = f'<a href="/product/{n}.html"><img src="/{n}.png" alt=""></a>'
             cards.append(f'<div class="product">{link}<h2>Product {n}</h2>{price}{tags}</div>')
-        later = range(page + 1, min(page + 6, PAGES))
+        later = range(page + 1, min(page + 6, pages))
         pager = "".join(f'<a href="/{n}.html">{n}</a>' for n in later)
         (folder / f"{page or 'index'}.html").write_text(
             f"<!doctype html><title>Page {page}</title><nav><ul>{MENU}</ul></nav>"

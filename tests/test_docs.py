@@ -1,12 +1,14 @@
 """The examples in the README and in docs/ work as written, against the demo site."""
 
 import doctest
+import json
 import re
 import shlex
 import sqlite3
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 import yaml
@@ -24,7 +26,11 @@ EXAMPLE = re.compile(r"^```(sh|python|pycon|sql)\n(.*?)^```", re.MULTILINE | re.
 PRINTED = {
     "FakeWeb": "4 calls",
     "DataFrame": r"\n0 +\S+/p/1 +Kelp +4.0\n1 +\S+/p/2 +Dulse +5.0\n$",
-    "next_page": r"^\['Kelp'\]\n\['Dulse'\]\n$",
+    "with_prices": "^Kelp 3\nDulse 4\n$",
+    "next_cursor": r"^\['Kelp'\]\n\['Dulse'\]\n$",
+    "searches": "^kelp Found kelp\ndulse Found dulse\n$",
+    "post_back": "^Row 1\nRow 2\nRow 3\n$",
+    "Bearer": r"^\[1\]\n\[2\]\n$",
     "requests.Session": "^200 Orders\n$",
 }
 
@@ -39,6 +45,40 @@ def shop(serve, monkeypatch):
         is_known = request.headers["Cookie"] == "session=1"
         (reply(html(title="Orders")) if is_known else reply(status=401))(request)
 
+    def cursors(request):
+        is_first = not json.loads(request.body)
+        found = {"hits": ["Kelp" if is_first else "Dulse"], "cursor": is_first and "b"}
+        api(json.dumps(found))(request)
+
+    def search(request):
+        fields = dict(parse_qsl(request.body.decode()))
+        form = "<form id=search method=post><input type=hidden name=t value=1><input name=q></form>"
+        reply(html(title=f"Found {fields['q']}") if fields.get("t") else form)(request)
+
+    def stock(request):
+        fields = dict(parse_qsl(request.body.decode()))
+        n = int(fields["__VIEWSTATE"]) + 1 if fields.get("__EVENTTARGET") == "grid$next" else 1
+        link = """<a class=next href="javascript:__doPostBack('grid$next','')">&gt;</a>"""
+        state = f"<input type=hidden name=__VIEWSTATE value={n}>"
+        reply(f"<form method=post>{state}<table><td>Row {n}</table>{link * (n < 3)}</form>")(
+            request
+        )
+
+    tokens = []
+
+    def grant(request):
+        tokens.append(f"token-{len(tokens)}")
+        api(json.dumps({"token": tokens[-1], "expires_in": 0}))(request)
+
+    def with_unused_token(text):
+        def answer(request):
+            token = request.headers["Authorization"].removeprefix("Bearer ")
+            is_fresh = token == tokens[-1]
+            tokens.append(None)
+            (api(text) if is_fresh else reply(status=401))(request)
+
+        return answer
+
     monkeypatch.setenv("SHOP_PASSWORD", "secret")
     product = "<main class=details><h1>{}</h1><p class=price>{}</main>".format
     api = partial(reply, type="application/json")
@@ -47,8 +87,13 @@ def shop(serve, monkeypatch):
         "/products?page=2": "<a class=product href=/p/2>x</a><a href=/about>About</a>",
         "/p/1": product("Kelp", 4),
         "/p/2": product("Dulse", 5),
-        "/api/products": api('{"results": ["Kelp"], "next": "?page=2"}'),
-        "/api/products?page=2": api('{"results": ["Dulse"], "next": null}'),
+        "/offers": "".join(f"<p class=card><a href=/p/{n}>x</a><b>{n + 2}</b>" for n in (1, 2)),
+        "/api/search": cursors,
+        "/search": search,
+        "/stock.aspx": stock,
+        "/token": grant,
+        "/api/orders": with_unused_token('{"orders": [1], "next": "?page=2"}'),
+        "/api/orders?page=2": with_unused_token('{"orders": [2], "next": null}'),
     }
     return serve(routes | {"/login": log_in, "/orders": orders})
 

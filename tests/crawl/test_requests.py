@@ -280,10 +280,9 @@ def test_refresh_changes_export_and_warc(serve):
     assert [body for body in sent if body] == [b"{}", b'{"cursor": 1}', b'{"cursor": 2}']
     site.routes |= shop({4: 99})
     assert ("/p/4/", 200, {"price": 99}) in scraped(site, state="s.db", refresh=True)
-    subprocess.run([*COMMAND, "changes", "s.db", "-o", "c.jsonl"], check=False)
-    assert [(x["change"], x["url"]) for x in read_jsonl("c.jsonl")] == [
-        ("changed", f"{site.url}/api")
-    ]
+    changes = subprocess.run([*COMMAND, "changes", "s.db", "--format=jsonl"], capture_output=True)
+    [change] = map(json.loads, changes.stdout.splitlines())
+    assert (change["change"], change["url"]) == ("changed", f"{site.url}/api")
     subprocess.run([*COMMAND, "export", "s.db", "-o", "rows.jsonl"], check=True)
     assert [x["url"] for x in read_jsonl("rows.jsonl")] == [site.url + x[0] for x in SHOP_ROWS]
     with closing(sqlite3.connect("s.db")) as connection:

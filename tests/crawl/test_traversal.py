@@ -238,14 +238,14 @@ def test_traps_are_cut_alike_in_any_order_and_with_restarts(kinds, order, tmp_pa
                     in_flight += iter(partial(scheduler.take, 0), None)
                     if in_flight:
                         batch = in_flight.pop(chance.randrange(len(in_flight)))
-                        fetched.append(url := batch.tickets[0].task.url)
+                        fetched.append(url := batch.tasks[0].url)
                         scheduler.settle(batch, [Attempt(endless_answer(kinds, url))], 0)
                         task, attempt = scheduler.results.popleft()
                         stages.finish(task, attempt.page)
                 if stages.is_complete:
                     return rows, fetched
                 store.progress.stage = stages.stage
-                store.progress.unfinished = scheduler.unfinished()
+                store.progress.unfinished = [task.saved() for task in stages.unfinished()]
                 store.commit(stages.bookmarks())
 
     path = str(tmp_path_factory.mktemp("state") / "db")

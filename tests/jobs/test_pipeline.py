@@ -9,7 +9,7 @@ from tests.support import COMMAND, read_jsonl, reply
 
 PARTS = {
     "extract": (
-        "def extract(document):\n    document.facts.tables = len(document.dom.tags('table'))",
+        "def extract(document):\n    document.facts.tables = len([*document.dom.tags('table')])",
         "EXTRACTORS = {",
         '"tables": Extractor("new:extract", {"tables": int}),',
     ),

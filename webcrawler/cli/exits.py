@@ -18,7 +18,7 @@ GRACE_SECONDS = 0.8
 class Interrupts:
     """Turns Ctrl-C and SIGTERM into a request to stop, so that outputs and state stay whole."""
 
-    def __init__(self, stop: Callable[[str], None]) -> None:
+    def __init__(self, stop: Callable[[Stop], None]) -> None:
         self.status: int | None = None
         self._stop = stop
         self._loop_ended = threading.Event()

@@ -10,7 +10,7 @@ from typing import Self
 from ..config.plan import Plan
 from ..model.errors import CrawlError, LoginError
 from ..model.page import Kind, Page, is_row
-from ..model.results import Skip, Summary
+from ..model.results import Skip, Stop, Summary
 from ..model.task import NEVER, Attempt, Recorder, Task
 from ..model.verdicts import Verdict, Visibility, is_login_url
 from ..net.cookies import Cookies, starting_cookies
@@ -99,7 +99,7 @@ class Coordinator:
         finally:
             self.summary.seconds = time.monotonic() - self._started
 
-    def stop(self, reason: str) -> None:
+    def stop(self, reason: Stop) -> None:
         """End the crawl soon, with its state saved. Safe in other threads and signal handlers."""
         self.summary.stopped = self.summary.stopped or reason
 
@@ -290,7 +290,7 @@ class Coordinator:
         progress = self._store.progress
         summary.seconds = time.monotonic() - self._started
         summary.skipped = stages.pages.skip_counts(is_final=stages.is_complete)
-        summary.notes = closing_notes(stages, summary, bool(state))
+        summary.notes[:0] = closing_notes(stages, summary, bool(state))
         summary.notes += self._rendering.notes() + self._content.notes()
         if stages.is_complete:
             summary.stopped = "max_pages" if stages.is_cut_by_max_pages else None

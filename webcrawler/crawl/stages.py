@@ -18,6 +18,7 @@ from ..model.results import Skip
 from ..model.served import StaticSite
 from ..model.task import ALREADY_FETCHED, MAYBE_SENT, Task
 from ..model.urls import host_of, origin_of
+from ..model.verdicts import Verdict
 from ..store.memory import Bookmark, Store
 from .follow import ask, with_source_back, with_source_held
 from .gate import Gate
@@ -308,7 +309,8 @@ class CrawlStages:
         page = with_source_back(page).replace(view=self._view)
         if options.fields and not page.fields and not options.item:  # Every row has every field.
             page = page.replace(fields={x.name: [] if x.many else None for x in options.fields})
-        if callable(follow) and ends_chain(page) and not page.error and not page.facts.has_choice:
+        may_lead_on = not page.error or page.facts.verdict == Verdict.LOGIN  # It may be filled in.
+        if callable(follow) and ends_chain(page) and may_lead_on and not page.facts.has_choice:
             self.pages.offer(ask(follow, page, options))
         return self.policy.without_session_ids(page)
 

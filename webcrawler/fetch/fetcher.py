@@ -168,7 +168,9 @@ class Fetcher:
 
     def _conclude(self, task: Task, attempt: Attempt, judgement: Judgement | None) -> Attempt:
         if task.request:  # It is no sample of a pattern of URLs, and can't be asked for by one.
-            attempt.page.facts.key, attempt.page.facts.sketch = task.key, ()
+            facts, method = attempt.page.facts, task.request.method
+            facts.key, facts.sketch = task.key, ()
+            facts.method = None if method == "GET" else method
         if judgement:
             with_verdict(attempt, judgement)
         if not self._plan.options.trust_status:

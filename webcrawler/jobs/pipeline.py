@@ -43,9 +43,10 @@ def run(source: Source, sinks: list[Sink]) -> Generator[Page, None, None]:
                                 for sink in sinks:
                                     sink.release()
                             for step in filters:
-                                page = step.apply(page)
+                                page = step.apply(page) if step.takes(page) else page
                         for sink in sinks if row else take_all:
-                            sink.add(page)
+                            if sink.takes(page):
+                                sink.add(page)
                     except Exception as error:
                         _fail(source, error)
                     if row:

@@ -36,6 +36,7 @@ class Facts:
 
     # If the user gave a `Request` for it.
     key: str | None = None  # The request's.
+    method: str | None = None  # Unless it is a GET. Then no URL leads to this page.
     context: str | None = None  # As JSON.
     body_digest: str | None = None  # Of what is no page, such as an API's answer.
     held_source: Sequence[str | None] = ()  # Its `html` and `body`, until `follow` has seen them.

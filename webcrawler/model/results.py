@@ -6,6 +6,10 @@ from typing import Literal, NamedTuple, TypedDict
 
 from .page import Page
 
+Stop = Literal[
+    "max_pages", "max_time", "interrupted", "closed", "error", "gave_up", "blocked", "login"
+]
+
 
 @dataclass
 class Summary:
@@ -16,8 +20,7 @@ class Summary:
     statuses: Counter[int | None] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     seconds: float = 0.0
-    # "max_pages", "max_time", "interrupted", "closed", "error", "gave_up", "blocked" or "login"
-    stopped: str | None = None
+    stopped: Stop | None = None
     notes: list[str] = field(default_factory=list)  # Sentences for the user, such as a barred host.
     unrequested: int = 0  # URLs of the site that were left because their host was given up on.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..config.plan import Plan
 from ..model.page import Page
-from ..model.results import PAST_A_LIMIT, Skip, Summary
+from ..model.results import PAST_A_LIMIT, Skip, Stop, Summary
 from ..model.task import Recorder
 from ..model.verdicts import Verdict
 from .files import Draft, HeldFile, has_content
@@ -36,7 +36,7 @@ class Source(AbstractContextManager["Source"], ABC):
     def listed(self) -> Iterator[str]:
         """Yield the URLs that sitemaps list."""
 
-    def stop(self, reason: str) -> None:
+    def stop(self, reason: Stop) -> None:
         self.summary.stopped = self.summary.stopped or reason
 
     def skips(self) -> Iterator[Skip]:
@@ -83,6 +83,7 @@ class Sink:
 
     extractors: Collection[str] = ()  # Those whose facts it reads.
     rows_only = True  # If not, it is also given resources, and URLs that were skipped.
+    is_by_url = False
 
     def __init__(self) -> None:
         self.cleanup = ExitStack()  # It is closed at the very end, whatever has happened.
@@ -96,6 +97,14 @@ class Sink:
 
     def release(self) -> None:
         """The first real page has come, so from now on earlier files may be replaced."""
+
+    def takes(self, page: Page) -> bool:
+        """An output that names each page by its URL has no place for the answer to a POST."""
+        if not self.is_by_url or not page.facts.method:
+            return True
+        note = "Answers to POSTs are left out of Markdown files, chunks, sitemaps and search."
+        self.source.summary.notes += [] if note in self.source.summary.notes else [note]
+        return False
 
     def add(self, page: Page) -> None:
         """Take the next row."""

@@ -23,6 +23,7 @@ def is_page_url(text: str) -> bool:
 class CorpusSink(FileSink):
     """The `Ledger` says which earlier pages it keeps, and has it `prepare` and then `publish`."""
 
+    is_by_url = True
     holds_text = False
     removes = True  # Whether it ever lets a page go.
     stays_after: Collection[str] = (*MISLEADING_ENDS, "gave_up", "interrupted")

@@ -39,6 +39,7 @@ class Ledger(Filter):
     def __init__(self, sinks: list[CorpusSink]) -> None:
         super().__init__()
         self._sinks = sinks
+        self.is_by_url = bool(sinks)
         self._earlier: dict[str, str] = {}  # Each URL. These three are by `_key`.
         self._answers: dict[str, _Answer] = {}
         self._skipped: dict[str, str] = {}  # With the reason.

@@ -66,7 +66,7 @@ class Example(NamedTuple):
 def example_of(sample: Sample) -> Example:
     document = Dom(sample.html)
     body = document.tree.find("body")
-    declared = declared_by(document.tree)
+    declared = declared_by(document)
     keep_visible(body, document.budget)
     boxes = measured(body, document.budget)
     by_rule = boxes_by_rule(boxes)

@@ -82,7 +82,7 @@ def figures() -> Iterator[Figure]:
     outcomes = {"JSON-LD": Counter(), "microdata": Counter()}
     for page, answer in zip(pages, answers.splitlines(), strict=True):
         document, (json_ld, microdata) = page.document(), json.loads(answer)
-        outcomes["JSON-LD"][json_ld_outcome(json_ld_items(document), json_ld)] += 1
+        outcomes["JSON-LD"][json_ld_outcome(json_ld_items(document.dom), json_ld)] += 1
         outcomes["microdata"][
             microdata_outcome(microdata_items(document), microdata, page.url)
         ] += 1

@@ -43,6 +43,10 @@ def test_a_graph_is_followed_by_its_ids():
         ('<a rel="author" href="/u">Иван Петров</a>', "Иван Петров"),
         ('<p class="byline">Von <b>Jörg Maß</b></p>', "Jörg Maß"),
         ("<h1>T</h1><p>By Ann Lee | News</p>", "Ann Lee"),
+        (
+            script([{"type": "Article", "author": {"id": "#a"}}, {"id": "#a", "name": "Ann Lee"}]),
+            "Ann Lee",
+        ),
         ("<h1>T</h1><p>Sort by: Price</p><p>By Monday it had rained.</p>", None),
         ('<h1>T</h1><ol class="comments"><li><a rel="author">Ann</a></ol>', None),
         (script({"@type": "Product", "review": {"@type": "Review", "author": "Ann"}}), None),
@@ -86,6 +90,23 @@ def test_dates(markup, published, modified):
         (script('{"a": NaN, "b": "\\ud800"}'), [{"a": None, "b": "\ufffd"}]),
         (script("{broken") + script("[" * 5000) + script('{"@type": "A"}'), [{"@type": "A"}]),
         (script({"@context": "https://other.test", "@type": "A"}), []),
+        (
+            script({"@graph": [{"type": "schema:Book", "id": "#b", "author": {"type": "Person"}}]}),
+            [{"@type": "Book", "@id": "#b", "author": {"@type": "Person"}}],
+        ),
+        (script({"@type": "Car", "type": "van"}), [{"@type": "Car", "type": "van"}]),
+        (
+            script({"@context": ["https://schema.org", {"type": "@type"}], "type": "A"}),
+            [{"@context": ["https://schema.org", {"type": "@type"}], "@type": "A"}],
+        ),
+        *(
+            (
+                f"<body itemscope {outer}><main itemprop=a itemscope><b itemprop=b>x</b>"
+                "<p itemprop=c itemscope itemtype=https://schema.org/Product><i itemprop=name>Kale",
+                [{"@type": "Product", "name": "Kale"}],
+            )
+            for outer in ("", "itemtype=https://other.test/Page")
+        ),
         (
             '<div itemscope itemtype="http://schema.org/Product"><a itemprop="url" href="c"></a>'
             '<p itemprop="offers" itemscope itemtype="https://schema.org/Offer">'

@@ -57,7 +57,7 @@ def extract_meta(document: HtmlDocument) -> None:
 
 class _Declared:
     def __init__(self, document: HtmlDocument) -> None:
-        sources = json_ld_items(document), microdata_items(document)
+        sources = json_ld_items(document.dom), microdata_items(document)
         self._items = [*chain(*sources)]
         self._by_id = {x["@id"]: x for x in _nodes(self._items) if isinstance(x.get("@id"), str)}
         self._own = [item for types in _OWN_TYPES for x in sources for item in self._main(x, types)]

@@ -3,8 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from turbohtml import Document, Element, MicrodataItem
@@ -17,6 +18,7 @@ MAX_NESTING = 50
 Item = dict[str, Any]
 
 _CONTEXT = "https://schema.org"
+_ALIASES = {"type": "@type", "id": "@id"}  # schema.org's context defines these.
 _PREFIX = re.compile(r"(https?:)?(//)?(www\.)?schema\.org/|schema:", re.IGNORECASE)
 # What templates leave in JSON: comments, the marks that hid scripts from old browsers, and a comma
 # after the last member. The first group is a string, in which they are text.
@@ -33,15 +35,15 @@ _DECODER = json.JSONDecoder(strict=False)  # Strings often hold raw line breaks.
 
 
 def extract_structured(document: HtmlDocument) -> None:
-    document.facts.structured = [*json_ld_items(document), *microdata_items(document)]
+    document.facts.structured = [*json_ld_items(document.dom), *microdata_items(document)]
 
 
-def json_ld_items(document: HtmlDocument) -> list[Item]:
+def json_ld_items(dom: Dom) -> list[Item]:
     """The parser's own `json_ld` drops a block for a fault that search engines forgive."""
     items: list[Item] = []
-    for script in document.dom.select("script[type*='application/ld+json' i]"):
+    for script in dom.select("script[type*='application/ld+json' i]"):
         with suppress(ValueError, RecursionError):
-            for value in document.dom.budget.each(_values(script.text)):
+            for value in dom.budget.each(_values(script.text)):
                 items += _flattened(_tidied(value), _CONTEXT)
     return items
 
@@ -51,10 +53,22 @@ def microdata_items(document: HtmlDocument) -> list[Item]:
         found = _as_meant(document.dom).microdata(base_url=document.body.url)
         return [
             {"@context": _CONTEXT} | _tidied(_as_json_ld(item))
-            for item in document.dom.budget.each(found)
-            if _PREFIX.search(item.type or "")
+            for item in document.dom.budget.each(_of_schema_org(found))
         ]
     return []
+
+
+def is_a(item: Item, *types: str) -> bool:
+    return any(name in types for name in listed(item.get("@type")))
+
+
+def _of_schema_org(values: Iterable[object]) -> Iterator[MicrodataItem]:
+    """Yield the outermost schema.org items, even inside an item of another type, or of none."""
+    for value in values:
+        if isinstance(value, MicrodataItem) and _PREFIX.search(value.type or ""):
+            yield value
+        elif isinstance(value, MicrodataItem):
+            yield from _of_schema_org(chain(*value.properties.values()))
 
 
 def _as_meant(dom: Dom) -> Document:
@@ -106,6 +120,10 @@ def _tidied(value: Any, depth: int = 0) -> Any:
         return None
     if isinstance(value, dict):
         item = {_tidied(name): _tidied(inner, depth + 1) for name, inner in value.items()}
+        for alias, keyword in _ALIASES.items():
+            # A context may define the alias itself, as {"type": "@type"}.
+            if keyword not in item and item.get(alias, keyword) != keyword:
+                item[keyword] = item.pop(alias)
         if names := [
             _PREFIX.sub("", x, 1) for x in listed(item.get("@type")) if isinstance(x, str)
         ]:

@@ -1,12 +1,11 @@
 """What a page says of itself outside its text: in <head>, JSON-LD and microdata."""
 
-import json
 import re
-from collections.abc import Iterator
 from html import unescape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from turbohtml import Document
+from ...read.dom import Dom
+from ..structured import is_a, json_ld_items
 
 PRODUCT_TYPES = ("Product", "ProductGroup", "ProductModel", "IndividualProduct")
 _PRODUCT_MARKUP = (
@@ -25,15 +24,16 @@ class Declared(NamedTuple):
     product_description: str
 
 
-def declared_by(page: Document) -> Declared:
+def declared_by(dom: Dom) -> Declared:
     """Call this while the page still has its scripts."""
+    page = dom.tree
 
     def content(selector: str) -> str:
         head = page.find("head")
         found = head.select(selector) if head else []
         return " ".join(tag.attr("content") or tag.text for tag in found)
 
-    products = [thing for thing in things_in(page, "Product") if is_a(thing, *PRODUCT_TYPES)]
+    products = [item for item in json_ld_items(dom) if is_a(item, *PRODUCT_TYPES)]
     kind = content("meta[property='og:type']")
     names = {_text(product.get("name"))[:12] for product in products}  # Variants start alike.
     is_product = (
@@ -55,27 +55,6 @@ def declared_by(page: Document) -> Declared:
             (_text(p.get("description")) for p in products), key=len, default=""
         ),
     )
-
-
-def things_in(page: Document, word: str) -> Iterator[dict[str, Any]]:
-    """Yield the outermost objects of each piece of JSON-LD that holds the word."""
-    for script in page.find_all("script"):
-        if script.attr("type") == "application/ld+json" and word in (text := script.text):
-            try:
-                things = _objects(json.loads(text, strict=False))
-            except (ValueError, RecursionError):
-                continue
-            for thing in things:
-                yield from _objects(thing.get("@graph", thing))
-
-
-def is_a(thing: dict[str, Any], *types: str) -> bool:
-    named = thing.get("@type")
-    return any(name in types for name in (named if isinstance(named, list) else [named]))
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [x for x in (value if isinstance(value, list) else [value]) if isinstance(x, dict)]
 
 
 def _text(value: object) -> str:

@@ -14,7 +14,8 @@ from ...read.elements import ANY_HEADING, HEADINGS
 from ...read.html import HtmlDocument
 from ...read.markup import selector
 from ...read.regions import Regions
-from .declared import PRODUCT_TYPES, is_a, things_in
+from ..structured import is_a, json_ld_items
+from .declared import PRODUCT_TYPES
 
 _ITEM_LINKS = "li:has(time) a[href], li > span + a[href], dt + dd > a[href]:only-child"
 _NO_CONTENT = "form, script, style, noscript, svg, button"
@@ -45,7 +46,7 @@ def _is_listing(document: HtmlDocument) -> bool:
         entries.update(root.select(".hentry"))
     if not entries and not is_search:
         return False
-    things = list(things_in(dom.tree, "@type"))
+    things = json_ld_items(dom)
     if not is_declared and any(is_a(thing, *PRODUCT_TYPES) for thing in things):
         return False
     is_declared |= any(is_a(thing, "CollectionPage", "SearchResultsPage") for thing in things)

@@ -82,7 +82,7 @@ def convert_document(dom: Dom, url: str, plain_links: bool) -> tuple[str, list[A
     writer = Writer(Resolver(dom, url).base, dom.budget, plain_links)
     outermost = f"[{_MAIN_MARK}]:not([{_MAIN_MARK}] *)"
     chosen = [body] if body.closest(f"[{_MAIN_MARK}]") else body.select(outermost)
-    declared = declared_by(dom.tree)
+    declared = declared_by(dom)
     body.remove(f"[{_DROP_MARK}]")
     keep_visible(body, dom.budget, chosen)
     if is_manual(body):

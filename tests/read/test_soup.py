@@ -1,6 +1,7 @@
 """A user's selector sees the tree that a browser builds."""
 
 import copy
+import gc
 import pickle
 
 import pytest
@@ -48,6 +49,14 @@ def test_every_option_that_takes_a_selector_sees_that_tree(serve):
     [page] = crawl_site(site.url, max_depth=0, item=".card", fields=["a=td"])
     assert page.items == [{"a": "real"}]
     assert to_markdown(html, site.url, main=cell, drop=["tbody a"]) == "sale\n"
+
+
+def test_the_callers_garbage_collector_stays_on(monkeypatch):
+    page, seen = f"<p>a<!--{'x' * SMALL_PAGE}-->", set()
+    budget = Budget(page)
+    monkeypatch.setattr(budget, "step", lambda: seen.add(gc.isenabled()))
+    BudgetedSoup(page, budget)
+    assert seen == {True}
 
 
 def test_a_soup_can_be_copied_and_pickled():

@@ -38,8 +38,11 @@ def crawl(
     options = Options(**given)
     format = _stdout_format(format, outputs, options)
     destinations = _destinations(outputs, format, CRAWL_FORMATS, skipped)
+    formats = {x.format for x in destinations if x.option != "skipped"}
     terminal = Terminal(Plan.of(urls, options), map(sink_for, destinations)).run()
     terminal.show_summary()
+    if options.fields and not (options.items or {"jsonl", "csv", "parquet"} & formats):
+        display.say("The fields were not written: add -o FILE.csv, or --format jsonl to see them.")
     return terminal.status()
 
 

@@ -17,6 +17,12 @@ LONGEST_WAIT = 86_400 * 365  # Sockets and locks overflow on much more.
 
 
 FIELD_TYPES = ("number", "url")
+_XPATH_TYPES: dict[type, str] = {float: "number", bool: "boolean"}
+_SCRAPY_SUFFIX = re.compile(r"\s*::(?:text|attr\(['\"]?([^)'\"]*)['\"]?\))\Z")
+
+
+def is_xpath(selector: str) -> bool:
+    return selector.startswith(("/", "./", "("))
 
 
 class FieldRule(NamedTuple):
@@ -24,12 +30,12 @@ class FieldRule(NamedTuple):
     selector: str
     attribute: str | None
     many: bool
-    type: str = ""  # One of `FIELD_TYPES`, or else it is text.
+    type: str = ""  # One of `FIELD_TYPES`, "boolean" for an XPath test, or else it is text.
 
     @classmethod
     def read(cls, name: str, spelt_out: str, type: str = "") -> "FieldRule":
         text = spelt_out.removeprefix("every ")
-        match = re.fullmatch(r"(.*[^\\])@([\w:.-]+)", text, re.DOTALL)
+        match = not is_xpath(text) and re.fullmatch(r"(.*[^\\])@([\w:.-]+)", text, re.DOTALL)
         selector, attribute = (match[1], match[2].lower()) if match else (text, None)
         return cls(name, selector, attribute, text != spelt_out, type)
 
@@ -132,6 +138,33 @@ def css_selector(name: str, value: object) -> str:
     return selector
 
 
+def selector(name: str, value: object, gives: tuple[type, ...] = (list,)) -> str:
+    """Check CSS or XPath. `gives` are the types of result that are of use."""
+    text = nonempty(name, value)
+    if is_xpath(text):
+        if _result_type(name, text) not in gives:
+            raise OptionError(name, f"{text!r} gives a value, and must select nodes")
+        return text
+    if suffix := _SCRAPY_SUFFIX.search(text):
+        ours = text[: suffix.start()] or ":scope"
+        ours += f"@{suffix[1]}" if suffix[1] and name == "fields" else ""
+        raise OptionError(name, f"{text!r} is Scrapy's spelling: write {ours!r}")
+    try:
+        return css_selector(name, text)
+    except OptionError as error:
+        advice = f". If it is XPath, write {f'({text})'!r}" if "/" in text else ""
+        raise OptionError(name, error.problem + advice) from None
+
+
+def _result_type(name: str, expression: str) -> type:
+    from ..read.xpath import result_type
+
+    try:
+        return result_type(expression)
+    except ValueError as error:
+        raise OptionError(name, str(error)) from None
+
+
 def field_rules(name: str, value: object) -> tuple[FieldRule, ...]:
     rules: dict[str, FieldRule] = {}
     for key, text in _pairs(name, value, "=", "NAME=CSS"):
@@ -141,7 +174,10 @@ def field_rules(name: str, value: object) -> tuple[FieldRule, ...]:
         if label in rules:
             raise OptionError(name, f"names {label!r} twice")
         rule = FieldRule.read(label, f"every {text}" if key.endswith("[]") else text, type)
-        rules[label] = rule._replace(selector=css_selector(name, rule.selector))
+        if is_xpath(rule.selector):  # A count or a test has its own type.
+            type = _XPATH_TYPES.get(_result_type(name, text), type)
+        checked = selector(name, rule.selector, (list, str, float, bool))
+        rules[label] = rule._replace(selector=checked, type=type)
     return tuple(rules.values())
 
 
@@ -166,7 +202,7 @@ def login_fields(name: str, value: object) -> dict[str, str]:
 def follow_rule(name: str, value: object) -> object:
     if iscoroutinefunction(value) or isasyncgenfunction(value):
         raise OptionError(name, "must be a plain function, not `async def`")
-    return value if callable(value) else css_selector(name, value)
+    return value if callable(value) else selector(name, value, (list, str))
 
 
 def table_file(name: str, value: object, endings: tuple[str, ...] = (".jsonl", ".csv")) -> str:

@@ -29,7 +29,7 @@ class Scope:
     exclude: tuple[re.Pattern[str], ...] = several(
         checks.regex, "REGEX", "Skip URLs that match.", resume=MORE, safe=True)
     follow: str | Callable[..., Any] | None = text(
-        checks.follow_rule, "CSS", "Follow only the links that match, or lie inside a match.",
+        checks.follow_rule, "CSS", "Follow only the links in what this CSS or XPath matches.",
         resume=NEVER, safe=True)
     dedupe: str = choice(
         ("standard", "loose", "no-query"), "When two URLs are one page.", resume=NEVER, safe=True)
@@ -105,9 +105,10 @@ class Extraction:
     fields: tuple[checks.FieldRule, ...] = pairs(
         checks.field_rules, "NAME=CSS",
         "Add a field: NAME=CSS, NAME=CSS@attribute, NAME[]=CSS for a list; NAME:number=CSS or "
-        "NAME:url=CSS for a type.", flag="--field", resume=NEVER, safe=True)
+        "NAME:url=CSS for a type. What begins with /, ./ or ( is XPath.",
+        flag="--field", resume=NEVER, safe=True)
     item: str | None = text(
-        checks.css_selector, "CSS", "Make a record of each match, with the fields read inside it.",
+        checks.selector, "CSS", "Make a record of the fields in each match of this CSS or XPath.",
         resume=NEVER, safe=True)
     # The table of extractors has the choices.
     extras: tuple[str, ...] = several(
@@ -151,7 +152,7 @@ class Output:
     indexable: bool = switch(
         "Markdown and chunks only for pages that a search index wants.", safe=True)
     prune: bool = switch("Delete the Markdown files of pages that are gone.", safe=True)
-    force_prune: bool = switch("As --prune, even if most of the site has gone.")
+    force_prune: bool = switch("As --prune, even if most of the site, or every item, has gone.")
     state: str | None = path("Keep the crawl in this file, or resume it.")
     refresh: bool = switch("Crawl a finished state again.")
     retry_failed: bool = switch("Ask again for what failed in the state.")

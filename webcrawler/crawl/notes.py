@@ -13,15 +13,23 @@ MAX_NOTES = 20
 
 
 class ContentWatch:
-    """Notices a selector that matches on no page."""
+    """Notices a selector that matches on no page, and a number that was in doubt."""
 
     def __init__(self, options: Options) -> None:
         self._fields = {rule.name: rule for rule in options.fields}
         self._item, self._follow = options.item, options.follow_selector
         self._documents = 0
+        self._doubts: dict[str, str] = {}  # By field.
 
     def add(self, page: Page) -> None:
         self._documents += page.facts.is_html
+        for name, (text, number) in page.facts.unclear_numbers.items():
+            self._doubts.setdefault(
+                name,
+                f"The field {name!r} has numbers that can be read in two ways: on {page.url}, "
+                f"{text!r} became {'null' if number is None else number}. Check them, or take "
+                "the text.",
+            )
         if page.records:
             self._item = None
         if page.facts.chosen_links:
@@ -31,7 +39,7 @@ class ContentWatch:
                 del self._fields[name]
 
     def notes(self) -> list[str]:
-        return self._on_selectors() if self._documents else []
+        return [*self._on_selectors(), *self._doubts.values()] if self._documents else []
 
     def _on_selectors(self) -> list[str]:
         unmatched = {f"The field {name!r}": rule.spelt_out() for name, rule in self._fields.items()}

@@ -54,7 +54,8 @@ EXTRAS |= {name: x.columns for name, x in sorted(EXTRACTORS.items()) if x.column
 
 
 def field_columns(options: Options) -> dict[str, Shape]:
-    types = ((rule, float if rule.type == "number" else str) for rule in options.fields)
+    shapes = {"number": float, "boolean": bool}
+    types = ((rule, shapes.get(rule.type, str)) for rule in options.fields)
     return {rule.name: [type] if rule.many else type for rule, type in types}
 
 

@@ -8,6 +8,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from ..extract.selected import select_items
 from ..model.actions import acts
 from ..model.urls import route_of
 from ..model.vocabulary import Words, has_term, words_of
@@ -95,7 +96,7 @@ def has_list_to_unfold(document: HtmlDocument) -> bool:
         return False
     if options.click and document.soup.select_one(options.click):
         return True
-    if not options.item or not document.soup.select_one(options.item):
+    if not options.item or not select_items(document, options.item):
         return False
     for element in dom.select(PRESSABLE):
         names, around = (

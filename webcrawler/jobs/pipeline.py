@@ -19,6 +19,7 @@ from ..sinks.corpus.base import CorpusSink
 from ..sinks.corpus.indexable import Indexable
 from ..sinks.corpus.ledger import Ledger
 from ..sinks.corpus.twins import Twins
+from ..sinks.records import RecordWatch
 from ..sinks.seed import SeedOfRow
 
 
@@ -97,6 +98,7 @@ def sinks_named_by(options: Options) -> list[Sink]:
     sinks: list[Sink] = [Indexable()] if options.indexable else []
     sinks += [Twins()] if options.wants_markdown else []
     sinks += [SeedOfRow()] if "seed" in options.extras else []
+    sinks += [RecordWatch()] if options.item else []
     for option in BY_OPTION:
         if name := getattr(options, option, None):
             sinks.append(sink_for(Destination(option, Path(name).suffix.lower()[1:], Path(name))))

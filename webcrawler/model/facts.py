@@ -92,6 +92,9 @@ class Facts:
     is_listing: bool = False  # It only lists other pages, as an archive does.
     is_unwanted: bool = False  # `indexable` left it out.
 
+    # For each `:number` field that was in doubt here, one such text and what it was read as.
+    unclear_numbers: Mapping[str, Sequence[Any]] = {}
+
     seed: str | None = None  # From which it was first reached, as the user wrote that.
 
     # For telling an endless pattern of URLs.

@@ -157,6 +157,12 @@ class Page(Mapping[str, Any]):
 
         return None if self.html is None else make_soup(self.html)
 
+    def xpath(self, expression: str) -> list[str] | str | float | bool:
+        """Evaluate XPath 1.0. Nodes give their texts. A page without `html` counts as empty."""
+        from ..read.xpath import evaluate
+
+        return evaluate(self.html or "", expression)
+
     @property
     def markdown(self) -> str | None:
         """The main content as Markdown, or None where there is none to convert."""

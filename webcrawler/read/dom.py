@@ -10,6 +10,7 @@ from turbohtml import Element, Node
 from .budget import Budget
 
 NOT_IN_TEXT = "script, style, [hidden]"  # Stored digests are of the rest: keep it so.
+MAX_DEPTH = 512  # The parser nests no deeper, as in a browser.
 
 _FEED_CHARACTERS = 32 * 1024
 _VOID = "area base br col embed frame hr img input link meta param source track wbr"

@@ -1,9 +1,7 @@
-"""BeautifulSoup, for all that users select, so that a selector means the same everywhere."""
+"""BeautifulSoup, for all the CSS that users write, so that it means the same everywhere."""
 
-import gc
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 import turbohtml
@@ -11,16 +9,10 @@ from bs4 import BeautifulSoup, Comment, Doctype, Tag
 from bs4.builder import HTMLTreeBuilder
 from bs4.element import PageElement
 
-from ..config.checks import FieldRule
-from ..model.page import FieldValue
 from .budget import Budget
-from .dom import parse_html
-from .elements import BLOCKS
+from .dom import MAX_DEPTH, Dom, parse_html
 
-_LINK_ATTRIBUTES = {"a": "href", "area": "href", "link": "href", "frame": "src", "iframe": "src"}
 _SIMPLE_SELECTOR = re.compile(r"([a-z][a-z\d]*)?(?:\.([a-zA-Z_][\w-]*))?", re.ASCII)
-_MAX_DEPTH = 512
-_SET_APART = BLOCKS | {"br", "option"}
 
 
 def make_soup(html: str) -> BeautifulSoup:
@@ -32,15 +24,31 @@ class BudgetedSoup(BeautifulSoup):
 
     def __init__(self, html: str, budget: Budget) -> None:
         self.budget = budget
-        # Garbage collection would double the time to build a large tree, and free nothing.
-        pauses_collector = not budget.is_small and gc.isenabled()
-        try:
-            if pauses_collector:
-                gc.disable()
-            super().__init__(_as_markup(html), builder=_BrowserTreeBuilder(budget))
-        finally:
-            if pauses_collector:
-                gc.enable()
+        super().__init__(_as_markup(html), builder=_BrowserTreeBuilder(budget))
+        self._tags: dict[turbohtml.Node, Tag] = {}
+        self._elements: dict[int, turbohtml.Node] = {}  # By id(), since tags compare by content.
+
+    def elements(self, selector: str, within: turbohtml.Node, dom: Dom) -> Iterator[turbohtml.Node]:
+        """Select in the soup, and yield the same elements of the page's own tree."""
+        if not self._tags:
+            self._pair_with(dom)
+        if (scope := self._tags.get(within)) is None:  # A comment.
+            return iter(())
+        is_itself = selector == ":scope" and scope is not self
+        found = [scope] if is_itself else _matches(scope, selector)
+        return (self._elements[id(tag)] for tag in found)
+
+    def _pair_with(self, dom: Dom) -> None:
+        """Both trees have the same elements in the same order, but `dom` has no templates."""
+        elements = iter(dom.tree.select("*"))
+        self._tags[dom.tree] = self
+        for tag in (node for node in self.unchecked if isinstance(node, Tag)):
+            if tag.name == "template":
+                attributes = {name: " ".join(tag.get_attribute_list(name)) for name in tag.attrs}
+                self._tags[turbohtml.Element("template", attributes)] = tag
+            else:
+                self._tags[next(elements)] = tag
+        self._elements = {id(tag): element for element, tag in self._tags.items()}
 
     @property
     def unchecked(self) -> Iterator[PageElement]:
@@ -67,6 +75,7 @@ class _BrowserTreeBuilder(HTMLTreeBuilder):
         soup, budget = self.soup, self._budget
         if soup is None or not markup:  # BeautifulSoup starts a copy of itself from no markup.
             return
+        markup = markup.removeprefix("\n")
         tree = parse_html(markup, budget) if budget else turbohtml.parse(markup, positions=False)
         stack: list[tuple[str, Iterator[turbohtml.Node]]] = [(soup.name, iter(tree))]
         while stack:
@@ -83,7 +92,7 @@ class _BrowserTreeBuilder(HTMLTreeBuilder):
                     # In a browser, what a template holds is not part of the document.
                     children: Iterable[turbohtml.Node] = () if name == "template" else node
                     # Past its depth limit the parser leaves an element empty, with its text behind.
-                    is_flat = len(stack) >= _MAX_DEPTH and not len(node)
+                    is_flat = len(stack) >= MAX_DEPTH and not len(node)
                     if is_flat and type(node.next_sibling) is turbohtml.Text:
                         children = [next(stack[-1][1])]
                     stack.append((name, iter(children)))
@@ -99,50 +108,8 @@ class _BrowserTreeBuilder(HTMLTreeBuilder):
 
 
 def _as_markup(html: str) -> str:
-    """The parser skips the line feed. BeautifulSoup would warn of a page that looks like a URL."""
+    """BeautifulSoup would warn of a page that looks like a URL. `feed` drops the line feed."""
     return f"\n{html}"
-
-
-def select_fields(within: Tag, rules: Iterable[FieldRule], budget: Budget) -> dict[str, FieldValue]:
-    fields: dict[str, FieldValue] = {}
-    for rule in rules:
-        values: list[str | float | None] = []
-        is_itself = rule.selector == ":scope" and within.parent is not None
-        for element in [within] if is_itself else _matches(within, rule.selector):
-            budget.check()
-            attribute = rule.attribute
-            if attribute is None and rule.type == "url":
-                attribute = next(filter(element.has_attr, ("href", "src")), None)
-            if attribute is None:
-                values.append(_text_of(element))
-            elif element.has_attr(attribute):
-                values.append(" ".join(element.get_attribute_list(attribute)).strip())
-            if values and not rule.many:
-                break
-        fields[rule.name] = values if rule.many else next(iter(values), None)
-    return fields
-
-
-def select_items(
-    soup: BudgetedSoup, selector: str, rules: Iterable[FieldRule]
-) -> list[dict[str, FieldValue]]:
-    items = []
-    for match in _matches(soup, selector):
-        soup.budget.check()
-        items.append(select_fields(match, rules, soup.budget))
-    return items
-
-
-def select_links(soup: BudgetedSoup, selector: str) -> list[str]:
-    """Return the links, as written, that match or lie inside a match."""
-    written = []
-    covered: set[int] = set()  # Tags compare by content, so this holds their id().
-    for match in _matches(soup, selector):
-        for tag in () if id(match) in covered else chain([match], match.descendants):
-            covered.add(id(tag))
-            if isinstance(tag, Tag) and (href := tag.get(_LINK_ATTRIBUTES.get(tag.name, ""))):
-                written.append(str(href))
-    return written
 
 
 def _matches(within: Tag, selector: str) -> Iterator[Tag]:
@@ -157,26 +124,3 @@ def _matches(within: Tag, selector: str) -> Iterator[Tag]:
         and (name is None or node.name == name)
         and (class_name is None or class_name in node.attrs.get("class", ()))
     )
-
-
-def _text_of(element: Tag) -> str:
-    """As `get_text`, but with a space where only a line break or a block kept two words apart."""
-    parts: list[str] = []
-    is_apart = False
-    kinds = element.interesting_string_types or Tag.MAIN_CONTENT_STRING_TYPES
-    stack: list[PageElement | None] = [element]  # None marks the end of a block.
-    while stack:
-        node = stack.pop()
-        if isinstance(node, Tag):
-            if node.name in _SET_APART:
-                is_apart = True
-                stack.append(None)
-            stack += reversed(node.contents)
-        elif node is None:
-            is_apart = True
-        elif type(node) in kinds and (text := str(node)):
-            if is_apart and parts and not parts[-1][-1].isspace() and not text[0].isspace():
-                parts.append(" ")
-            parts.append(text)
-            is_apart = False
-    return "".join(parts).strip()

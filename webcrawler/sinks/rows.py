@@ -13,6 +13,7 @@ from ..model.results import Skip
 from ..model.served import HOST, without_origin
 from .base import Destination, Source
 from .files import discard
+from .records import has_ended_well
 from .tables import WriteRow, row_writer
 from .text import TextSink
 
@@ -75,8 +76,21 @@ class Items(TableSink):
         of_page = ["url", *(["seed"] if "seed" in source.plan.options.extras else [])]
         self._of_page = {_unused(name, fields): name for name in of_page}
         self._write = self.open_table(dict.fromkeys(self._of_page, str) | fields, fields)
+        self._has_page = False
+
+    def release(self) -> None:
+        """A page is not enough here: an earlier file stays until the first record."""
+        self._has_page = True
+
+    def end(self) -> None:
+        is_accepted = self.source.plan.options.force_prune and has_ended_well(self.source)
+        if self._has_page and is_accepted:
+            super().release()
+        super().end()
 
     def add(self, page: Page) -> None:
+        if page.records:
+            super().release()
         row = values_of(page, self._of_page.values())
         for item in page.records:
             self._write({column: row[name] for column, name in self._of_page.items()} | item)

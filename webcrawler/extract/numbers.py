@@ -1,0 +1,152 @@
+"""The first number in a text, in whichever way its language separates the digits.
+
+Only a separator before exactly three digits, as in 4.125, needs the rest of the page to be read.
+"""
+
+import math
+import re
+import unicodedata
+from functools import cached_property
+
+from turbohtml import Element, Node
+
+from ..read.dom import Dom
+from ..read.xpath import SET_APART, pieces_of
+
+_LONGEST_TEXT = 1000
+# Spanish is in neither list, since its countries differ.
+_COMMA_LANGUAGES = re.compile(
+    r"(?!..-(ch|li))(af|az|be|bg|bs|ca|cs|da|de|el|et|eu|fi|fr|gl|hr|hu|hy|id|is|it|ka|kk|lt|lv|mk"
+    r"|nb|nl|nn|no|pl|pt|ro|ru|sk|sl|sq|sr|sv|tr|uk|uz|vi)\b"
+)
+_POINT_LANGUAGES = re.compile(r"(ar|bn|cy|en|fa|ga|he|hi|ja|ko|ms|mt|sw|ta|th|ur|zh)\b")
+
+_EDGE = "\u2063"  # The invisible separator. We write it where an element starts or ends.
+_PLAIN_SIGNS = str.maketrans(
+    {"\u066b": ".", "\u066c": "'", "\u2019": "'", "\u2212": "-", "\u2013": "-"}
+    | dict.fromkeys("\u2007\u2009\u202f", "\xa0")
+    | dict.fromkeys("\xad\u061c\u200b\u200e\u200f\u2060\u202a\u202b\u202c\ufeff", "")
+)
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_WITHOUT_CENTS = r"[¥₩₫円원]|\b(?:Rp|IDR|VND|CLP|COP)(?![a-zA-Z])|đ\b|Ft\b"
+_CURRENCY = rf"[$£\u20a0-\u20c0฿]|{_WITHOUT_CENTS}|(?:EUR|USD|GBP|CHF|PLN|TL|kr|zł|Kč|lei|руб)\b"
+
+_GAP = rf"(?:{_EDGE}[{_EDGE} \t\n]*{_EDGE}|{_EDGE})?"
+_SEPARATOR_BETWEEN_ELEMENTS = re.compile(rf"(?<=\d){_GAP}([.,'\xa0]){_GAP}(?=\d)")
+_NUMBER = re.compile(
+    r"""(?P<whole>
+          (?!0)\d{1,3} (?P<group>[.,' \xa0]) \d{3} (?:(?P=group)\d{3})* (?!\d)
+        | \d{1,2} (?:,\d\d)+ ,\d{3} (?!\d)  # In India.
+        | \d+
+        | (?<![\w.,]) (?=[.,]\d)
+    ) (?: (?!(?P=group)) [.,] (?P<fraction>\d+) )? (?P<exponent>[eE][-+]?\d+\b)?""",
+    re.VERBOSE,
+)
+_RAISED_CENTS = re.compile(rf"[.,\s]*(?:(?:{_CURRENCY})[.,\s]*)?([⁰¹²³⁴-⁹]{{2}})(?![⁰¹²³⁴-⁹])")
+_CENTS_AFTER_EURO = re.compile(r"€[.,]?(\d\d)(?![.,]?\d|\s?[€%])")  # 12€99
+_SMALL_CENTS = re.compile(r"\W*\d\d\W*")
+_GOES_ON = re.compile(r"[.,]\d|\s?[¼-¾⅐-⅞]")  # As a date, a version and 1½ do.
+_TOUCHES_DIGITS = re.compile(rf"{_EDGE}+\d")  # They may be cents, or another number.
+# A minus stands right before the number or its currency, as in -$5, and not after a word.
+_MINUS = re.compile(rf"(?<![\w-])-(?:[A-Z]{{0,2}}(?:{_CURRENCY})\s?)?\Z")
+_AMBIGUOUS = re.compile(r"\d{1,3}([.,])\d{3}")
+_WITH_DECIMALS = re.compile(r"(?<![\d.,])\d+(?:[.,]\d{3})*([.,])\d\d?(?![.,]?\d)")
+
+
+def number_text(node: Node) -> str:
+    """Return an element's text, with what its markup says about where a number ends."""
+    parts = []
+    for piece in pieces_of(node):
+        if isinstance(piece, Element):
+            parts.append(";" if piece.tag in SET_APART or piece.tag in ("s", "del") else _EDGE)
+        else:
+            parts.append(
+                piece.data.translate(_SUPERSCRIPTS) if _is_raised(piece, node) else piece.data
+            )
+    return "".join(parts)
+
+
+def _is_raised(text: Node, root: Node) -> bool:
+    """Return whether a text is set as cents or a footnote's mark are."""
+    holder = text.parent.closest("sup, small") if isinstance(text.parent, Element) else None
+    if holder is None or root.text.strip() in holder.text:  # Then it is the value itself.
+        return False
+    return holder.tag == "sup" or bool(_SMALL_CENTS.fullmatch(holder.text))
+
+
+class NumberReader:
+    """Reads the numbers of one page."""
+
+    def __init__(self, dom: Dom) -> None:
+        self._dom = dom
+
+    def read(self, text: str) -> tuple[float | None, bool]:
+        """Return the first number or None, and whether that is certain."""
+        text = "".join(map(_narrow, text[:_LONGEST_TEXT])).translate(_PLAIN_SIGNS)
+        text = _SEPARATOR_BETWEEN_ELEMENTS.sub(r"\1", text)
+        if (found := _NUMBER.search(text)) is None:
+            return None, True
+        rest = text[found.end() :]
+        before, after = text[: found.start()].replace(_EDGE, ""), rest.replace(_EDGE, "")
+        whole, fraction, is_certain = re.sub(r"\D", "", found["whole"]), found["fraction"], True
+        cents = _RAISED_CENTS.match(after) or ("€" not in before and _CENTS_AFTER_EURO.match(after))
+        if cents and not fraction:
+            fraction = unicodedata.normalize("NFKC", cents[1])
+        elif _GOES_ON.match(rest) or (not fraction and _TOUCHES_DIGITS.match(rest)):
+            return None, False
+        elif not fraction and (ambiguous := _AMBIGUOUS.fullmatch(found[0])):
+            is_decimal, is_certain = self._is_decimal(ambiguous[1], before, after)
+            if is_decimal:
+                whole, fraction = whole[:-3], whole[-3:]
+        number = float(f"{whole}.{fraction or 0}{found['exponent'] or ''}")
+        if not math.isfinite(number):
+            return None, False
+        return -number if _MINUS.search(before) else number, is_certain
+
+    def _is_decimal(self, separator: str, before: str, after: str) -> tuple[bool, bool]:
+        """Return whether a separator before three digits is decimal, and if that is certain."""
+        if _is_beside(_WITHOUT_CENTS, before, after):
+            return False, True
+        declared, (of_prices, of_numbers) = self._declared_mark, self._shown_marks
+        if not _is_beside(_CURRENCY, before, after):
+            marks = [mark for mark in (declared, of_prices, of_numbers) if mark]
+            return marks[:1] == [separator], len(set(marks)) == 1
+        if of_prices:
+            return separator == of_prices, True
+        # Few prices have three decimals, and many shops format them for another language.
+        return separator == declared, declared not in (separator, None)
+
+    @cached_property
+    def _declared_mark(self) -> str | None:
+        root = self._dom.tree.find("html")
+        language = (root.attr("lang") or "" if root else "").lower().replace("_", "-")
+        if _COMMA_LANGUAGES.match(language):
+            return ","
+        return "." if _POINT_LANGUAGES.match(language) else None
+
+    @cached_property
+    def _shown_marks(self) -> tuple[str | None, str | None]:
+        """The decimal mark of the page's prices, and of all its numbers, where they agree."""
+        text, of_prices, of_numbers = " ".join(self._dom.text.split()), set(), set()
+        for found in self._dom.budget.each(_WITH_DECIMALS.finditer(text)):
+            start, end = found.span()
+            of_numbers.add(found[1])
+            if _is_beside(_CURRENCY, text[max(0, start - 5) : start], text[end : end + 5]):
+                of_prices.add(found[1])
+        return _only(of_prices), _only(of_numbers)
+
+
+def _is_beside(currency: str, before: str, after: str) -> bool:
+    """A currency between two numbers belongs to the first."""
+    leads = re.search(rf"(?<!\d)(?<!\d )(?:{currency})\.?\s*\Z", before)
+    return bool(leads or re.match(rf"\s*(?:{currency})", after))
+
+
+def _only(marks: set[str]) -> str | None:
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _narrow(character: str) -> str:
+    """Full-width forms become ASCII. Other compatibility forms stay: the 2 of m² is no digit."""
+    is_wide = unicodedata.east_asian_width(character) == "F"
+    return unicodedata.normalize("NFKC", character) if is_wide else character

@@ -14,12 +14,15 @@ from ..read.dom import Dom
 from ..read.xpath import SET_APART, pieces_of
 
 _LONGEST_TEXT = 1000
-# Spanish is in neither list, since its countries differ.
+# Languages by their decimal mark. One that is in neither list, such as plain `es`, has both.
 _COMMA_LANGUAGES = re.compile(
-    r"(?!..-(ch|li))(af|az|be|bg|bs|ca|cs|da|de|el|et|eu|fi|fr|gl|hr|hu|hy|id|is|it|ka|kk|lt|lv|mk"
-    r"|nb|nl|nn|no|pl|pt|ro|ru|sk|sl|sq|sr|sv|tr|uk|uz|vi)\b"
+    r"(af|az|be|bg|bs|ca|cs|da|de|el|et|eu|fi|fr|gl|hr|hu|hy|id|is|it|ka|kk|lt|lv|mk|nb|nl|nn|no"
+    r"|pl|pt|ro|ru|sk|sl|sq|sr|sv|tr|uk|uz|vi)(?!-ch|-li)\b|es-(ar|cl|co|es|uy|ve)\b"
 )
-_POINT_LANGUAGES = re.compile(r"(ar|bn|cy|en|fa|ga|he|hi|ja|ko|ms|mt|sw|ta|th|ur|zh)\b")
+_POINT_LANGUAGES = re.compile(
+    r"(ar|bn|cy|en|fa|ga|he|hi|ja|ko|ms|mt|my|ne|sw|ta|th|ur|zh)(?!-za|-ma|-dz|-tn)\b"
+    r"|(de|it)-(ch|li)\b|es-(mx|pe|us)\b"
+)
 
 _EDGE = "\u2063"  # The invisible separator. We write it where an element starts or ends.
 _PLAIN_SIGNS = str.maketrans(
@@ -29,7 +32,10 @@ _PLAIN_SIGNS = str.maketrans(
 )
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _WITHOUT_CENTS = r"[¥₩₫円원]|\b(?:Rp|IDR|VND|CLP|COP)(?![a-zA-Z])|đ\b|Ft\b"
-_CURRENCY = rf"[$£\u20a0-\u20c0฿]|{_WITHOUT_CENTS}|(?:EUR|USD|GBP|CHF|PLN|TL|kr|zł|Kč|lei|руб)\b"
+_CURRENCY = (
+    rf"[$£\u20a0-\u20c0฿]|{_WITHOUT_CENTS}|(?:AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|INR|JPY|MXN|NOK"
+    r"|PLN|RUB|SEK|TRY|USD|Kč|kr|lei|Rs|TL|zł|руб)(?![^\W\d])"
+)
 
 _GAP = rf"(?:{_EDGE}[{_EDGE} \t\n]*{_EDGE}|{_EDGE})?"
 _SEPARATOR_BETWEEN_ELEMENTS = re.compile(rf"(?<=\d){_GAP}([.,'\xa0]){_GAP}(?=\d)")
@@ -43,12 +49,16 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _RAISED_CENTS = re.compile(rf"[.,\s]*(?:(?:{_CURRENCY})[.,\s]*)?([⁰¹²³⁴-⁹]{{2}})(?![⁰¹²³⁴-⁹])")
-_CENTS_AFTER_EURO = re.compile(r"€[.,]?(\d\d)(?![.,]?\d|\s?[€%])")  # 12€99
+# As in 12€99, and in 12 € 99 where nothing follows.
+_CENTS_AFTER_EURO = re.compile(r"(?:€[.,]?|\s?€\s?(?=\d\d\s*\Z))(\d\d)(?![.,]?\d|\s?[€%])")
+_SPACED_CENTS = re.compile(r"[.,]\s+(\d\d)(?![.,]?\d)")  # 118, 99 TL. It may also be a list.
 _SMALL_CENTS = re.compile(r"\W*\d\d\W*")
 _GOES_ON = re.compile(r"[.,]\d|\s?[¼-¾⅐-⅞]")  # As a date, a version and 1½ do.
 _TOUCHES_DIGITS = re.compile(rf"{_EDGE}+\d")  # They may be cents, or another number.
-# A minus stands right before the number or its currency, as in -$5, and not after a word.
-_MINUS = re.compile(rf"(?<![\w-])-(?:[A-Z]{{0,2}}(?:{_CURRENCY})\s?)?\Z")
+# A minus stands right before the number or its currency, as in -$5 and -KWD 5, but not in SKU-5.
+_MINUS = re.compile(
+    rf"(?:(?<![\w-])|{_CURRENCY})-(?:(?:[A-Z]{{0,2}}(?:{_CURRENCY})|[A-Z]{{3}})\s?)?\Z"
+)
 _AMBIGUOUS = re.compile(r"\d{1,3}([.,])\d{3}")
 _WITH_DECIMALS = re.compile(r"(?<![\d.,])\d+(?:[.,]\d{3})*([.,])\d\d?(?![.,]?\d)")
 
@@ -94,6 +104,9 @@ class NumberReader:
             fraction = unicodedata.normalize("NFKC", cents[1])
         elif _GOES_ON.match(rest) or (not fraction and _TOUCHES_DIGITS.match(rest)):
             return None, False
+        elif not fraction and (cents := _SPACED_CENTS.match(after)):
+            is_price = _is_beside(_CURRENCY, before, after[cents.end() :])
+            fraction, is_certain = cents[1] if is_price else None, False
         elif not fraction and (ambiguous := _AMBIGUOUS.fullmatch(found[0])):
             is_decimal, is_certain = self._is_decimal(ambiguous[1], before, after)
             if is_decimal:
@@ -137,8 +150,8 @@ class NumberReader:
 
 
 def _is_beside(currency: str, before: str, after: str) -> bool:
-    """A currency between two numbers belongs to the first."""
-    leads = re.search(rf"(?<!\d)(?<!\d )(?:{currency})\.?\s*\Z", before)
+    """A currency between two numbers belongs to the first, unless it touches the second."""
+    leads = re.search(rf"(?<!\d)(?<!\d )(?:{currency})\.?\s*\Z|(?:{currency})\Z", before)
     return bool(leads or re.match(rf"\s*(?:{currency})", after))
 
 

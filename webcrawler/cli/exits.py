@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ..model.results import Stop
+
 OK = 0
 BROKEN = 1
 BAD_USAGE = 2

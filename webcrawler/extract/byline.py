@@ -12,6 +12,7 @@ from typing import cast
 from turbohtml import Element, Node, Text
 from turbohtml.extract import DateExtraction, dates
 
+from ..model.vocabulary import phrases
 from ..read.dom import Dom
 from ..read.links import collapse
 
@@ -34,11 +35,7 @@ _OTHERS = re.compile(
     r"comment|related|(?<!p)review|testimonial|sidebar|recent|recommend|quote|event", re.IGNORECASE
 )
 _TEASER = ":is(h2, h3, h4) a[href]:not([href*='#']), a :is(h2, h3, h4)"
-_CHANGED = re.compile(
-    r"updat|modifi|edit[ea]d|lastmod|revis|a[ck]?tuali|à jour|aggiorna|geändert|bearbeitet"
-    r"|gewijzigd|bijgewerkt|[äæe]ndr[ae][dt]|zmieni|uprav|değiş|更新|更改|修改|변경|수정|обновл|измен",
-    re.IGNORECASE,
-)
+_CHANGED = phrases("changed")
 # Only a name with no markup at all needs these words to be known for one.
 _BY = r"(?i:(written |posted |published |words |story )?(by|par|por|von|door)\b:?"
 _BY += r"|(authors?|autor|auteur|автор|作者) ?[:：]) ?"

@@ -18,6 +18,7 @@ from ..sinks.corpus.base import CorpusSink
 from ..sinks.corpus.indexable import Indexable
 from ..sinks.corpus.ledger import Ledger
 from ..sinks.corpus.twins import Twins
+from ..sinks.records import RecordWatch
 from ..sinks.seed import SeedOfRow
 
 
@@ -43,9 +44,10 @@ def run(source: Source, sinks: list[Sink]) -> Generator[Page, None, None]:
                                 for sink in sinks:
                                     sink.release()
                             for step in filters:
-                                page = step.apply(page)
+                                page = step.apply(page) if step.takes(page) else page
                         for sink in sinks if row else take_all:
-                            sink.add(page)
+                            if sink.takes(page):
+                                sink.add(page)
                     except Exception as error:
                         _fail(source, error)
                     if row:
@@ -99,6 +101,7 @@ def sinks_named_by(options: Options) -> list[Sink]:
     sinks: list[Sink] = [Indexable()] if options.indexable else []
     sinks += [Twins()] if options.wants_markdown else []
     sinks += [SeedOfRow()] if "seed" in options.extras else []
+    sinks += [RecordWatch()] if options.item else []
     for option in BY_OPTION:
         if name := getattr(options, option, None):
             sinks.append(sink_for(Destination(option, Path(name).suffix.lower()[1:], Path(name))))

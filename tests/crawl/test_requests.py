@@ -170,6 +170,66 @@ def test_a_request_that_redirects_to_a_known_page_ends_there(serve):
     site = serve({"/": html(), "/add": redirect("/")})
     pages = crawl_site(site.url, follow=from_home(Request("/add", data="a", context=1)))
     assert [(page.status, page.context) for page in pages] == [(200, None), (302, 1)]
+    assert "already a row" in pages.summary.notes[0]
+
+
+def test_its_redirect_is_no_action_either(serve):
+    site = serve({"/": html(), "/cart/delete": redirect("/cart/delete/", 307)}, default=echo)
+    follow = from_home(Request("/cart/delete", data="a"))
+    *_, last = crawl_site(site.url, follow=follow, cookies={"a": "b"})
+    assert last.json()["body"] == "a"
+
+
+def test_a_ban_is_noticed_where_every_url_is_a_request(serve):
+    answers = [*[html(title="Open")] * 3, *[reply("", 403)] * 9, html(title="Open")]
+    site = serve({"/robots.txt": ""}, default=in_turn(*answers))
+    seeds = [Request(f"{site.url}/{n}", context=n) for n in range(20)]
+    pages = crawl_site(seeds, max_workers=1)
+    assert [(page.status, page.context) for page in pages] == [(200, n) for n in range(20)]
+
+
+def test_a_post_that_an_expired_session_turned_away_is_an_error(serve):
+    sessions = set()
+
+    def log_in(request):
+        sessions.add("s=1")
+        is_sent = request.command == "POST"
+        form = "<form method=post><input name=u><input type=password name=p></form>"
+        (redirect("/", Set_Cookie="s=1") if is_sent else reply(form))(request)
+
+    def inside(request):
+        is_known = request.headers["Cookie"] in sessions and request.path == "/"
+        sessions.difference_update(["s=1"] * (request.path == "/pay"))
+        (reply("<a href=/logout>Sign out</a>") if is_known else redirect("/login"))(request)
+
+    site = serve({"/login": log_in, "/": inside, "/pay": inside})
+    login = {"login": f"{site.url}/login", "login_fields": {"u": "a", "p": "b"}}
+    _, paid = crawl_site(site.url, follow=from_home(Request("/pay", data="a")), **login)
+    assert ("session had expired" in paid.error, len(site.seen("/pay"))) == (True, 1)
+
+
+def test_leaving_the_loop_loses_no_answer_to_a_post(serve):
+    both = threading.Barrier(2)
+    site = serve({"/first": after(both, html()), "/pay": after(both, html(title="Paid"))})
+    seeds = [f"{site.url}/first", Request(f"{site.url}/pay", data="a")]
+    with crawl_site(seeds, state="s.db") as crawl:
+        next(iter(crawl))
+    assert [page.title for page in crawl_site(seeds, state="s.db")] == [None, "Paid"]
+
+
+@pytest.mark.parametrize(
+    ("body", "is_secret"),
+    [
+        ({"data": {"user[password]": "a"}}, True),
+        ({"data": {"q": '{"api_key": 12}'}}, True),
+        ({"data": "<Password>a</Password>"}, True),
+        ({"data": 'name="pwd"\r\n\r\na\r\n--'}, True),
+        ({"data": {"ctl00$txtPassword": "", "secretary": "Ann", "passengers": 2}}, False),
+        ({"json": {"password": None, "q": "forgot my password"}}, False),
+    ],
+)
+def test_which_bodies_hold_a_password(body, is_secret):
+    assert Request("/", **body).has_password == is_secret
 
 
 def test_the_rules_apply_but_it_is_no_trap_or_action(serve):
@@ -262,7 +322,7 @@ def test_secrets_reach_the_site_and_no_file(serve):
         next(page for page in crawl if page.url.endswith("/json"))
     gate.set()
     *_, waiting = crawl_site(site.url, **options)
-    assert "holds no credential" in waiting.error
+    assert "goes to no state file" in waiting.error
     with open("a.warc.gz", "rb") as file:
         archived = b"".join(
             x.raw_stream.read() for x in ArchiveIterator(file, no_record_parse=True)
@@ -320,6 +380,7 @@ def test_a_form_is_sent_as_a_browser_would():
     plain = page.form_request("#b", {"c": [1, 2], "q": None, "__EVENTTARGET": "next"})
     assert (plain.url, plain.body) == (page.url, b"c=1&c=2&__EVENTTARGET=next")
     assert (plain.headers["Origin"], plain.headers["Referer"]) == ("http://x.test", page.url)
+    assert page.form_request("#b", {"c": False}).body == b"q="
     pressed = page.form_request("#b", button="#x", context=3)
     assert (pressed.url, pressed.context) == ("http://x.test/other", 3)
     assert parse_qsl(pressed.body.decode()) == [("c", "1"), ("go", "2")]

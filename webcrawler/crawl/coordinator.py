@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Self
 
 from ..config.plan import Plan
@@ -26,6 +26,7 @@ from .workers.protocol import Job
 
 COMMIT_SECONDS = 0.5
 TICK_SECONDS = 0.05
+POST_SECONDS = 5
 
 
 class Coordinator:
@@ -158,6 +159,8 @@ class Coordinator:
             self._take_results()
             for page in stages.advance():
                 self._has_changes = True
+                if page.facts.method:  # The caller may hold the row for long.
+                    self._commit_if_due()
                 yield self._report(page)
                 if self.summary.stopped:
                     return
@@ -227,7 +230,11 @@ class Coordinator:
             task, attempt = self._unchecked[0]
             if (is_valid := session.accepts(attempt, is_seed=task.depth == 0)) is None:
                 return
-            if is_valid or not task.may_repeat:
+            if is_valid:
+                self._accept(task, attempt)
+            elif not task.may_repeat:
+                error = "the session had expired, and a POST is not sent twice"
+                attempt.page = attempt.page.replace(error=error)
                 self._accept(task, attempt)
             else:
                 self._rush(Task.restored(task.saved()))
@@ -244,6 +251,8 @@ class Coordinator:
         if page.status == 304 and self._store.validators(task):
             page = confirmed(self._store.earlier_page(task) or page, page)
         self.stages.finish(task, page)
+        if not task.may_repeat:  # Its answer can't be had again.
+            self._committed_at = NEVER
         self._has_changes = True
 
     def _report(self, page: Page) -> Page:
@@ -285,7 +294,20 @@ class Coordinator:
         self._committed_at = time.monotonic()
         self._has_changes = stages.scheduler.has_new_pause = False
 
+    def _await_posts(self) -> None:
+        """Before a stop, give those under way a moment, or a resume would make them error rows."""
+        deadline, scheduler = time.monotonic() + POST_SECONDS, self.stages.scheduler
+        while time.monotonic() < deadline and any(
+            not job.tasks[0].may_repeat for job in self._jobs.values()
+        ):
+            self._collect(TICK_SECONDS)
+        if any(not task.may_repeat for task, _ in scheduler.results):
+            with suppress(LoginError):
+                self._take_results()
+
     def _finish(self) -> None:
+        if self.plan.options.state:
+            self._await_posts()
         stages, summary, state = self.stages, self.summary, self.plan.options.state
         progress = self._store.progress
         summary.seconds = time.monotonic() - self._started

@@ -104,7 +104,7 @@ class Host:
         self._bans.acquit(attempt, task.tests_host)
         if self.health.is_down:
             log.warning("%s is answering again", self.name)
-        is_plain_page = task.kind is Kind.PAGE and task.request is None
+        is_plain_page = task.kind is Kind.PAGE and not attempt.page.facts.key
         if is_plain_page and not (attempt.page.error or attempt.page.redirect):
             self.good_page = attempt.page.url, attempt.symptom
         others_fail = len(self._failing) >= SEVERAL or self.health is Health.PARTLY_UP

@@ -34,6 +34,7 @@ GUESS_AFTER = 1  # Seconds behind a stuck page, after which likely links are fol
 MAX_SITEMAPS = 50_000
 MAX_SITEMAP_NESTING = 5
 MAX_ASSET_NESTING = 30
+LOST_SECRET = "not sent: its password or credential goes to no state file and no other origin"
 
 
 class CrawlStages:
@@ -94,7 +95,8 @@ class CrawlStages:
             )
         else:
             self.pages = traversal(Kind.PAGE, page_rules, *limits)
-        if plan.avoids_actions:  # An earlier page may yet show that a link is a control.
+        # An earlier page may yet show that a link is a control, or give a URL its headers.
+        if plan.avoids_actions or callable(options.follow) or plan.seed_requests:
             self.pages.runs_ahead = False
         self._sitemaps = traversal(Kind.SITEMAP, sitemap_rules, MAX_SITEMAP_NESTING, MAX_SITEMAPS)
         self._resources = traversal(Kind.RESOURCE, resource_rules)
@@ -273,6 +275,11 @@ class CrawlStages:
             self._guesses.pop(key, None)
             self._awaiting_follow.pop(key, None)
             self._moved_at = monotonic()
+            if page.facts.method and page.redirect and not self.pages.frontier.follow:
+                self.note(
+                    f"A POST redirected to {page.redirect}, which is skipped or already a row. If "
+                    "that page shows the last form that was sent, send each in a crawl of its own."
+                )
             self._after_page(page)
         elif traversal is self._sitemaps:
             self._after_sitemap(page)
@@ -372,7 +379,7 @@ class CrawlStages:
             return recalled
         if self.pages.requests.was_sent(task.key):
             return task.unrequested(error=MAYBE_SENT)
-        return task.unrequested(error=f"not sent: {request.lacks}") if request.lacks else None
+        return None if request.is_whole else task.unrequested(error=LOST_SECRET)
 
 
 def _loaded_by(plan: Plan, resource: Page) -> list[str]:

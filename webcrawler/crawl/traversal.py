@@ -31,6 +31,7 @@ REMEMBERED_REFUSALS = 10_000
 LOOK_AHEAD = 200  # Places, among which a page that looks like a notice may have its twin.
 # Reasons to skip one page's link. Another page's link to the same URL may still be followed.
 _PER_LINK_REASONS = {"nofollow", "trap", "action", "follow"}
+_GUESSES = ("trap", "action")  # They don't apply to what the user asks for.
 
 
 class PrefetchLinks(NamedTuple):
@@ -146,11 +147,15 @@ class SiteTraversal(Traversal[Page]):
 
     def offer(self, chosen: Mapping[str, Request | None]) -> None:
         """Take what the user asks for next. Of several with one key, the first stands."""
-        for key in self.unplaced(list(chosen)) if any(chosen.values()) else ():
-            request = chosen[key]
-            if request and key not in self._held_choices and key not in self.requests:
+        has_requests = any(chosen.values()) or not self.requests.is_empty
+        for key in self.unplaced(list(chosen)) if has_requests else ():
+            if key in self._held_choices:
+                continue
+            if request := chosen[key]:
                 self.requests[key] = request
                 self._refused_lately.discard(key)
+            else:
+                self.requests.discard(key)  # It was offered by a page whose links were refused.
         if self.holds_links:
             self._held_choices.update(chosen)
 
@@ -211,8 +216,6 @@ class SiteTraversal(Traversal[Page]):
         """Return where a finished page leads, if that may be run ahead to."""
         if not self.runs_ahead or page.error or page.facts.looks_like == Verdict.BLOCKED:
             return None
-        if not self.requests.is_empty:  # Only the cursor knows whose headers a URL is to get.
-            return None
         if page.redirect is not None:
             target = PrefetchLinks([page.redirect], task.depth, task.hops + 1)
             return target if task.hops < MAX_REDIRECTS else None
@@ -236,7 +239,8 @@ class SiteTraversal(Traversal[Page]):
             return None
         finished = frontier.finished[place.url].replace(depth=place.depth, parent=place.parent)
         if request := self.requests.get(place.url):
-            finished.facts.key, finished.facts.context = place.url, request.context_json
+            finished.facts.context = request.context_json
+            finished.facts.key = None if request.is_plain else place.url
         if (page := self._rules.on_arrival(finished)) is None:
             return None
         frontier.finished.pop(place.url)
@@ -332,7 +336,7 @@ class SiteTraversal(Traversal[Page]):
             self._refused_lately.clear()
         for url in self.unplaced(self._unrefused(links)):
             reason = self._rules.refusal(url_of(url))
-            if reason in ("trap", "action") and url in self.requests:
+            if reason in _GUESSES and url in self.requests:
                 reason = None
             if reason:
                 self._refused_lately.add(url)
@@ -362,17 +366,18 @@ class SiteTraversal(Traversal[Page]):
         elif len(chain) > MAX_REDIRECTS:
             return page.replace(error=f"too many redirects: more than {MAX_REDIRECTS} in a row")
         elif self.key(target) not in map(self.key, chain) or self._refusal(target, page.depth):
-            onward = self._move_up(target, page)
+            onward = self._move_up(target, page, is_request=bool(request))
         if onward and request:
             self.requests[onward] = request
         frontier.follow = None if onward is None else Place(onward, page.depth, page.url)
         return page
 
-    def _move_up(self, target: str, source: Page) -> str | None:
+    def _move_up(self, target: str, source: Page, is_request: bool) -> str | None:
         """Return the URL to go on to, or None if it is refused or already placed no deeper."""
         frontier, key = self.frontier, self.key(target)
         number = frontier.placed.number(key)
-        if reason := self._refusal(target, source.depth):
+        reason = self._refusal(target, source.depth)
+        if reason and not (is_request and reason in _GUESSES):
             if not self._has_place(target):
                 self.skip([Skip(url_of(target), reason, source.url)])
             return None

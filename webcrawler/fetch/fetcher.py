@@ -167,9 +167,9 @@ class Fetcher:
         return self._conclude(task, attempt, judgement)
 
     def _conclude(self, task: Task, attempt: Attempt, judgement: Judgement | None) -> Attempt:
-        if task.request:  # It is no sample of a pattern of URLs, and can't be asked for by one.
+        if task.request:  # The user chose it, so it is no sample of a pattern of URLs.
             facts, method = attempt.page.facts, task.request.method
-            facts.key, facts.sketch = task.key, ()
+            facts.key, facts.sketch = None if task.request.is_plain else task.key, ()
             facts.method = None if method == "GET" else method
         if judgement:
             with_verdict(attempt, judgement)

@@ -35,7 +35,7 @@ class Facts:
     extraction: int = EXTRACTION_VERSION
 
     # If the user gave a `Request` for it.
-    key: str | None = None  # The request's.
+    key: str | None = None  # The request's, unless its URL alone would give this page.
     method: str | None = None  # Unless it is a GET. Then no URL leads to this page.
     context: str | None = None  # As JSON.
     body_digest: str | None = None  # Of what is no page, such as an API's answer.

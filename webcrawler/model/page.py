@@ -162,6 +162,10 @@ class Page(Mapping[str, Any]):
 
     def xpath(self, expression: str) -> list[str] | str | float | bool:
         """Evaluate XPath 1.0. Nodes give their texts. A page without `html` counts as empty."""
+        if self.html is None and self.stored and self.facts.is_html:
+            raise ValueError(
+                f"{self.url} came from a state file, which keeps no HTML: see `stored`"
+            )
         from ..read.xpath import evaluate
 
         return evaluate(self.html or "", expression)

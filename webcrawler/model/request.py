@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from typing import Any, Self
+from urllib.parse import unquote_to_bytes
 
 import orjson
 
@@ -20,9 +21,10 @@ Pairs = Mapping[str, Any] | Iterable[tuple[str, Any]] | str | bytes
 
 SECOND_VISIT = "#again"  # Ends the key of the one return that a cookie redirect may make.
 _METHOD = re.compile(r"[!#$%&'*+.^_`|~0-9A-Z-]+")
+# Such a name with a value, in a form, in JSON, in XML or in a part of a multipart body.
 _PASSWORD_FIELD = re.compile(
-    rb"(?:(?:^|&)[^&=]*?(?:passw|pwd|secret|(?<![a-z])pass(?![a-z]))[^&=]{0,40}=[^&])"
-    rb'|"[^"]{0,40}(?:passw|pwd|secret|(?<![a-z])pass(?![a-z]))[^"]{0,40}"\s*:\s*"[^"]',
+    rb"(passw|passphrase|pwd|secret(?![a-z])|(?<![a-z])pass(?![a-z])|api.?key|access.?token)"
+    rb"""[\w\]$-]{0,20}(=[^&]|"\s*:\s*+(?!""|null)|>[^<]|"\r\n\r\n[^\r])""",
     re.IGNORECASE,
 )
 
@@ -63,8 +65,8 @@ class Request:
             self.body = b""  # Servers insist on its length.
         self.idempotent = idempotent
         self.context_json = _as_json(context)
-        self.has_password = bool(self.body and _PASSWORD_FIELD.search(self.body))
-        self.lacks: str | None = None  # What has been taken from it, so that it can't be sent.
+        self.has_password = bool(self.body and _PASSWORD_FIELD.search(unquote_to_bytes(self.body)))
+        self.has_lost_headers = False  # To a state file, which holds no credentials.
 
     @property
     def context(self) -> Any:
@@ -82,6 +84,16 @@ class Request:
     @property
     def may_repeat(self) -> bool:
         return self.idempotent or self.method in ("GET", "HEAD", "OPTIONS")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its URL alone would give the same answer."""
+        is_get = self.method == "GET" and not self.body
+        return is_get and all(name.lower() == "referer" for name in self.headers)
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.has_lost_headers and not (self.has_password and self.body is None)
 
     @property
     def has_secrets(self) -> bool:
@@ -102,7 +114,7 @@ class Request:
             onward.method, onward.body, onward.has_password = "GET", None, False
             onward.headers = {n: v for n, v in onward.headers.items() if not _describes_body(n)}
         if onward.has_password and origin_of(target) != origin_of(self.url):
-            onward.lacks = "a password is not sent on to another origin"
+            onward.body = None
         return onward
 
     def __repr__(self) -> str:
@@ -139,7 +151,8 @@ def _with_params(url: str, params: Any) -> str:
 def _encoded(
     headers: Mapping[str, str | None], data: Any, json: Any
 ) -> tuple[dict[str, str], bytes | None]:
-    from requests import PreparedRequest, RequestException
+    from requests import PreparedRequest
+    from requests.exceptions import InvalidHeader, RequestException
 
     if not isinstance(data, Mapping | list | tuple | str | bytes | None):
         raise ValueError(f"a Request's data must be fields, text or bytes, not {data!r:.80}")
@@ -147,6 +160,8 @@ def _encoded(
     try:
         prepared.prepare_headers({name: x for name, x in headers.items() if x is not None})
         prepared.prepare_body(data, None, json)
+    except InvalidHeader:  # Its message quotes the value, which may be a secret.
+        raise ValueError("a Request's headers must be text, without line breaks") from None
     except (RequestException, TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"a Request's headers or body can't be encoded: {error}") from None
     prepared.headers.pop("content-length", None)

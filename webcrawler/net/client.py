@@ -162,6 +162,9 @@ class Client:
             auth = None
         given += [(name, _as_sent(value)) for name, value in exchange.users_headers.items()]
         headers = {name.lower(): (name, value) for name, value in given}
+        if any(name.lower() == "cookie" for name in exchange.users_headers):  # As in requests.
+            exchange.request_headers = dict(headers.values())
+            return auth
         if from_browser := headers.pop("cookie", None):
             # Take what a page's scripts have set. Ours keep their own, narrower scope.
             names = tuple(f"{x.partition('=')[0]}=" for x in self._own_cookies)

@@ -16,7 +16,7 @@ from ..model.page import Page
 from ..model.request import Request
 from ..model.urls import WEB_SCHEMES, origin_of, referrer_for
 from .dom import Dom
-from .encoding import parse_content_type
+from .encoding import choose_encoding, parse_content_type
 from .markup import selector
 from .resolver import Resolver
 
@@ -103,12 +103,14 @@ def request_of_form(
         buttons = (x for x in _matches(dom, button_css) if x in controls and x.matches(_SUBMIT))
         if (button := next(buttons, None)) is None:
             raise ValueError(f"no submit button of the form matches {button_css!r} on {page.url}")
-    encoding = _encoding_of(page, dom)
+    charset = parse_content_type(page.headers.get("content-type", ""))[1]
+    source = page.body or page.html.encode(errors="replace")
+    encoding = choose_encoding(source, charset, source.isascii())
     resolver = Resolver(dom, page.url, encoding)
     form = _fill_in(element, controls, button, {}, page.url, resolver, encoding)
     if not form.action.startswith(WEB_SCHEMES):
         raise ValueError(f"the form {css!r} on {page.url} is not sent to an http(s) URL")
-    form = form._replace(entries=_with_values(form.entries, fields))
+    form = form._replace(entries=_with_values(form.entries, dict(fields), controls))
     url, content_type, body = form.request()
     passwords = {_name(control) for control in controls if _type(control) == "password"}
     has_password = any(value for name, value in form.entries if name in passwords)
@@ -128,20 +130,18 @@ def _matches(dom: Dom, css: str) -> list[Element]:
         raise ValueError(f"{css!r} is no CSS selector: {error}") from None
 
 
-def _encoding_of(page: Page, dom: Dom) -> str:
-    """A form is sent in its page's encoding."""
-    types = [x.attr("content") or "" for x in dom.select("meta[http-equiv=content-type i]")]
-    declared = [parse_content_type(x)[1] for x in (page.headers.get("content-type", ""), *types)]
-    declared[1:1] = [meta.attr("charset") for meta in dom.select("meta[charset]")]
-    return next((x for x in declared if x and x.isascii() and webencodings.lookup(x)), "utf-8")
-
-
-def _with_values(entries: list[Entry], fields: Mapping[str, Any]) -> list[Entry]:
+def _with_values(
+    entries: list[Entry], fields: Mapping[str, Any], controls: list[Element]
+) -> list[Entry]:
     """A value takes its field's place. One for which the form has no entry comes last."""
-    new = {
-        name: [(name, str(x)) for x in (v if isinstance(v, list | tuple) else [v]) if x is not None]
-        for name, v in fields.items()
-    }
+    ticked = {_name(x): x.attr("value") or "on" for x in controls if _type(x) == "checkbox"}
+    new: dict[str, list[Entry]] = {}
+    for name, value in fields.items():
+        if isinstance(value, bool) and name in ticked:
+            value = ticked[name] if value else None
+        values = value if isinstance(value, list | tuple) else [value]
+        texts = (x.decode() if isinstance(x, bytes) else str(x) for x in values if x is not None)
+        new[name] = [(name, text) for text in texts]
     merged = [x for e in entries for x in (new.pop(e[0], []) if e[0] in fields else [e])]
     return merged + [entry for rest in new.values() for entry in rest]
 

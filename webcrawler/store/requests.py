@@ -10,8 +10,6 @@ from ..model.headers import is_secret
 from ..model.request import Request
 from .schema import REQUESTS_TABLE
 
-_LOST = "the crawl was resumed, and a state file holds no credential header or password"
-
 
 class Requests:
     """They are kept in a state file's `connection`, or else in a temporary file."""
@@ -39,13 +37,19 @@ class Requests:
             self._on_secret()
             self._with_secrets[key] = request
             public = {name: x for name, x in request.headers.items() if not is_secret(name)}
-            values |= {"headers": public, "lacks": _LOST}
+            is_short = request.has_lost_headers or public != request.headers
+            values |= {"headers": public, "has_lost_headers": is_short}
         self._connection.execute(
             "INSERT INTO requests (key, request, body) VALUES (?, ?, ?) ON CONFLICT (key)"
             " DO UPDATE SET request = excluded.request",
             (key, orjson.dumps(values).decode(), None if request.has_password else request.body),
         )
         self.is_empty = False
+
+    def discard(self, key: str) -> None:
+        if not self.is_empty:
+            self._with_secrets.pop(key, None)
+            self._connection.execute("DELETE FROM requests WHERE key = ?", (key,))
 
     def get(self, key: str) -> Request | None:
         if key in self._with_secrets or (row := self._read("request, body", key)) is None:

@@ -166,8 +166,12 @@ def _entries(crawl: _Crawl, later: dict[str, _Entry]) -> dict[str, _Entry]:
     A page that this crawl could not reach counts as it was kept, unless it still fails `later`.
     """
     entries: dict[str, _Entry] = {}
+    posts: Counter[str] = Counter()
     for position, page in enumerate(crawl.pages(with_kept=bool(later))):
         name = crawl.key(page.url)
+        if page.facts.method:  # A body may hold a token that differs in each crawl.
+            posts[name := f"{crawl.key(url_of(page.url))} {page.facts.context}"] += 1
+            name += f" {posts[name]}"
         if page.kind is Kind.KEPT and not (
             name in entries and name in later and not later[name].is_read
         ):

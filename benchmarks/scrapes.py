@@ -42,8 +42,13 @@ def tickets() -> Iterator[Figure]:
 
     fields = {"link:url": "a@href"}
     with redmine.serve() as tracker:
+        # Its robots.txt bars the search.
         pages = crawl_site(
-            f"{tracker.origin}/search", follow=follow, item="dt.issue", fields=fields
+            f"{tracker.origin}/search",
+            follow=follow,
+            item="dt.issue",
+            fields=fields,
+            ignore_robots=True,
         )
         scraped = {(page.context, item["link"]) for page in pages for item in page.items}
         stored = {(word, ticket.url) for word in WORDS for ticket in tracker.search(word)}

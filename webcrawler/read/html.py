@@ -40,7 +40,7 @@ class HtmlDocument(Document):
         html = html if body.rendered is None else body.rendered
         html = expand_empty_elements(html) if body.media_type == XHTML else html
         self.has_offsets = False  # Whether the tree says where all of the body's tags stand.
-        if plan.is_copy and len(html) <= SMALL_PAGE:
+        if "url_map" in plan.extractors and len(html) <= SMALL_PAGE:
             self.dom: Dom = SourceDom(html)
             # A replacement character may stand for several bytes, which a copy keeps.
             self.has_offsets = not self.dom.drop_templates() and "\ufffd" not in html

@@ -46,7 +46,7 @@ def tickets() -> Iterator[Figure]:
         pages = crawl_site(
             f"{tracker.origin}/search",
             follow=follow,
-            item="dt.issue",
+            item="dt.issue, dt.issue-closed",
             fields=fields,
             ignore_robots=True,
         )

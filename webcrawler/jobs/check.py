@@ -192,7 +192,7 @@ class Check(Sink):
         has_gaps = not self.source.is_complete() or audit.has_unseen_page
 
         def is_unseen(source: str) -> bool:
-            page = audit.target(url := self._url_of(source))
+            page = audit.targets.get(url := self._url_of(source))
             return has_gaps if page is None else not (audit.is_well(url) or page.status in GONE)
 
         found = (finding.target for finding in result.broken + result.unverified)

@@ -19,6 +19,7 @@ class CheckReport(Report):
     def open(self, source: Source) -> None:
         super().open(source)
         self.audit = self._check.audit
+        self.site.outcomes = self.audit.targets
 
     def add(self, page: Page) -> None:
         if is_row(page):  # The check has given it to the audit.

@@ -55,7 +55,7 @@ class Directory:
             itself = set(spellings_of_file(page.url.partition("?")[0])) - self._linked
             self._linked.update([page.redirect] if page.redirect else page.links)
             self._linked -= itself
-            if page.facts.forwards_to:  # It stands at an old address, for links from outside.
+            if page.facts.refreshes:  # It stands at an old address, for links from outside.
                 self._linked.add(page.url)
 
     def unlinked(self) -> list[str]:

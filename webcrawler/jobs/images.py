@@ -18,8 +18,8 @@ from ..config.plan import Plan, Resources
 from ..core.arguments import count
 from ..model.errors import OptionError
 from ..model.log import log
+from ..model.outcomes import Outcomes
 from ..model.page import Kind, Page
-from ..model.task import MAX_REDIRECTS
 from ..model.urls import WEB_SCHEMES, clean, hide_password, parse_seed, path_of
 from ..read.encoding import HTML, XHTML
 from ..sinks.base import Sink, Source
@@ -81,14 +81,13 @@ class Images(Sink):
         self._directory = Path(directory)
         # Files are written here and then moved, so that they appear only when whole.
         self._staging = self._directory / f".partial-{os.urandom(8).hex()}"
-        self._pages: dict[str, Page] = {}
-        self._images: dict[str, Page] = {}
+        self._pages, self._images = Outcomes[Page](), Outcomes[Page]()
         options = Options(**given, max_workers=concurrency, max_depth=0)
         self.plan = Plan(list(filter(None, self._seeds)), options).with_usual_extractors()
 
     @property
     def files(self) -> int:
-        return sum(image.facts.file is not None for image in self._images.values())
+        return sum(image.facts.file is not None for image in self._images)
 
     def amend(self, plan: Plan) -> Plan:
         return replace(
@@ -110,17 +109,17 @@ class Images(Sink):
 
     def add(self, page: Page) -> None:
         if page.kind is Kind.PAGE:
-            self._pages[page.url] = page.replace(links=[])
+            self._pages.add(page.replace(links=[]))
             return
         # A web page in an image's place is mostly a notice that it is missing.
         is_image = page.facts.size and page.content_type not in (HTML, XHTML)
         name = self._move(page, page.facts.file) if page.facts.file and is_image else None
         page.facts.file = name
-        self._images[page.url] = page.replace(links=[])
+        self._images.add(page.replace(links=[]))
 
     def commit(self) -> None:
         manifest = self._read_manifest()  # Earlier runs' files are still there.
-        manifest.update({url: file for url in self._images if (file := self._file(url))})
+        manifest.update({x.url: file for x in self._images if (file := self._file(x.url))})
         (self._staging / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
         (self._staging / MANIFEST).replace(self._directory / MANIFEST)
 
@@ -145,11 +144,11 @@ class Images(Sink):
         return str(name)
 
     def _file(self, image_url: str) -> str | None:
-        image = _end_of_chain(self._images, image_url)
+        image = self._images.chain(image_url).end
         return image.facts.file if image else None
 
     def _row(self, url: object, seed: str | None) -> dict[str, Any]:
-        page = _end_of_chain(self._pages, clean(seed)) if seed else None
+        page = self._pages.chain(clean(seed)).end if seed else None
         if page is None:
             error: str | None = "the job was stopped first" if seed else "not an http(s) URL"
         elif page.skip:
@@ -171,14 +170,6 @@ class Images(Sink):
             if isinstance(manifest, dict) and all(url.startswith(WEB_SCHEMES) for url in manifest):
                 return manifest
         raise OptionError("directory", f"{self._directory} holds a {MANIFEST} that is not ours")
-
-
-def _end_of_chain(fetched: dict[str, Page], url: str) -> Page | None:
-    page = fetched.get(url)
-    for _ in range(MAX_REDIRECTS):
-        if page is not None and page.redirect and not page.error:
-            page = fetched.get(page.redirect)
-    return page
 
 
 def _suffix(image: Page) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from ..config.keywords import CrawlOptions
 from ..config.options import READ_OPTIONS, Options
 from ..config.plan import Plan
+from ..model.outcomes import follow
 from ..model.page import Kind, Page, unwanted
 from ..model.urls import route_of
 from ..read.document import Body
@@ -77,8 +78,8 @@ def _frames_of(page: Page) -> list[str]:
 
 def _forward_of(page: Page) -> str | None:
     """A static host can't redirect, so it serves a stub with a meta refresh."""
-    is_stub = page.facts.forwards_to and len(page.facts.markdown or "") < LONGEST_STUB
-    return page.facts.forwards_to[0] if is_stub and page.facts.forwards_to[0] != page.url else None
+    is_stub = page.facts.refreshes and len(page.facts.markdown or "") < LONGEST_STUB
+    return page.facts.forwards_to[0] if is_stub and page.facts.forwards_to else None
 
 
 class Reading(Sink):
@@ -110,11 +111,8 @@ class Reading(Sink):
 
     def _end_of(self, start: str) -> Page | None:
         """Return the page that a URL leads to, unless that has been given already."""
-        url, passed = start, set()
-        while (target := self._leads_to.get(url)) and url not in passed:
-            passed.add(url)
-            url = target
-        if url in passed:
+        url = follow(start, self._leads_to.get)[-1]
+        if self._leads_to.get(url):
             return Page(url, error="redirect loop")
         if url not in self._leads_to:
             is_late = self.source.summary.stopped == "max_time"

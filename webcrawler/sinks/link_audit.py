@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from ..model.outcomes import Outcomes
 from ..model.page import Kind, Page
 from ..model.results import Finding, Skip, Source
 from ..model.served import SourceFile, without_origin
@@ -51,8 +52,7 @@ class LinkAudit:
     def __init__(self, dedupe: str) -> None:
         self.has_unseen_page = False  # One that failed, and may have had links.
         self._key = key_function(dedupe)
-        self._targets: dict[str, Target] = {}
-        self._rows_by_key: dict[str, Target] = {}
+        self.targets = Outcomes[Target](self._key)
         self._good: dict[str, Target] = {}  # Those with neither an error nor a redirect.
         self._markdown_files: set[str] = set()
         self._soft_404s: set[str] = set()
@@ -67,17 +67,16 @@ class LinkAudit:
         target, source, facts = _target(page), page.url, page.facts
         if facts.verdict == Verdict.NOT_FOUND:
             self._soft_404s.add(source)
+        counts = self.targets.add(target, any_spelling=page.kind is Kind.PAGE)
         if page.kind is Kind.RESOURCE:
-            self._targets.setdefault(source, target)
             if facts.parsed or page.error:  # A page of another site, whose faults are its own.
                 return
         else:
-            self._targets[source] = self._rows_by_key[self._key(source)] = target
             self.has_unseen_page |= target.verdict is not None and page.status not in GONE
-            if page.parent not in self._targets:  # A seed, or from a sitemap.
+            if page.parent is None or page.parent not in self.targets:  # A seed, or from a sitemap.
                 self._order.setdefault(page.parent, len(self._order))
                 self._pending["link", source, ""].setdefault(page.parent, _Mention())
-        if target.verdict is None and target.redirect is None:
+        if counts and target.verdict is None and target.redirect is None:
             self._good[source] = target
         self._order.setdefault(source, len(self._order))
         if facts.format == "markdown":
@@ -98,11 +97,7 @@ class LinkAudit:
 
     def add_unrequested(self, skip: Skip) -> None:
         target = Target(skip.url, verdict="unverified", error=SKIP_ERRORS[skip.reason])
-        self._targets.setdefault(skip.url, target)
-
-    def target(self, url: str) -> Target | None:
-        """Return what became of a URL, if it was asked for."""
-        return self._targets.get(url)
+        self.targets.add(target, any_spelling=False)
 
     def is_well(self, url: str) -> bool:
         """Whether a URL was requested and found well, with its anchor if it names one."""
@@ -176,20 +171,17 @@ class LinkAudit:
 
     def _refer_invalid(self, kind: FindingKind, texts: Mapping[str, str], page: Page) -> None:
         for href, text in texts.items():
-            self._targets[href] = Target(href, verdict="broken", error="not a valid URL")
+            target = Target(href, verdict="broken", error="not a valid URL")
+            self.targets.add(target, any_spelling=False)
             self._refer(kind, href, "", page, text)
 
     def _follow(self, url: str) -> tuple[Target | None, str | None]:
         """Return where a URL's redirects end, and the last fragment that one of them set."""
-        fragment = None
-        target = url
-        for _ in range(MAX_REDIRECTS + 1):
-            known = self._targets.get(target) or self._rows_by_key.get(self._key(target))
-            if known is None or known.verdict or known.redirect is None:
-                return known, fragment
-            target = known.redirect
-            fragment = fragment if known.redirect_fragment is None else known.redirect_fragment
-        return Target(url, known and known.status, "broken", "redirect loop"), None
+        chain = self.targets.chain(url)
+        if (end := chain.end) and end.redirect and not end.verdict:
+            return Target(url, end.status, "broken", "redirect loop"), None
+        fragments = (hop.redirect_fragment for hop in reversed(chain.hops))
+        return end, next((fragment for fragment in fragments if fragment is not None), None)
 
     def _lacking(self, page: Target, fragment: str) -> Target | None:
         """Return the page at which a visitor ends up, if that lacks the anchor."""

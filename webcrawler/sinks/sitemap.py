@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote, urljoin
 
 from ..config.plan import Plan
 from ..model.errors import OptionError
+from ..model.outcomes import objections_to
 from ..model.page import Page
 from .corpus.base import CorpusSink, is_page_url
 
@@ -52,10 +53,9 @@ class Sitemap(CorpusSink):
                     self.earlier |= dict.fromkeys(urls)
 
     def wants(self, page: Page) -> bool:
-        facts = page.facts
-        is_indexable = page.status == 200 and facts.is_html and not facts.noindex and not page.error
-        is_canonical = facts.canonical in (None, page.url) and not facts.refreshes
-        return is_indexable and is_canonical and len(page.url) <= MAX_URL_LENGTH
+        is_indexable = page.facts.is_html and not page.error and not objections_to(page)
+        is_published_here = page.facts.canonical in (None, page.url)
+        return is_indexable and is_published_here and len(page.url) <= MAX_URL_LENGTH
 
     def add(self, page: Page) -> None:
         if self.wants(page):

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from ...config.options import Options
 from ...crawl.session_ids import without_known_ids
 from ...model.errors import OptionError, StateRefusedError
+from ...model.outcomes import follow
 from ...model.page import Kind, Page
-from ...model.task import ALREADY_FETCHED, MAX_REDIRECTS
+from ...model.task import ALREADY_FETCHED
 from ...model.urls import clean, host_of, key_function
 from ...model.verdicts import Verdict
 from ...read.encoding import parse_content_type
@@ -82,17 +83,20 @@ class Catalog:
 
     def follow(self, url: str) -> tuple[str, str]:
         """Return the URL at which a reference ends, and the "#fragment" that a redirect set."""
-        fragment = ""
-        for _ in range(MAX_REDIRECTS + 1):
-            if url not in self.saved and url not in self._redirects:
-                url = clean(without_known_ids(url), self._session_ids.get(host_of(url), ()))
-            if url not in self.saved and url not in self._redirects:
-                url = self._by_key.get(self._key(url), url)
-            if url not in self._redirects:
-                break
-            url, mark, name = self._redirects[url].partition("#")
-            fragment = mark + name or fragment
-        return url, fragment
+        *hops, end = follow(self._spelt(url), self._target_of)
+        targets = (self._redirects[hop] for hop in reversed(hops))
+        return end, next((x[x.index("#") :] for x in targets if "#" in x), "")
+
+    def _target_of(self, url: str) -> str | None:
+        return (target := self._redirects.get(url)) and self._spelt(target.partition("#")[0])
+
+    def _spelt(self, url: str) -> str:
+        """Return the spelling under which the crawl asked for a URL."""
+        if url not in self.saved and url not in self._redirects:
+            url = clean(without_known_ids(url), self._session_ids.get(host_of(url), ()))
+        if url not in self.saved and url not in self._redirects:
+            url = self._by_key.get(self._key(url), url)
+        return url
 
     def path_of(self, url: str) -> str | None:
         return None if url in self._gone else self.paths.get(url)

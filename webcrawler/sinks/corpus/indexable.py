@@ -4,8 +4,8 @@ import hashlib
 from collections import Counter
 
 from ...config.plan import Plan
+from ...model.outcomes import objections_to
 from ...model.page import Page, unwanted
-from ...model.urls import origin_of
 from ..base import Filter, is_content
 from .texts import without_targets
 
@@ -48,19 +48,6 @@ class Indexable(Filter):
 
 def objection_to(page: Page, may_list: bool = False) -> str | None:
     """Judge a page by itself."""
-    if page.status != 200:
-        return "not 200"
-    if page.facts.noindex:
-        return "noindex"
-    if not _is_canonical(page.url, page.facts.canonical):
-        return "with another canonical URL"
-    if page.facts.refreshes:
-        return "only forwarding"
+    if objections := objections_to(page):
+        return objections[0]
     return "only listing others" if page.facts.is_listing and not may_list else None
-
-
-def _is_canonical(url: str, canonical: str | None) -> bool:
-    """A staging site, or a build served at home, names its pages as they will be published."""
-    if canonical is None or origin_of(canonical) == origin_of(url):
-        return canonical in (None, url)
-    return canonical.endswith(url.removeprefix(origin_of(url)))

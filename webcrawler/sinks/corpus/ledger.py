@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 from urllib.parse import quote
 
+from ...model.outcomes import follow
 from ...model.page import Page, unwanted
-from ...model.task import MAX_REDIRECTS
 from ...model.urls import clean, key_function
 from ...model.verdicts import has_lost_its_text, is_login_url
 from ...read import OFFICE_READER
@@ -204,7 +204,7 @@ class Ledger(Filter):
 
     def _redirected(self) -> dict[str, Fate]:
         keys = [key for key, x in self._answers.items() if x.redirect and key in self._earlier]
-        ends = {key: self._end_of_chain(key) for key in keys}
+        ends = {key: follow(key, self._target_of)[-1] for key in keys}
         arrivals = Counter(map(_place, ends.values()))
         fates = {}
         for key, url in ends.items():
@@ -222,11 +222,8 @@ class Ledger(Filter):
                 fates[key] = Fate.MOVED if is_move else Fate.GONE
         return fates
 
-    def _end_of_chain(self, url: str) -> str:
-        for _ in range(MAX_REDIRECTS + 1):
-            if (answer := self._answers.get(_key(url))) and answer.redirect:
-                url = answer.redirect
-        return url
+    def _target_of(self, url: str) -> str | None:
+        return answer.redirect if (answer := self._answers.get(_key(url))) else None
 
     def _fate(self, url: str, sink: CorpusSink, missing: Fate | None) -> Fate:
         answer = self._answers.get(_key(url))

@@ -21,7 +21,7 @@ class Report(FileSink):
         super().open(source)
         dedupe = source.plan.options.dedupe
         self.audit = LinkAudit(dedupe)
-        self.site = Inventory(key_function(dedupe), lambda url: self.audit.target(url))
+        self.site = Inventory(key_function(dedupe), self.audit.targets)
 
     def add(self, page: Page) -> None:
         self.audit.add(page)

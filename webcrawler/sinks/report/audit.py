@@ -106,6 +106,7 @@ def _needs(
     lacking = {
         "seo": sum(row.seo is None for row in documents),
         "current": sum(row.is_outdated for row in documents),
+        "looks": sum(row.extraction < 4 for row in documents),
     }
     for need, count in lacking.items():
         if count == len(documents):
@@ -113,7 +114,7 @@ def _needs(
         elif count:
             partly[need] = [f"Not judged: {count:,} of the pages. {_EARLIER}"]
     if not documents:
-        unmet |= dict.fromkeys(["pages", "seo", "current", "https"], _NO_PAGES)
+        unmet |= dict.fromkeys(["pages", "https", *lacking], _NO_PAGES)
     return unmet, partly
 
 

@@ -6,20 +6,28 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from ...extract.hreflang import fault_of
+from ...model.outcomes import Objection
 from ...model.urls import path_of
 from .entries import MANY_PAGES, Entry, Record, group
 from .inventory import Row, is_home
-from .soft404 import is_error_page, soft_404s
 
 # How many different pages must name one canonical URL for that to be a mistake. The smaller
 # number is for the home page, and for most of a site.
 _FEW, _MANY = 3, 10
+# A static site's `404.html` answers 200 under its own name, and is meant to.
+_ERROR_PAGE = re.compile(r"/404(?:\.html?|/(?:index\.html)?)?$")
 
 
 def check_indexing(record: Record, mistaken: set[int], is_incomplete: bool) -> dict[int, Row]:
     """Return the pages that are meant for search results. Others need no title of their own."""
     site, documents = record.site, record.documents
-    not_found = soft_404s(site)
+    not_found = [
+        n
+        for n, row in documents.items()
+        if row.looks_missing
+        if not _ERROR_PAGE.search(row.url)
+        or any(site.rows[r].redirect for r in site.referrers(row))
+    ]
     copies = {
         n: original
         for n, row in documents.items()
@@ -42,12 +50,13 @@ def check_indexing(record: Record, mistaken: set[int], is_incomplete: bool) -> d
     if not is_hidden or all(row.is_outdated for row in documents.values()):
         record.entries["noindex"] = _views_together(record, [Entry(n) for n in hidden])
     left_out = {*not_found, *copies}
+    # `copies` has the canonicals that hold. A site that is all noindex may be a preview.
+    overruled = {Objection.CANONICAL, *[Objection.NOINDEX] * is_hidden}
     return {
         n: row
         for n, row in documents.items()
-        # A site that is noindex throughout may be a preview of one that won't be.
-        if n not in left_out and (is_hidden or not row.noindex)
-        if not row.is_stub and not is_error_page(row)
+        if n not in left_out and overruled.issuperset(row.objections)
+        if not _ERROR_PAGE.search(row.url)
     }
 
 
@@ -109,7 +118,7 @@ def check_canonicals(record: Record) -> None:
     for n, row in documents.items():
         if (url := row.canonical) is None or url == row.url:
             continue
-        answer, end = site.answer(url), site.end_of(url)
+        answer, end = site.outcomes.get(url), site.end_of(url)
         target = documents.get(site.positions.get(end, -1))
         if error := site.why_dead(url):
             dead.append((n, url, error))
@@ -153,7 +162,7 @@ def check_translations(record: Record, pages: dict[int, Row]) -> None:
                     one_way.append((n, url, "does not link back"))
             elif error := site.why_dead(url):
                 dead.append((n, url, error))
-            elif (answer := site.answer(site.end_of(url))) is None or answer.error:
+            elif (answer := site.outcomes.chain(url).end) is None or answer.error:
                 unread.add(url)
             else:
                 only_checked.add(url)

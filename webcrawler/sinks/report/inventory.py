@@ -15,8 +15,8 @@ from ...extract.hreflang import fault_of
 from ...extract.markup import stored_sample
 from ...model.facts import Seo, seo_of
 from ...model.headers import header_links
+from ...model.outcomes import Objection, Outcomes, objections_to
 from ...model.page import Page
-from ...model.task import MAX_REDIRECTS
 from ...model.verdicts import Verdict, is_login_form
 from ..link_audit import FindingVerdict, Target, verdict_of
 
@@ -29,6 +29,7 @@ Place = int | str  # A row's position, or a URL that has no row.
 
 
 class Row(NamedTuple):
+    position: int
     url: str
     status: int | None
     depth: int
@@ -45,31 +46,32 @@ class Row(NamedTuple):
     canonical: str | None
     ignored_canonical: str | None
     noindex: bool
-    is_stub: bool
+    objections: Sequence[Objection]
+    looks_missing: bool  # It is small, and its heading says "not found".
     is_login: bool
-    is_outdated: bool  # An earlier release read it, and kept fewer facts.
+    extraction: int  # An earlier release kept fewer facts.
     seo: Seo | None  # None if it is no document, or an earlier release read it.
     http_resources: Sequence[str]
 
+    @property
+    def is_stub(self) -> bool:
+        return Objection.STUB in self.objections
 
-class Chain(NamedTuple):
-    """Where a row's redirects lead."""
-
-    hops: list[int]  # The rows that redirect, in order.
-    end: Place  # A URL if it was not requested. In a loop, the row that comes again.
+    @property
+    def is_outdated(self) -> bool:
+        return self.extraction < 3
 
 
 class Inventory:
     """Takes pages in breadth-first order, and keeps a row and eight bytes a link for each."""
 
-    def __init__(
-        self, key: Callable[[str], str], checked: Callable[[str], Target | None] | None
-    ) -> None:
+    def __init__(self, key: Callable[[str], str], checked: Outcomes[Target] | None) -> None:
+        """`checked` has what became of all URLs, also of those that are no rows."""
         self._key = key  # The dedupe rule: a link to any spelling counts for the page.
-        self._checked = checked
         self.rows: list[Row] = []
+        self.crawled = Outcomes[Row](key)
+        self.outcomes = checked or self.crawled
         self.positions: dict[str, int] = {}  # Of two rows for a URL, the later: it has the content.
-        self._by_key: dict[str, int] = {}  # Those whose key is not their URL.
         # By the target's key, in pairs: the row that links to it, and the number of the link.
         self._links: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
         self._numbers: dict[tuple[str, str], int] = {}  # By text, and URL if that is not the key.
@@ -80,35 +82,35 @@ class Inventory:
         parent = self.positions.get(page.parent, page.parent) if page.parent else None
         seconds = page.facts.seconds
         is_document = page.facts.is_html and not page.error and not page.redirect
-        self.rows.append(
-            Row(
-                url=page.url,
-                status=page.status,
-                depth=page.depth,
-                parent=parent,
-                title=page.title,
-                content_type=page.content_type and sys.intern(page.content_type),
-                redirect=page.redirect,
-                error=page.error,
-                verdict=verdict_of(page),
-                milliseconds=None if seconds is None else round(seconds * 1000),
-                digest=page.facts.digest,
-                is_document=is_document,
-                unanswered=page.facts.unanswered,
-                canonical=page.facts.canonical,
-                ignored_canonical=page.facts.ignored_canonical,
-                noindex=page.facts.noindex,
-                is_stub=page.facts.refreshes,
-                is_login=page.facts.verdict == Verdict.LOGIN or is_login_form(page),
-                is_outdated=page.facts.extraction < 3,
-                seo=_seo(page) if is_document else None,
-                http_resources=_http_resources(page),
-            )
+        row = Row(
+            position=position,
+            url=page.url,
+            status=page.status,
+            depth=page.depth,
+            parent=parent,
+            title=page.title,
+            content_type=page.content_type and sys.intern(page.content_type),
+            redirect=page.redirect,
+            error=page.error,
+            verdict=verdict_of(page),
+            milliseconds=None if seconds is None else round(seconds * 1000),
+            digest=page.facts.digest,
+            is_document=is_document,
+            unanswered=page.facts.unanswered,
+            canonical=page.facts.canonical,
+            ignored_canonical=page.facts.ignored_canonical,
+            noindex=page.facts.noindex,
+            objections=objections_to(page),
+            looks_missing=page.facts.looks_like == Verdict.NOT_FOUND,
+            is_login=page.facts.verdict == Verdict.LOGIN or is_login_form(page),
+            extraction=page.facts.extraction,
+            seo=_seo(page) if is_document else None,
+            http_resources=_http_resources(page),
         )
-        self.positions[page.url] = position
-        if (key := self._key(page.url)) != page.url:
-            self._by_key[key] = position
-        self._add_links(page, position)
+        if self.crawled.add(row):
+            self.rows.append(row)
+            self.positions[page.url] = position
+            self._add_links(page, position)
 
     def _add_links(self, page: Page, position: int) -> None:
         texts = {n: text for n, _, text in reversed(page.facts.references) if text}
@@ -143,35 +145,13 @@ class Inventory:
     def url_of(self, place: Place) -> str:
         return place if isinstance(place, str) else self.rows[place].url
 
-    def chain(self, start: int) -> Chain:
-        hops: list[int] = []
-        at: Place = start
-        while isinstance(at, int) and (target := self.rows[at].redirect) and at not in hops:
-            if len(hops) > MAX_REDIRECTS:
-                break
-            hops.append(at)
-            key = self._key(target)  # The crawl takes one spelling for all.
-            at = self.positions.get(target, self._by_key.get(key, self.positions.get(key, target)))
-        return Chain(hops, at)
-
-    def answer(self, url: str) -> Row | Target | None:
-        """Return what became of a URL, be it a row or only checked. None if it wasn't requested."""
-        if url in self.positions:
-            return self.rows[self.positions[url]]
-        return self._checked(url) if self._checked else None
-
     def end_of(self, url: str) -> str:
         """Return where a URL's redirects lead, as far as is known."""
-        for _ in range(MAX_REDIRECTS):
-            answer = self.answer(url)
-            if answer is None or answer.redirect is None or answer.error:
-                break
-            url = answer.redirect
-        return url
+        return self.outcomes.chain(url).url
 
     def why_dead(self, url: str) -> str | None:
         """Return the error in which a URL ends, unless that is only a refusal to be checked."""
-        answer = self.answer(self.end_of(url))
+        answer = self.outcomes.chain(url).end
         return answer.error if answer and answer.verdict == "broken" else None
 
 

@@ -2,27 +2,28 @@
 
 from collections import defaultdict
 
+from ...model.outcomes import Chain
 from ...model.verdicts import is_login_url
 from ...model.wording import counted
 from .entries import Entry, Line, Record, group
-from .inventory import PERMANENT, Chain, Inventory, Place, is_home
+from .inventory import PERMANENT, Inventory, Place, Row, is_home
 
 _MANY_SEEDS = 3  # On one home page.
 
 
 def check_redirects(record: Record) -> None:
     site = record.site
-    chains = {n: site.chain(n) for n, row in enumerate(site.rows) if row.redirect}
+    chains = {n: site.crawled.chain(row.url) for n, row in enumerate(site.rows) if row.redirect}
     _check_links(record, chains)
     _check_chains(record, chains)
 
 
-def _check_links(record: Record, chains: dict[int, Chain]) -> None:
+def _check_links(record: Record, chains: dict[int, Chain[Row]]) -> None:
     site, linked = record.site, []
     for n, chain in chains.items():
-        row, end = site.rows[n], site.url_of(chain.end)
+        row, end = site.rows[n], chain.url
         # A link to a dead end is a broken one. A login or a cookie leaves no better URL to link to.
-        if row.error or site.why_dead(row.url) or end == row.url or _is_login(site, chain.end):
+        if row.error or site.why_dead(row.url) or end == row.url or _is_login(chain):
             continue
         lines = sorted(
             (on, text and f"“{text}”")
@@ -35,13 +36,13 @@ def _check_links(record: Record, chains: dict[int, Chain]) -> None:
     record.add_groups("redirect-links", linked)
 
 
-def _check_chains(record: Record, chains: dict[int, Chain]) -> None:
-    later = {n for chain in chains.values() for n in chain.hops[1:]}
+def _check_chains(record: Record, chains: dict[int, Chain[Row]]) -> None:
+    later = {hop.position for chain in chains.values() for hop in chain.hops[1:]}
     covered: set[int] = set()
     found = []
     # Heads go first, so that no chain is listed from its middle. What remains is in a loop.
     for n in sorted(chains, key=later.__contains__):
-        hops, end = chains[n]
+        hops, end = [hop.position for hop in chains[n].hops], record.site.place(chains[n].url)
         if n not in covered and (len(hops) > 1 or end in hops):
             covered.update(hops)
             length = counted(len(hops), "hop")
@@ -51,30 +52,27 @@ def _check_chains(record: Record, chains: dict[int, Chain]) -> None:
     record.add_groups("redirects", found)
 
 
-def _is_login(site: Inventory, place: Place) -> bool:
-    return is_login_url(site.url_of(place)) or (
-        isinstance(place, int) and site.rows[place].is_login
-    )
+def _is_login(chain: Chain[Row]) -> bool:
+    return is_login_url(chain.url) or bool(chain.last and chain.last.is_login)
 
 
 def check_seeds(record: Record) -> None:
     """After a migration the seeds are the old URLs."""
     site, rows = record.site, record.site.rows
-    chains = {n: site.chain(n) for n, row in enumerate(rows) if row.parent is None}
-    homes = {chain.end for n, chain in chains.items() if is_home(rows[n].url)}
+    chains = {n: site.crawled.chain(row.url) for n, row in enumerate(rows) if row.parent is None}
+    homes = {site.place(chain.url) for n, chain in chains.items() if is_home(rows[n].url)}
     dead, temporary, unread = [], [], set()
     landings: defaultdict[str, list[int]] = defaultdict(list)
     for n, chain in chains.items():
-        hops, end = chain
-        errors = [rows[at].error for at in (end, *hops) if isinstance(at, int)]
-        if error := next(filter(None, errors), None):
+        end = site.place(chain.url)
+        if error := chain.end and chain.end.error:
             dead.append(Entry(n, error, [(end, "ends at")] if end != n else []))
         elif isinstance(end, str):
             unread.add(end)
         # A home page may well choose a language, and any page may set a cookie.
-        if error or is_home(rows[n].url) or site.url_of(end) == rows[n].url:
+        if error or is_home(rows[n].url) or chain.url == rows[n].url:
             continue
-        if hop := _temporary_hop(site, chain):
+        if hop := _temporary_hop(chain):
             temporary.append(Entry(n, hop, [(end, "ends at")]))
         if home := _home_at(site, end, homes):
             landings[home].append(n)
@@ -86,8 +84,8 @@ def check_seeds(record: Record) -> None:
     )
 
 
-def _temporary_hop(site: Inventory, chain: Chain) -> str | None:
-    for row in map(site.rows.__getitem__, chain.hops):
+def _temporary_hop(chain: Chain[Row]) -> str | None:
+    for row in chain.hops:
         if row.status not in PERMANENT and row.redirect != row.url:
             return f"{row.status} at {row.url}"
     return None

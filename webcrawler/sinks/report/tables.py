@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...model.outcomes import Outcomes
 from ...model.page import Page, is_row
 from ...model.served import without_origin
 from ...model.urls import clean, key_function, split_userinfo
 from ...model.wording import counted
 from ..base import Source
+from ..link_audit import Target
 from ..tables import Row, row_writer
 from ..text import TextSink
 from . import Report
 from .audit import SEVERITIES, Check, run_audit
 from .entries import MANY_PAGES, Entry
-from .inventory import PERMANENT, Inventory, Place
+from .inventory import PERMANENT, Place
 
 _REDIRECT_COLUMNS = ("url", "final_url", "final_status", "hops", "permanent")
 _LONGEST_LIST = 30_000  # Characters. A spreadsheet's cell holds 32,767.
@@ -54,7 +56,7 @@ class AuditTable(Spreadsheet, Report):
         gaps: dict[str, list[str]] = {}
         for check in checks:
             # That no sitemaps or assets were asked for needs no telling.
-            if gap := check.note or (check.needs in ("seo", "current") and check.unmet):
+            if gap := check.note or (check.needs in ("seo", "current", "looks") and check.unmet):
                 gaps.setdefault(without_origin(gap), []).append(check.name)
         for gap, names in gaps.items():
             self.source.summary.notes.append(f"{self.target} ({', '.join(names)}): {gap}")
@@ -98,21 +100,21 @@ class RedirectTable(Spreadsheet):
 
     def open(self, source: Source) -> None:
         super().open(source)
-        self._site = Inventory(key_function(source.plan.options.dedupe), None)
-        self._rows: dict[str, int] = {}  # The first for each URL: a cookie redirect makes two.
+        self._outcomes = Outcomes[Target](key_function(source.plan.options.dedupe))
+        self._redirects: dict[str, bool] = {}  # Whether each row does.
 
     def add(self, page: Page) -> None:
         if is_row(page):
-            self._rows.setdefault(page.url, len(self._site.rows))
+            self._redirects.setdefault(page.url, page.redirect is not None)
         if not page.skip:
-            self._site.add(Page(page.url, page.status, redirect=page.redirect))
+            self._outcomes.add(Target(page.url, page.status, redirect=page.redirect))
 
     def commit(self) -> None:
-        plan, site = self.source.plan, self._site
+        plan = self.source.plan
         ignored, keeps_route = plan.options.ignore_params, plan.options.may_render
         urls = {split_userinfo(x)[0]: clean(x, ignored, keeps_route) for x in plan.seeds}
         seeds = set(urls.values())
-        urls |= {x: x for x, n in self._rows.items() if site.rows[n].redirect and x not in seeds}
+        urls |= {x: x for x, redirects in self._redirects.items() if redirects and x not in seeds}
         rows = [self._row(given, url) for given, url in urls.items()]
         self.write(_REDIRECT_COLUMNS, rows)
         if unknown := sum(row["final_status"] is None for row in rows):
@@ -122,14 +124,13 @@ class RedirectTable(Spreadsheet):
             )
 
     def _row(self, given: str, url: str) -> Row:
-        site = self._site
-        if url not in self._rows:  # robots.txt bars it, or the crawl ended first.
+        if url not in self._redirects:  # robots.txt bars it, or the crawl ended first.
             return dict.fromkeys(_REDIRECT_COLUMNS) | {"url": given}
-        hops, end = site.chain(self._rows[url])
+        chain = self._outcomes.chain(url)
         return {
             "url": given,
-            "final_url": site.url_of(end),
-            "final_status": site.rows[end].status if isinstance(end, int) else None,
-            "hops": len(hops),
-            "permanent": all(site.rows[hop].status in PERMANENT for hop in hops),
+            "final_url": chain.url,
+            "final_status": chain.last and chain.last.status,
+            "hops": len(chain.hops),
+            "permanent": all(hop.status in PERMANENT for hop in chain.hops),
         }

@@ -24,6 +24,7 @@ from webcrawler.model.facts import Seo
 from webcrawler.model.page import Page
 from webcrawler.model.results import Finding, Source, Summary
 from webcrawler.sinks.report.about import About
+from webcrawler.sinks.report.audit import run_audit
 from webcrawler.sinks.report.document import ReportDocument
 from webcrawler.sinks.report.inventory import Inventory
 
@@ -77,7 +78,7 @@ def seconds_to_write(path: Path, pages: int) -> float:
             findings.append(Finding(page.url, "link", "broken", page.status, page.error, sources))
     start = time.perf_counter()
     about = About(summary, findings, checked_assets=True, read_sitemaps=True)
-    ReportDocument(site, about).write(path)
+    ReportDocument(site, about, run_audit(site, about)).write(path)
     return time.perf_counter() - start
 
 

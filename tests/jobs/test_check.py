@@ -27,6 +27,45 @@ def test_a_dead_link_is_reported_once_with_every_source(serve):
     assert set(Counter(site.paths).values()) == {1}
 
 
+def test_a_post_comes_before_the_archives_that_show_it(serve):
+    post = "<article><h2><a href=/post>Tides</a></h2><p>See <a href=/dead>this</a>.</article>"
+    other = "<article><h2><a href=/>Waves</a></h2><p>They break.</article>"
+    archives = {f"/tag/{n}": f"<body class=archive>{post}{other}" for n in range(6)}
+    site = serve({"/": html(*archives), "/post": f"<body class=single>{post}", **archives})
+    (finding,) = check_site(site.url).broken
+    assert [x["url"].removeprefix(site.url) for x in finding.sources] == ["/post", *archives]
+
+
+@pytest.mark.parametrize(
+    ("named", "routes", "expected"),
+    [
+        ("/map.xml", {"/map.xml": reply("", 500)}, [("/map.xml", 500, "/robots.txt")]),
+        ("/sitemap.xml", {}, [("/sitemap.xml", 404, "/robots.txt")]),
+        ("/old.xml", {"/old.xml": redirect("/map.xml")}, [("/old.xml", 404, "/robots.txt")]),
+        ("/index.xml", {}, [("/part.xml", 404, "/index.xml")]),
+        (None, {"/sitemap.xml": reply("", 500)}, [("/sitemap.xml", 500)]),
+        (None, {"/sitemap.xml": reply("", 403)}, []),
+        (None, {}, []),
+    ],
+)
+def test_a_sitemap_that_fails_is_broken_but_a_site_need_not_have_one(
+    serve, tmp_path, named, routes, expected
+):
+    index = "<sitemapindex><sitemap><loc>/part.xml</loc></sitemap></sitemapindex>"
+    robots = reply(f"Sitemap: {named}" if named else "", type="text/plain")
+    site = serve({"/": html(), "/robots.txt": robots, "/index.xml": index, **routes})
+    audit = tmp_path / "a.jsonl"
+    for options in ({}, {"state": tmp_path / "s.db"}, {"state": tmp_path / "s.db", "audit": audit}):
+        result = check_site(site.url, sitemaps=True, retries=0, **options)
+        assert result.unverified == []
+        assert [
+            (x.target.removeprefix(site.url), x.status, *(s["url"] for s in x.sources))
+            for x in result.broken
+        ] == [(path, status, *(site.url + x for x in on)) for path, status, *on in expected]
+    rows = [row for row in read_jsonl(audit) if row["check"] == "Broken links"]
+    assert [row["url"] for row in rows] == [site.url + x for _, _, *on in expected for x in on]
+
+
 def test_anchors_are_matched_as_a_browser_matches_them(serve):
     good = [
         "id",

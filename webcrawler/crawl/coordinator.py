@@ -121,9 +121,8 @@ class Coordinator:
     def skips(self) -> Iterator[Skip]:
         return self.stages.pages.all_skips()
 
-    def listed(self) -> Iterator[str]:
-        """Yield the URLs that sitemaps list, also those that a link led to first."""
-        return self._store.listed()
+    def sitemaps(self) -> Iterator[Page]:
+        return self._store.sitemaps()
 
     def _open_store(self, stack: ExitStack) -> Store:
         options = self.plan.options

@@ -40,6 +40,7 @@ class Gate:
         if lists_sitemaps:
             listing = task.unrequested()
             listing.facts.sitemaps = _sitemaps(url, rules)
+            listing.facts.names_sitemaps = isinstance(rules, RobotParser) and bool(rules.sitemaps)
             return listing
         if isinstance(rules, Unreadable):
             return self._bar(task, rules)

@@ -1,6 +1,6 @@
 """What a page refers to and where, and what can be referred to in it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from ..model.headers import header_links
 from ..read.asset_files import Asset, Use, note_assets, places_of
@@ -42,9 +42,16 @@ def extract_images(document: HtmlDocument) -> None:
 
 def extract_places(document: HtmlDocument) -> None:
     places, counts = places_of(document.assets), Counter(document.written_links[0])
+    texts: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for href, element in document.dom.budget.each(zip(*document.written_links, strict=True)):
+        if counts[href] > 1:
+            texts[href][link_text(element)] = None
+    later_texts: dict[str, list[str]] = {}
     for href, url, element in document.mentions():
         if url:
             fragment = document.anchor_in(href)
             key = shown(href) if url == INVALID else f"{url}#{fragment}" if fragment else url
             places.add(key, element.source_line, counts[href])
-    document.facts.places = places
+            if len(texts.get(href, ())) > 1:
+                later_texts.setdefault(key, []).extend(list(texts[href])[1:])
+    document.facts.places, document.facts.later_texts = places, later_texts

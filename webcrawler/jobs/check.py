@@ -23,7 +23,7 @@ from ..model.wording import counted
 from ..sinks import BY_OPTION, sink_for
 from ..sinks.base import Destination, Sink
 from ..sinks.findings import Conclusion, Findings
-from ..sinks.link_audit import LinkAudit
+from ..sinks.link_audit import Checker, LinkAudit
 from .baseline import Baseline
 from .directory import Directory
 from .pipeline import LiveCrawl, run_to_end, sinks_named_by
@@ -97,10 +97,10 @@ def _is_path(target: str | os.PathLike[str]) -> bool:
     return bool(_PATH.match(target) or _FILE_NAME.fullmatch(target))
 
 
-class Check(Sink):
+class Check(Checker):
     """Collects what is broken in a crawl of its `seeds`. Read `result` afterwards."""
 
-    extractors = ("references", "assets", "places")
+    extractors = LinkAudit.extractors
     rows_only = False
 
     def __init__(
@@ -116,6 +116,8 @@ class Check(Sink):
         self.directory = site if isinstance(site, Directory) else None
         self.seeds = [site.start] if isinstance(site, Directory) else site
         self.baseline = Baseline(baseline)
+        self.is_new = self.baseline.lacks if self.baseline.is_given else None
+        self.directory_name = self.directory.path if self.directory else None
         self.audit = LinkAudit(options.dedupe)
         self._external = external
         self._visibility = Visibility()
@@ -134,11 +136,7 @@ class Check(Sink):
 
     def sink_for(self, destination: Destination) -> Sink:
         """In a check, the formats that take rows take the findings instead."""
-        if destination.format == "html":
-            from .check_report import CheckReport
-
-            return CheckReport(destination, self)
-        if destination.option == "skipped" or destination.format in ("xml", "graphml"):
+        if destination.option == "skipped" or destination.format in ("xml", "graphml", "html"):
             return sink_for(destination)
         return Findings(destination, lambda: self.conclusion)
 
@@ -150,6 +148,9 @@ class Check(Sink):
             self._was_banned |= page.facts.unanswered and page.facts.verdict == Verdict.BLOCKED
         if self.directory:
             self.directory.add(page)
+
+    def commit(self) -> None:
+        self.audit.add_sitemaps(self.source.sitemaps())
 
     @cached_property
     def result(self) -> CheckResult:

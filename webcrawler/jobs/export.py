@@ -45,5 +45,5 @@ class StoredCrawl(Source):
     def refusal(self, url: str) -> str | None:
         return self._policy.refusal(url)
 
-    def listed(self) -> Iterator[str]:
-        return self._snapshot.listed()
+    def sitemaps(self) -> Iterator[Page]:
+        return self._snapshot.pages(self._snapshot.current, Kind.SITEMAP)

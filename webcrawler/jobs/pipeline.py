@@ -32,6 +32,7 @@ def run(source: Source, sinks: list[Sink]) -> Generator[Page, None, None]:
     with ExitStack() as stack:
         for sink in sinks:
             stack.enter_context(sink.cleanup)
+            sink.share(sinks)
         stack.enter_context(source)  # It may refuse to start, so it comes before any file.
         for sink in sinks:
             sink.open(source)

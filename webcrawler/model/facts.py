@@ -49,6 +49,7 @@ class Facts:
     damaged_pages: int = 0
     invalid_links: Mapping[str, str] = {}  # Each as written, with its text.
     sitemaps: Sequence[str] = ()  # What a sitemap index lists.
+    names_sitemaps: bool = False  # Of a robots.txt. If not, `sitemaps` is only the usual place.
 
     # What the page tells robots.
     noindex: bool = False
@@ -72,6 +73,7 @@ class Facts:
     # The first line that holds a reference, and how often the page does. The key is a URL, with
     # "#" and the fragment if a link has one.
     places: Mapping[str, tuple[int, int]] = {}
+    later_texts: Mapping[str, Sequence[str]] = {}  # Of links that come again, by the same key.
 
     # What it says.
     app_shell: bool = False  # It has scripts, and nothing of its own inside its template.

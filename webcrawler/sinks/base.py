@@ -33,8 +33,8 @@ class Source(AbstractContextManager["Source"], ABC):
         """Yield the pages and then the resources in order, those that were skipped too."""
 
     @abstractmethod
-    def listed(self) -> Iterator[str]:
-        """Yield the URLs that sitemaps list."""
+    def sitemaps(self) -> Iterator[Page]:
+        """Yield each sitemap that was asked for, after the robots.txt or index that names it."""
 
     def stop(self, reason: str) -> None:
         self.summary.stopped = self.summary.stopped or reason
@@ -90,6 +90,9 @@ class Sink:
     def amend(self, plan: Plan) -> Plan:
         """Return the plan of a crawl that gives this sink what it needs."""
         return plan.extracting(*self.extractors)
+
+    def share(self, sinks: "list[Sink]") -> None:
+        """Called before `open` with all sinks of the run, so that two needn't do the same work."""
 
     def open(self, source: Source) -> None:
         self.source = source

@@ -1,18 +1,21 @@
 """What is broken: every reference of a crawl, matched with what became of its target."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from ..model.outcomes import Outcomes
 from ..model.page import Kind, Page
-from ..model.results import Finding, Skip, Source
+from ..model.results import CheckResult, Finding, Skip, Source
 from ..model.served import SourceFile, without_origin
 from ..model.task import ALREADY_FETCHED, MAX_REDIRECTS
 from ..model.urls import key_function, page_name, resolve, route_of
 from ..model.verdicts import GONE, REFUSALS, Verdict, is_login_form, is_login_url
+from .base import Sink
 
 SKIP_ERRORS = {"robots": "barred by robots.txt", "private address": "a private address"}
 SKIP_ERRORS["action"] = "not requested, since it may change something"
@@ -44,18 +47,24 @@ class _Mention(NamedTuple):
     text: str = ""
     line: int | None = None
     times: int = 1
+    other_texts: Sequence[str] = ()
 
 
 class LinkAudit:
     """Takes what a crawl yields, and keeps only the references not yet known to be good."""
 
+    extractors = ("references", "assets", "places", "listing")
+
     def __init__(self, dedupe: str) -> None:
         self.has_unseen_page = False  # One that failed, and may have had links.
+        # By a finding's target and source, what the page's further links to it say.
+        self.other_texts: dict[tuple[str, str], Sequence[str]] = {}
         self._key = key_function(dedupe)
         self.targets = Outcomes[Target](self._key)
         self._good: dict[str, Target] = {}  # Those with neither an error nor a redirect.
         self._markdown_files: set[str] = set()
         self._soft_404s: set[str] = set()
+        self._listings: set[str] = set()
         self._order: dict[str | None, int] = {}  # Of the sources, to list them in crawl order.
         # By kind, URL and fragment, and then by source. A seed's source is None.
         self._pending: defaultdict[tuple[FindingKind, str, str], dict[str | None, _Mention]]
@@ -81,6 +90,8 @@ class LinkAudit:
         self._order.setdefault(source, len(self._order))
         if facts.format == "markdown":
             self._markdown_files.add(source)
+        if facts.is_listing:
+            self._listings.add(source)
         links, good = page.links, self._good
         for number, fragment, text in facts.references:
             known = good.get(links[number])
@@ -94,6 +105,20 @@ class LinkAudit:
                 self._refer("asset" if "image" in role else "link", url, "", page, role)
         self._refer_invalid("link", facts.invalid_links, page)
         self._refer_invalid("asset", facts.invalid_assets, page)
+
+    def add_sitemaps(self, sitemaps: Iterable[Page]) -> None:
+        """A site need not have a sitemap, but one that it names must work."""
+        named: set[str] = set()
+        for sitemap in sitemaps:
+            url, facts = sitemap.url, sitemap.facts
+            if facts.parsed or facts.names_sitemaps:
+                named.update(facts.sitemaps)
+            if sitemap.parent is not None:  # The search starts at robots.txt.
+                self.targets.add(_target(sitemap), any_spelling=False)
+            if url in named or (sitemap.depth == 1 and (sitemap.status or 0) >= 500):
+                source = sitemap.parent if url in named else None
+                self._order.setdefault(source, len(self._order))
+                self._pending["link", url, ""].setdefault(source, _Mention("sitemap"))
 
     def add_unrequested(self, skip: Skip) -> None:
         target = Target(skip.url, verdict="unverified", error=SKIP_ERRORS[skip.reason])
@@ -151,7 +176,7 @@ class LinkAudit:
                 end.verdict or "broken",
                 end.status,
                 end.error and without_origin(end.error),
-                self._list(mentions),
+                self._list(without_origin(target), mentions),
             )
             for (kind, target), (end, mentions) in found.items()
         ]
@@ -160,8 +185,14 @@ class LinkAudit:
         return end.is_login and self._key(end.url) != self._key(url) and not is_login_url(url)
 
     def _refer(self, kind: FindingKind, url: str, fragment: str, page: Page, text: str) -> None:
-        place = page.facts.places.get(f"{url}#{fragment}" if fragment else url, ())
-        self._pending[kind, url, fragment].setdefault(page.url, _Mention(text, *place))
+        key, facts = f"{url}#{fragment}" if fragment else url, page.facts
+        line, times = facts.places.get(key, (None, 1))
+        mention = _Mention(text, line, times, facts.later_texts.get(key, ()))
+        first = self._pending[kind, url, fragment].setdefault(page.url, mention)
+        if first.text != text:  # The same link, written another way.
+            self._pending[kind, url, fragment][page.url] = _together(
+                first, mention._replace(times=0)
+            )
 
     def _twins(self) -> set[str]:
         """A page's source has links that only its build mends. The page's own are checked."""
@@ -197,19 +228,37 @@ class LinkAudit:
             page = end
         return page
 
-    def _list(self, mentions: dict[str | None, _Mention]) -> list[Source]:
-        in_order = sorted(mentions.items(), key=lambda item: self._order[item[0]])
-        return [
-            Source(url=without_origin(source), text=text, line=line, count=times)
-            for source, (text, line, times) in in_order
-            if source
-        ]
+    def _list(self, target: str, mentions: dict[str | None, _Mention]) -> list[Source]:
+        """An archive only repeats the link of a post, which is the page to mend and comes first."""
+        sources = []
+        for url in sorted(
+            filter(None, mentions), key=lambda x: (x in self._listings, self._order[x])
+        ):
+            text, line, times, other_texts = mentions[url]
+            sources.append(Source(url=without_origin(url), text=text, line=line, count=times))
+            if other_texts:
+                self.other_texts[target, without_origin(url)] = other_texts
+        return sources
+
+
+class Checker(Sink, ABC):
+    """The sink of a check. A report in the same run shows its result, and works out no other."""
+
+    audit: LinkAudit
+    is_new: Callable[[Finding], bool] | None = None  # With a baseline.
+    directory_name: str | None = None
+
+    @cached_property
+    @abstractmethod
+    def result(self) -> CheckResult: ...
 
 
 def _together(a: _Mention, b: _Mention) -> _Mention:
-    """Join one page's links to two fragments of a dead target."""
+    """Join two links of one page to the same dead target."""
     first = b if a.line and b.line and b.line < a.line else a
-    return first._replace(times=a.times + b.times)
+    texts = dict.fromkeys([a.text, *a.other_texts, b.text, *b.other_texts])
+    del texts[first.text]
+    return first._replace(times=a.times + b.times, other_texts=tuple(texts))
 
 
 def verdict_of(page: Page) -> FindingVerdict | None:

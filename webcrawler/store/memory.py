@@ -142,7 +142,7 @@ class Store:
         self.has_history = False  # An earlier run has fetched pages.
         self.progress = Progress()
         self.backlog = Backlog()
-        self._listed: list[str] = []
+        self._sitemaps: list[Page] = []
         self.containers = {kind: Containers() for kind in (Kind.PAGE, Kind.SITEMAP, Kind.RESOURCE)}
 
     def keep_index(self, cut: "Cut") -> None:
@@ -173,11 +173,10 @@ class Store:
     def report(self, task_url: str, page: Page) -> None:
         """Take a page that the cursor has passed."""
         if page.kind is Kind.SITEMAP:
-            self._listed += page.links
+            self._sitemaps.append(page.replace(body=None))
 
-    def listed(self) -> Iterator[str]:
-        """Yield the URLs that the crawl's sitemaps list."""
-        return iter(self._listed)
+    def sitemaps(self) -> Iterator[Page]:
+        return iter(self._sitemaps)
 
     def commit(self, bookmarks: Mapping[Kind, Bookmark], summary: Summary | None = None) -> None:
         """Save all, `progress` included. With a summary, the crawl is complete."""

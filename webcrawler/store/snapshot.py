@@ -30,10 +30,6 @@ class Snapshot:
     def of_site(self, crawl: int) -> Iterator[Page]:
         return fetches.of_site(self._connection, crawl)
 
-    def listed(self) -> Iterator[str]:
-        """Yield the URLs that the current crawl's sitemaps list."""
-        return (url for sitemap in self.pages(self.current, Kind.SITEMAP) for url in sitemap.links)
-
     def started(self) -> datetime:
         query = "SELECT started FROM current_crawl"
         return datetime.fromisoformat(self._connection.execute(query).fetchone()[0])

@@ -178,8 +178,8 @@ class FileStore(Store):
     def stored(self, kind: Kind) -> Iterator[Page]:
         return fetches.in_order(self._connection, self._crawl, kind)
 
-    def listed(self) -> Iterator[str]:
-        return (url for sitemap in self.stored(Kind.SITEMAP) for url in sitemap.links)
+    def sitemaps(self) -> Iterator[Page]:
+        return self.stored(Kind.SITEMAP)
 
     def validators(self, task: Task) -> dict[str, str] | None:
         if self._earlier is None:

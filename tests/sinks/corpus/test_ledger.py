@@ -269,7 +269,7 @@ class Rows(Source):
     def pages(self):
         yield from self.rows
 
-    def listed(self):
+    def sitemaps(self):
         return iter(())
 
     def __exit__(self, *exception):

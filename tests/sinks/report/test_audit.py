@@ -83,6 +83,21 @@ def test_translations_must_name_each_other(serve, audit):
     assert audit(serve(with_home(routes))) == {"hreflang": [["/de"]]}
 
 
+def test_pages_that_name_each_other_by_hreflang_may_be_alike(serve, audit):
+    def naming(*paths):
+        return "".join(f"<link rel=alternate hreflang={x[1:3]} href={x}>" for x in paths)
+
+    def pair(name, paths, named):
+        return {x: page(name, head=naming(*named), text=sentences(x)) for x in paths}
+
+    routes = pair("Pizza", ["/en/", "/fr/"], ["/en/", "/fr/"])
+    routes |= dict.fromkeys(["/de/x", "/nl/x"], page("Taxi", head=naming("/de/x", "/nl/x")))
+    assert audit(serve(with_home(routes))) == {}
+    # A template may name each language's home page on every page.
+    found = audit(serve(with_home(routes | pair("Menu", ["/en/a", "/en/b"], ["/en/", "/fr/"]))))
+    assert found["titles"] == found["h1s"] == found["descriptions"] == [["/en/a", "/en/b"]]
+
+
 def test_what_a_sitemap_should_not_list(serve, audit):
     hidden = page("Hidden", head="<meta name=robots content=noindex>")
     site = serve(with_home({"/hidden": hidden, "/old": redirect("/")}))

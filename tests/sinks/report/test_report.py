@@ -9,6 +9,7 @@ from tests.support import facts_of, with_facts
 from webcrawler.model.page import Page
 from webcrawler.model.results import Finding, Summary
 from webcrawler.sinks.report.about import About
+from webcrawler.sinks.report.audit import run_audit
 from webcrawler.sinks.report.document import ReportDocument
 from webcrawler.sinks.report.inventory import Inventory
 
@@ -36,7 +37,7 @@ def show(tab, tmp_path):
         about = About(
             summary or Summary(), findings, checked_assets=thorough, read_sitemaps=thorough, **more
         )
-        ReportDocument(site, about).write(path)
+        ReportDocument(site, about, run_audit(site, about)).write(path)
         tab.set_viewport_size({"width": width, "height": 800})
         tab.goto("about:blank")
         tab.goto(f"{path.as_uri()}#{at}")
@@ -155,6 +156,23 @@ def test_charts(tab, show):
     assert texts(tab, "#times p") == ["Median 300 ms"]
     tab.get_by_role("link", name="404").click()
     assert listed(tab) == ["/gone"]
+    tab.go_back()
+    tab.get_by_role("link", name="7 or more").click()
+    assert listed(tab) == ["/far", "/further"]
+
+
+def test_a_page_that_a_sitemap_lists_has_its_real_clicks(tab, show):
+    steps = [document(f"/{n}", "/sitemap.xml", [f"/{n + 1}"]) for n in range(11, 1, -1)]
+    moved = redirect("/1", "/2", "/0").replace(depth=1)
+    alone = document("/alone", "/sitemap.xml", ["/behind"])
+    start = [document("/", None, ["/0"]), document("/0", "/", ["/1"]), moved]
+    show([*start, *steps, alone, document("/behind", "/alone", depth=2)])
+    assert texts(tab, "#depths tr")[-2:] == ["7 or more 5", "No path 2"]
+    tab.get_by_role("link", name="No path").click()
+    assert listed(tab) == ["/alone", "/behind"]
+    items(tab, "pages?page=/11")
+    assert "Depth 11" in texts(tab, "dialog dl div")
+    assert texts(tab, "dialog .path .url") == ["/", *(f"/{n}" for n in range(12))]
 
 
 def test_findings_name_their_sources(tab, show):
@@ -165,7 +183,7 @@ def test_findings_name_their_sources(tab, show):
     show(small_site(), findings)
     assert texts(tab, "#health h2") == ["1 broken target"]
     assert items(tab, "findings") == [
-        "link /gone HTTP 404 on / “here” on /a “here”",
+        "link /gone HTTP 404 2 pages on / “here” on /a “here”",
         "unverified link https://other.test/ HTTP 404 on /b “here” line 7, 2 times",
     ]
     items(tab, "pages?page=/a")
@@ -298,12 +316,20 @@ def test_a_link_by_another_spelling_counts(tab, show):
     assert texts(tab, "dialog .referrers .url") == ["/"]
 
 
-def test_folders_narrow_the_list(tab, show):
+def test_folders_show_their_size_depth_and_faults_and_narrow_the_list(tab, show):
     paths = ["/a/1", "/a/2", "/b/x/1", "/b/x/2", "/b/3", "/c/1"]
-    show([document("/"), *(document(path, "/") for path in paths)], at="pages")
-    assert texts(tab, "#folders li") == ["/b/ 3", "/a/ 2"]
-    tab.click("#folders li a")
-    assert (texts(tab, "#folders li"), listed(tab)) == (["x/ 2"], paths[2:5])
+    pages = [document(path, "/", depth=path.count("/")) for path in paths]
+    gone = Page(f"{SITE}/a/gone", 404, 2, f"{SITE}/", error="HTTP 404")
+    findings = [broken(f"{SITE}/{name}", f"{SITE}/b/x/1", f"{SITE}/b/3") for name in "yz"]
+    show([document("/"), *pages, gone], findings, "pages")
+    assert texts(tab, "#folders li") == [
+        "/a/ 3 pages, depth 2 1 failed",
+        "/b/ 3 pages, depth 2–3 2 with broken links",
+    ]
+    tab.click("#folders li a:text-is('/b/')")
+    assert texts(tab, "#folders li") == ["x/ 2 pages, depth 3 1 with broken links"]
+    assert texts(tab, "#folders .trail")[0].endswith("3 pages, depth 2–3 2 with broken links")
+    assert listed(tab) == paths[2:5]
 
 
 def test_a_very_deep_site(tab, show):
@@ -356,6 +382,19 @@ def test_nothing_overflows_a_narrow_screen(tab, show):
     expect(tab.get_by_role("button", name="Close")).to_be_in_viewport()
 
 
+def test_on_a_phone_the_pager_is_one_row_and_hides_no_focused_link(tab, show):
+    pages = [document(f"/{n}", "/0" if n else None) for n in range(1200)]
+    show(pages, at="pages?screen=47", width=390)
+    pager = tab.locator(".pager").filter(visible=True)
+    assert pager.bounding_box()["height"] < 60
+    expect(tab.get_by_role("button", name="Next")).to_be_in_viewport(ratio=1)
+    tab.focus("tbody a")
+    for _ in range(12):
+        tab.keyboard.press("Tab")
+        link = tab.locator(":focus").bounding_box()
+        assert link["y"] + link["height"] <= pager.bounding_box()["y"]
+
+
 def test_the_overview_opens_with_the_worst_faults_that_are_on_most_pages(tab, show):
     logo = {"description": "-", "h1": "-", "images_without_alt": [f"{SITE}/<b>logo.png"]}
     pages = [
@@ -368,16 +407,28 @@ def test_the_overview_opens_with_the_worst_faults_that_are_on_most_pages(tab, sh
         [broken(f"{SITE}/x", urls[0]), broken(f"{SITE}/y", *urls)],
     )
     assert texts(tab, "[data-view=overview] h2")[0] == "Fix these first"
-    assert texts(tab, "#fixes .badge") == ["error", "warning", "warning", "notice", "notice"]
-    assert texts(tab, "#fixes li")[0].startswith(
-        "error Broken links /y (1 more in the list) Correct"
-    )
-    assert texts(tab, "#fixes .subject") == ["/y", "/<b>logo.png"]
-    assert texts(tab, "#fixes b")[:3] == ["12 pages", "12 pages", "1 page"]
+    assert texts(tab, "#fixes .badge") == ["error", "error", "warning", "warning", "notice"]
+    assert texts(tab, "#fixes li")[0].startswith("error Broken links /y Correct")
+    assert texts(tab, "#fixes .subject")[:4] == ["/y", "/x", "/<b>logo.png", "/bare"]
+    assert texts(tab, "#fixes b")[:3] == ["12 pages", "1 page", "12 pages"]
     tab.get_by_role("link", name="Images without alt").click()
     assert texts(tab, ".headline") == ["/<b>logo.png 12 pages"]
     tab.get_by_label("Search this list").fill(f"{SITE}/11")
-    assert texts(tab, ".lines .url")[0] == "/11"
+    assert texts(tab, ".lines .url") == ["/11"]
+
+
+def test_fixes_are_single_and_ranked_by_the_pages_that_each_mends(tab, show):
+    pages = [document(f"/{n}", "/0" if n else None, title=str(n)) for n in range(30)]
+    urls = [page.url for page in pages]
+    links = [broken(f"{SITE}/dead{n}", *urls[n : n + 2]) for n in range(0, 30, 2)]
+    anchors = [broken(f"{SITE}/0#{n}", *urls[:n], kind="anchor") for n in (4, 9, 3)]
+    show(pages, [*links, broken(f"{SITE}/five", *urls[:5]), *anchors])
+    assert texts(tab, "#fixes .subject") == ["/0#9", "/five", "/0#4", "/0#3", "/dead0"]
+    assert texts(tab, "#fixes b") == [f"{n} pages" for n in (9, 5, 4, 3, 2)]
+    tab.click("#fixes li a")
+    assert texts(tab, ".headline") == ["/0#9 HTTP 404 9 pages"]
+    show([*pages, document("/twin", "/0", title="0")])
+    assert texts(tab, "#fixes li a") == ["Missing descriptions", "Missing h1", "Repeated titles"]
 
 
 def test_the_policy_refuses_any_other_script(tab, show):

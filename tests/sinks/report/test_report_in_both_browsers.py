@@ -57,6 +57,9 @@ class Chromium(Browser):
         self.navigate, self.evaluate, self.type = tab.goto, tab.evaluate, tab.keyboard.type
         self.back, self.forward, self.reload = tab.go_back, tab.go_forward, tab.reload
 
+    def arrow_down(self):
+        self._tab.keyboard.press("ArrowDown")
+
     def drag(self, start, end):
         mouse = self._tab.mouse
         mouse.move(*start)
@@ -82,6 +85,9 @@ class Firefox(Browser):
 
     def type(self, text):
         self._driver.actions.sequence("key", "keys").send_keys(text).perform()
+
+    def arrow_down(self):
+        self.type("\ue015")  # WebDriver's code for the key.
 
     def drag(self, start, end):
         mouse = self._driver.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
@@ -138,9 +144,10 @@ def site():
     routes["/a"] = html(
         "/lost", "/gone", "/ab#x", title=FORMULA, body="<a href=/ab><img alt=''></a>"
     )
-    routes["/ab"] = html("/other", title="Long")
+    routes["/ab"] = html("/other", title="Long", body="<a href=/other>See the appendix</a>")
+    routes["/copy1"] = routes["/copy2"] = html(title="Copy", body="The same")
     routes["/robots.txt"] = reply("", type="text/plain")
-    server = Server({"/": html(*pages, "/a", "/ab", title="Home"), **routes})
+    server = Server({"/": html(*pages, "/a", "/ab", "/copy1", "/copy2", title="Home"), **routes})
     yield server
     server.close()
 
@@ -148,7 +155,7 @@ def site():
 @pytest.fixture(scope="module")
 def reports(site, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
-    run(["check", site.url, "-o", str(folder / "whole.html")])
+    run(["check", site.url, "-o", str(folder / "whole.html"), "--audit", str(folder / "a.csv")])
     run(["check", site.url, "-o", str(folder / "cut.html"), "--max-pages", "3"])
     return folder
 
@@ -201,15 +208,50 @@ def test_saved_lists_are_filtered_and_safe_in_a_spreadsheet(browser, show, site)
     assert [row["source"].removeprefix(site.url) for row in rows[8:]] == ["/p8", "/a"]
 
 
-def test_a_full_url_finds_all_of_a_pages_findings_with_the_match_in_view(browser, show, site):
+def test_a_full_url_finds_all_of_a_pages_findings_and_saves_only_those(browser, show, site):
     show(f"findings?q={site.url}/a")
     assert browser.texts(".headline .url") == ["/gone", "/lost", "/ab#x"]
     assert browser.texts(".lines li:first-child .url") == ["/a"] * 3
-    assert browser.texts(".more") == ["Show more (3 of 10 shown)"]
+    assert browser.texts(".headline")[0].endswith("1 of 10 pages")
+    assert [row["source"] for row in browser.saved(".save")] == [f"{site.url}/a"] * 3
     show(f"findings?group=source&q={site.url}/a")
     assert browser.texts(".headline") == ["/a 3 findings"]
     show(f"findings?group=source&q={site.url}/lost")
     assert browser.texts(".headline") == ["/a 1 of 3 findings"]
+
+
+@pytest.mark.parametrize("check", ["copies", "no-h1", "broken-link"])
+def test_a_saved_list_has_the_rows_of_the_audit_file(browser, show, reports, check):
+    with (reports / "a.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["group"].startswith(check)]
+    show(f"audit?check={check}")
+    assert len(rows) > len({row["group"] for row in rows})
+    assert browser.saved(".save") == rows
+
+
+def test_a_search_in_one_long_entry_shows_and_saves_only_the_matches(browser, show, site):
+    show("audit?check=no-h1&q=/p48")
+    assert browser.texts(".headline") == [f"Throughout the site 9 of {2 * TWINS + 5} pages"]
+    wanted = [f"{site.url}/p{n}" for n in (48, *range(480, 488))]
+    assert [row["url"] for row in browser.saved(".save")] == wanted
+
+
+def test_a_links_second_text_and_a_url_with_a_fragment_are_found(browser, show, site):
+    for query, target in (("appendix", "/other"), ("to+/other", "/other"), ("/ab%23x", "/ab#x")):
+        show(f"findings?q={query}")
+        assert browser.texts(".headline .url") == [target]
+    show(f"findings?q={site.url}/lost%23part")
+    assert browser.texts(".headline .url") == ["/lost"]
+    show(f"pages?q={site.url}/ab%23x")
+    assert browser.texts("tbody .url") == ["/ab"]
+
+
+def test_the_arrow_keys_scroll_a_pages_details(browser, show):
+    show("pages")
+    browser.click("tbody a", "/p1")
+    browser.evaluate("document.querySelector('dialog').style.maxHeight = '200px'")
+    browser.arrow_down()
+    eventually(lambda: browser.evaluate("document.querySelector('article').scrollTop") > 0)
 
 
 def test_the_hidden_host_matches_nothing(browser, show, site):
@@ -234,8 +276,8 @@ def test_a_pages_details_have_its_faults_and_the_text_of_links_to_it(browser, sh
 
 def test_a_check_that_was_cut_short_counts_the_unchecked_links(browser, reports):
     browser.open(reports / "cut.html")
-    # The pages but two, /a, /ab and /gone.
-    assert f"{2 * TWINS + 1} linked URLs were not checked." in browser.texts("#completeness")[0]
+    # The pages but two, /a, /ab, the copies and /gone.
+    assert f"{2 * TWINS + 3} linked URLs were not checked." in browser.texts("#completeness")[0]
 
 
 def test_the_dialog_stays_for_a_drag_and_back_does_not_reopen_it(browser, show):

@@ -1,7 +1,9 @@
 """`--audit` and `--redirect-report`."""
 
 import csv
+import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,6 @@ import pytest
 from tests.support import html, in_turn, read_jsonl, redirect, reply, write_files
 from webcrawler import check_site, crawl_site
 from webcrawler.extract.seo import MAX_EXAMPLES
-from webcrawler.sinks.report import tables
 
 
 def read_csv(path):
@@ -87,27 +88,47 @@ def test_rows_that_redirect_follow_the_seeds_and_no_password_is_written(serve, t
     ]
 
 
-def test_the_worst_is_first_and_a_fault_of_the_template_is_one_row(serve, tmp_path, monkeypatch):
+def test_the_worst_is_first_and_a_fault_of_the_template_is_one_group(serve, tmp_path):
     paths = [f"/{n}" for n in range(11)]
     footer = "<h1>Shop</h1><img src=/logo.png><a href='//x.test/share?u={0}'></a>{0}".format
     routes = {p: html("/gone", title="=1+1" if p < "/10" else p, body=footer(p)) for p in paths}
     site = serve({"/": html(*paths, "/gone", title="Home", body=footer("/")), **routes})
     list(crawl_site(site.url, audit=tmp_path / "a.csv"))
     rows = read_csv(tmp_path / "a.csv")
-    assert [(row["severity"], row["check"]) for row in rows] == [
-        ("error", "Broken links"),
-        ("warning", "Links with no text"),
-        ("warning", "Images without alt"),
-        *[("warning", "Repeated titles")] * 2,
-        ("notice", "Missing descriptions"),
-        ("notice", "Repeated h1"),
+    groups = Counter((row["severity"], row["check"], row["group"]) for row in rows)
+    assert [(severity, check, size) for (severity, check, _), size in groups.items()] == [
+        ("error", "Broken links", 12),
+        ("warning", "Links with no text", 12),
+        ("warning", "Images without alt", 12),
+        ("warning", "Repeated titles", 2),
+        ("notice", "Missing descriptions", 12),
+        ("notice", "Repeated h1", 12),
     ]
-    assert rows[2]["detail"].startswith(f"{site.url}/logo.png – on 12 pages")
-    assert rows[2]["detail"].split()[-11:] == [site.url + path for path in paths]
-    assert rows[3]["detail"].startswith("'=1+1")
-    monkeypatch.setattr(tables, "_LONGEST_LIST", 3 * len(site.url))
+    assert found(rows, site, "Images without alt") == ["/", *paths]
+    assert rows[24]["detail"].startswith(f"{site.url}/logo.png – Describe")
+    assert rows[36]["detail"].startswith("'=1+1")
+
+
+def test_each_page_that_shares_a_title_is_a_row_of_one_group(serve, tmp_path):
+    routes = {f"/{n}": html(title="Shop" if n < 120 else "Blog", body=str(n)) for n in range(122)}
+    site = serve({"/": html(*routes, title="Home"), **routes})
     list(crawl_site(site.url, audit=tmp_path / "a.csv"))
-    assert "/0 and 10 more" in read_csv(tmp_path / "a.csv")[2]["detail"]
+    rows = [row for row in read_csv(tmp_path / "a.csv") if row["check"] == "Repeated titles"]
+    assert list(rows[0]) == ["severity", "check", "url", "detail", "group"]
+    assert found(rows, site, "Repeated titles") == list(routes)
+    assert list(Counter(row["group"] for row in rows).values()) == [120, 2]
+
+
+def test_the_audit_of_markdown_files_agrees_with_the_findings(cli, tmp_path):
+    links = "[a](b.md#nowhere) [b](gone.md) [c]({{url}}) ![d](no.png)"
+    write_files(tmp_path / "docs", {"a.md": links, "b.md": "# Here"})
+    cli("check", "docs", "-o", "f.jsonl", "-o", "report.html", "--audit=a.jsonl")
+    findings = {(f"Broken {x['kind']}s", x["target"]) for x in read_jsonl(tmp_path / "f.jsonl")}
+    audit = {(x["check"], x["detail"].split(" – ")[0]) for x in read_jsonl(tmp_path / "a.jsonl")}
+    assert audit == findings
+    assert len(findings) == 3
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.search(r"Broken anchors</span>\s*<b>1 anchor, 1 page", report)
 
 
 def test_a_check_requests_what_headers_name_and_a_crawl_says_that_it_did_not(serve, cli, tmp_path):
@@ -132,6 +153,9 @@ def test_a_directory_is_audited_by_its_paths(cli, tmp_path):
     first = read_jsonl(tmp_path / "a.jsonl")[0]
     assert (first["check"], first["url"]) == ("Broken links", "/")
     assert first["detail"].startswith("/gone.html – HTTP 404")
+    assert '"Files that nothing links to", "url": "/alone.html"' in Path("a.jsonl").read_text(
+        "utf-8"
+    )
     assert "invalid" not in (tmp_path / "a.jsonl").read_text(encoding="utf-8")
 
 

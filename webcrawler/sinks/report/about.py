@@ -1,6 +1,6 @@
 """What a report says besides the pages."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -11,6 +11,8 @@ from ...model.results import Finding, Summary
 class About:
     summary: Summary
     findings: Sequence[Finding] = ()
+    # By a finding's target and source, what the page's further links to it say.
+    other_texts: Mapping[tuple[str, str], Sequence[str]] = field(default_factory=dict)
     checked_assets: bool = False
     checked_external: bool = False
     unchecked: int = 0  # The links and assets that a crawl which was stopped did not get to.

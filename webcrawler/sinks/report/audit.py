@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...model.results import Finding
 from . import content, indexing, overview, redirects
 from .about import About
-from .entries import MANY_PAGES, Entry, Record
+from .entries import Entry, Record
 from .inventory import Inventory, Place
 
 TEMPLATES = files(__package__) / "templates"
@@ -41,11 +41,11 @@ class Check(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """One thing to do: mend a fault that many pages share, or work through a check's list."""
+    """One thing to do, and the number of pages that it mends."""
 
     check: Check
+    entry: Entry
     pages: int
-    entry: Entry | None = None
 
 
 def run_audit(site: Inventory, about: About) -> list[Check]:
@@ -131,13 +131,14 @@ def _add_findings(record: Record, findings: Iterable[Finding], origin: str) -> N
         for entry in record.entries[f"{role}-dead"]
         for page in entry.pages
     }
+    sitemaps = {row.parent for row in site.rows if isinstance(row.parent, str)}
     found: dict[str, list[Entry]] = {"link": [], "anchor": [], "asset": []}
     for finding in findings:
         target = place(finding.target)
         lines = [
             (page, source["text"] and f"“{source['text']}”")
             for source in finding.sources
-            if isinstance(page := place(source["url"]), int) or finding.kind == "asset"
+            if (page := place(source["url"])) not in sitemaps or source["text"]
             if (page, target, source["text"]) not in declared
         ]
         if lines and finding.verdict == "broken":
@@ -147,18 +148,14 @@ def _add_findings(record: Record, findings: Iterable[Finding], origin: str) -> N
 
 
 def first_fixes(checks: Iterable[Check]) -> list[Fix]:
-    """Return the worst faults, and among equals those that are on most pages."""
-    fixes = []
-    for check in checks:
-        if check.is_fault and check.entries:
-            first = check.entries[0]
-            is_shared = first.page is None and check.unit not in ("page", "group", "chain")
-            stands_out = is_shared and (len(first.lines) >= MANY_PAGES or len(check.entries) == 1)
-            fixes.append(
-                Fix(check, len(first.lines), first) if stands_out else Fix(check, check.pages)
-            )
-    fixes.sort(key=lambda fix: (SEVERITIES.index(fix.check.severity), -fix.pages))
-    return fixes[:MAX_FIXES]
+    """Return the single fixes that mend most pages, but no advice before an error."""
+    fixes = [
+        Fix(check, entry, 1 if check.unit == "chain" else len(entry.pages))
+        for check in sorted(checks, key=lambda check: SEVERITIES.index(check.severity))
+        if check.is_fault
+        for entry in check.entries[:MAX_FIXES]  # The largest are first.
+    ]
+    return sorted(fixes, key=lambda fix: (fix.check.severity != "error", -fix.pages))[:MAX_FIXES]
 
 
 def _pages(entries: Iterable[Entry]) -> int:

@@ -1,7 +1,7 @@
 """The audit's checks of what pages say and hold."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ...extract.seo import MAX_EXAMPLES
 from ...extract.similarity import near_duplicates
@@ -22,18 +22,20 @@ def check_wording(record: Record, pages: dict[int, Row]) -> None:
         "several-h1": [n for n, seo in read if (seo.h1_count or 0) > 1],
     }
     for check, rows in found.items():
-        entry = _shared("Throughout the site", rows, pages)
-        record.entries[check] = [entry] if entry.is_template else [Entry(n) for n in rows]
-
-
-def _shared(remark: str, rows: list[int], pages: dict[int, Row]) -> Entry:
-    is_template = len(rows) >= max(2 * MANY_PAGES, 0.9 * len(pages))
-    return group(remark, rows)._replace(is_template=is_template)
+        # What nearly every page has is the template's fault, and is mended in one place.
+        is_template = len(rows) >= max(2 * MANY_PAGES, 0.9 * len(pages))
+        entries = [group("Throughout the site", rows)] if is_template else map(Entry, rows)
+        record.entries[check] = list(entries)
 
 
 def check_repeats(record: Record, pages: dict[int, Row]) -> None:
-    copies = _groups(pages, lambda row: row.digest).values()
-    record.add_groups("copies", (group("The same text", rows) for rows in copies))
+    def add(check: str, groups: Iterable[tuple[str, Sequence[int]]]) -> None:
+        faults = (
+            group(remark, rows) for remark, rows in groups if not _are_translations(record, rows)
+        )
+        record.add_groups(check, faults)
+
+    add("copies", (("The same text", rows) for rows in _groups(pages, lambda x: x.digest).values()))
     # `/` and `/index.html` are one fault, and not five.
     pages = first_of_each(pages, lambda row: (row.digest or row.url, row.title))
     values: dict[str, Callable[[Row], str | None]] = {
@@ -42,11 +44,24 @@ def check_repeats(record: Record, pages: dict[int, Row]) -> None:
         "h1s": lambda row: row.seo and row.seo.h1,
     }
     for check, value_of in values.items():
-        record.add_groups(check, (_shared(*x, pages) for x in _groups(pages, value_of).items()))
+        add(check, _groups(pages, value_of).items())
     pages = first_of_each(pages, lambda row: row.digest or row.url)
     samples = {n: row.seo.sample for n, row in pages.items() if row.seo and row.seo.sample}
-    alike = near_duplicates(samples)
-    record.add_groups("near-copies", (group("Nearly the same text", rows) for rows in alike))
+    add("near-copies", (("Nearly the same text", rows) for rows in near_duplicates(samples)))
+
+
+def _are_translations(record: Record, rows: Sequence[int]) -> bool:
+    """Pages that name each other by `hreflang` may be alike: a reader is shown only one of them."""
+
+    def named_by(row: Row) -> set[str]:
+        return set(map(record.site.end_of, row.seo.alternates if row.seo else ()))
+
+    def is_in(row: Row, urls: set[str]) -> bool:
+        return row.url in urls or row.canonical in urls
+
+    first, *others = (record.documents[n] for n in rows)
+    named = named_by(first)
+    return all(is_in(row, named) and is_in(first, named_by(row)) for row in others)
 
 
 def check_markup(record: Record) -> None:

@@ -14,12 +14,13 @@ from operator import sub
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import Environment, StrictUndefined
 
 from . import overview
 from .about import About
-from .audit import TEMPLATES, Check, Fix, first_fixes, run_audit
+from .audit import TEMPLATES, Check, first_fixes
 from .entries import Entry
 from .inventory import Inventory, Place, Row
 
@@ -28,18 +29,18 @@ STYLES = ("base", "views")
 
 
 class ReportDocument:
-    def __init__(self, site: Inventory, about: About) -> None:
+    def __init__(self, site: Inventory, about: About, checks: Sequence[Check]) -> None:
+        self._checks, self._paths = checks, site.click_paths()
         self._site, self._about, self._hidden = site, about, about.origin
         self._origin = "" if self._hidden else _shared_origin(site.rows)  # Scripts put it back.
         self._spell_number = cache(_spell_number)
 
     def write(self, path: Path) -> None:
         about, summary = self._about, self._about.summary
-        rows = self._site.rows
+        rows, checks = self._site.rows, self._checks
         times = sorted(row.milliseconds for row in rows if row.milliseconds is not None)
         seeds = [self._shown(row.url) for row in rows if row.parent is None]
         coverage = overview.coverage(rows, about)
-        checks = run_audit(self._site, about)
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         environment.filters.update(number="{:,}".format, csp_hash=_csp_hash, shown=self._shown)
@@ -57,11 +58,11 @@ class ReportDocument:
             failed=sum(row.error is not None for row in rows),
             median=times[len(times) // 2] if times else None,
             status_bars=overview.status_bars(rows),
-            depth_bars=overview.depth_bars(rows),
+            depth_bars=overview.depth_bars([depth for depth, _ in self._paths]),
             time_bars=overview.time_bars(times),
             findings=self._finding_data(),
             checks=checks,
-            fixes=[(fix, self._subject(fix)) for fix in first_fixes(checks)],
+            fixes=[(fix, *self._names(fix.entry)) for fix in first_fixes(checks)],
             check_data=list(map(self._check_data, checks)),
             pages=self._page_data(),
             details=list(map(self._details, rows)),
@@ -85,12 +86,13 @@ class ReportDocument:
 
     def _page_data(self) -> dict[str, object]:
         rows, shown, origin = self._site.rows, self._shown, self._origin
-        plain = ("status", "depth", "title", "milliseconds")
+        plain = ("status", "title", "milliseconds")
         types: dict[str | None, int] = {}
         return {
             "origin": origin,
             "url": [shown(row.url).removeprefix(origin) for row in rows],
-            "parent": [shown(r.parent) if isinstance(r.parent, str) else r.parent for r in rows],
+            "depth": [depth for depth, _ in self._paths],
+            "parent": [shown(step) if isinstance(step, str) else step for _, step in self._paths],
             "redirect": {n: shown(row.redirect) for n, row in enumerate(rows) if row.redirect},
             "error": {n: shown(row.error) for n, row in enumerate(rows) if row.error},
             "content_type": [types.setdefault(row.content_type, len(types)) for row in rows],
@@ -113,7 +115,7 @@ class ReportDocument:
 
     def _finding_data(self) -> list[dict[str, Any]]:
         """What is broken comes first, of that what is new, and then what most pages refer to."""
-        is_new = self._about.is_new
+        is_new, other_texts = self._about.is_new, self._about.other_texts
         found = [
             {
                 "target": self._shown(finding.target),
@@ -122,7 +124,13 @@ class ReportDocument:
                 "error": self._shown(finding.error or str(finding.status or "")),
                 "isNew": bool(finding.verdict == "broken" and is_new and is_new(finding)),
                 "sources": [
-                    (self._place(source["url"]), source["text"], source["line"], source["count"])
+                    (
+                        self._place(source["url"]),
+                        source["text"],
+                        source["line"],
+                        source["count"],
+                        *other_texts.get((finding.target, source["url"]), ()),
+                    )
                     for source in finding.sources
                 ],
             }
@@ -130,17 +138,13 @@ class ReportDocument:
         ]
         return sorted(found, key=lambda f: (f["verdict"] != "broken", not f["isNew"]))
 
-    def _subject(self, fix: Fix) -> str:
-        """Return what the pages of a fix share, as the scripts would show it."""
-        if fix.entry is None:
-            return ""
-        target = "" if fix.entry.target is None else self._site.url_of(fix.entry.target)
-        subject = self._shown(target or fix.entry.remark)
-        return (
-            subject.removeprefix(self._origin)
-            if subject.startswith(f"{self._origin}/")
-            else subject
-        )
+    def _names(self, entry: Entry) -> tuple[str, str]:
+        """Return what an entry is about, and its `entryName` (audit.js) for an address."""
+        own = entry.target if entry.page is None else entry.page
+        url = self._shown(self._site.url_of(entry.pages[0] if own is None else own))
+        name = url.removeprefix(self._origin) if url.startswith(f"{self._origin}/") else url
+        subject = self._shown(entry.remark) if own is None else name
+        return subject, quote(name, errors="replace")
 
     def _check_data(self, check: Check) -> dict[str, object]:
         found, note = list(map(self._entry_data, check.entries)), self._shown(check.note)

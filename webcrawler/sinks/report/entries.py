@@ -19,7 +19,6 @@ class Entry(NamedTuple):
     remark: str = ""
     lines: Sequence[Line] = ()
     target: Place | None = None  # What they share, if that is a URL.
-    is_template: bool = False  # Nearly every page has it, so it is mended in one place.
 
     @property
     def pages(self) -> list[Place]:

@@ -6,7 +6,7 @@ Rows are named by position, because a cookie redirect gives one URL two of them.
 import re
 import sys
 from array import array
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -138,6 +138,32 @@ class Inventory:
         for number, positions in groups.items():
             text, url = self._numbered[number]
             yield text, url or key, positions
+
+    def click_paths(self) -> list[tuple[int | None, int | str | None]]:
+        """Return each row's fewest clicks from a seed, or None, and the step before it.
+
+        The crawl puts what a sitemap lists at depth 1, however far a visitor has to go.
+        """
+        rows = self.rows
+        if not any(isinstance(row.parent, str) for row in rows):
+            return [(row.depth, row.parent) for row in rows]
+        onward = [array("I") for _ in rows]
+        for n, row in enumerate(rows):
+            for source in (*self.referrers(row), row.parent):
+                if isinstance(source, int):
+                    onward[source].append(n)
+        paths: dict[int, tuple[int, int | None]] = {}
+        paths |= {row.position: (0, None) for row in rows if row.parent is None and not row.depth}
+        queue = deque(paths)
+        while queue:
+            at = queue.popleft()
+            is_redirect = rows[at].redirect is not None  # It takes no click.
+            clicks = paths[at][0] + (not is_redirect)
+            for n in onward[at]:
+                if n not in paths or clicks < paths[n][0]:
+                    paths[n] = clicks, at
+                    (queue.appendleft if is_redirect else queue.append)(n)
+        return [paths.get(row.position, (None, row.parent)) for row in rows]
 
     def place(self, url: str) -> Place:
         return self.positions.get(url, url)

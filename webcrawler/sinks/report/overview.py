@@ -124,16 +124,18 @@ def status_bars(rows: Sequence[Row]) -> list[Bar]:
     return [*bars, no_answer] if unanswered else bars
 
 
-def depth_bars(rows: Sequence[Row]) -> list[Bar]:
+def depth_bars(depths: Sequence[int | None]) -> list[Bar]:
     """A bar for each depth, with the last one standing for all that are deeper too."""
     last = MAX_DEPTH_BARS - 1
-    counts = Counter(min(row.depth, last) for row in rows)
-    return [
-        Bar(f"{depth} or more", counts[depth], address="#pages?sort=-depth")
+    counts = Counter(min(depth, last) for depth in depths if depth is not None)
+    bars = [
+        Bar(f"{depth} or more", counts[depth], address=f"#pages?depth={depth}%2B")
         if depth == last
         else Bar(str(depth), counts[depth], address=f"#pages?depth={depth}")
         for depth in sorted(counts)
     ]
+    no_path = Bar("No path", depths.count(None), "warn", "#pages?depth=none")
+    return [*bars, no_path] if no_path.pages else bars
 
 
 def time_bars(times: Sequence[int]) -> list[Bar]:

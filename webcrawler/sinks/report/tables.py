@@ -12,12 +12,11 @@ from ..link_audit import Target
 from ..tables import Row, row_writer
 from ..text import TextSink
 from . import Report
-from .audit import SEVERITIES, Check, run_audit
-from .entries import MANY_PAGES, Entry
+from .audit import SEVERITIES, Check
+from .entries import Entry
 from .inventory import PERMANENT, Place
 
 _REDIRECT_COLUMNS = ("url", "final_url", "final_status", "hops", "permanent")
-_LONGEST_LIST = 30_000  # Characters. A spreadsheet's cell holds 32,767.
 
 
 class Spreadsheet(TextSink):
@@ -36,23 +35,23 @@ class Spreadsheet(TextSink):
 
 
 class AuditTable(Spreadsheet, Report):
-    """The worst comes first. A fault that many pages share is one row, which lists them."""
+    """The worst comes first. `entryRows` in audit.js saves the same rows from the report."""
 
     def commit(self) -> None:
-        checks = run_audit(self.site, self.about())
-        checks.sort(key=lambda check: (SEVERITIES.index(check.severity), -check.pages))
+        checks = sorted(self.first.checks, key=lambda x: (SEVERITIES.index(x.severity), -x.pages))
         rows = (
             {
                 "severity": check.severity,
                 "check": check.name,
-                "url": without_origin(self.site.url_of(place)),
+                "url": without_origin(self.first.site.url_of(place)),
                 "detail": without_origin(detail),
+                "group": f"{check.id}-{number}",
             }
             for check in checks
-            for entry in check.entries
+            for number, entry in enumerate(check.entries, 1)
             for place, detail in self._details(check, entry)
         )
-        self.write(("severity", "check", "url", "detail"), rows)
+        self.write(("severity", "check", "url", "detail", "group"), rows)
         gaps: dict[str, list[str]] = {}
         for check in checks:
             # That no sitemaps or assets were asked for needs no telling.
@@ -62,7 +61,7 @@ class AuditTable(Spreadsheet, Report):
             self.source.summary.notes.append(f"{self.target} ({', '.join(names)}): {gap}")
 
     def _details(self, check: Check, entry: Entry) -> Iterator[tuple[Place, str]]:
-        url_of, pages = self.site.url_of, entry.pages
+        url_of, pages = self.first.site.url_of, entry.pages
         target = "" if entry.target is None else url_of(entry.target)
 
         def told(*parts: str) -> str:
@@ -72,25 +71,8 @@ class AuditTable(Spreadsheet, Report):
             yield entry.page, told(entry.remark, *(f"{x} {url_of(at)}" for at, x in entry.lines))
         elif check.unit == "chain":
             yield pages[0], told(entry.remark, " → ".join(map(url_of, pages)))
-        elif check.unit == "group" and not entry.is_template:
-            among = f"one of {len(pages):,}" + (
-                "" if target else f", the first being {url_of(pages[0])}"
-            )
-            yield from ((page, told(target, entry.remark, among)) for page in pages)
-        elif len(pages) < MANY_PAGES and check.unit != "setting":
-            yield from ((page, told(target, entry.remark, text)) for page, text in entry.lines)
         else:
-            count = f"on {counted(len(pages), 'page')}"
-            listed = _within_a_cell(list(map(url_of, pages)))
-            yield pages[0], f"{told(target, entry.remark, entry.lines[0][1], count)} {listed}"
-
-
-def _within_a_cell(urls: list[str]) -> str:
-    text = " ".join(urls)
-    if len(text) > _LONGEST_LIST:
-        text = text[:_LONGEST_LIST].rpartition(" ")[0]
-        text += f" and {len(urls) - len(text.split()):,} more, which the report lists"
-    return f"The pages: {text}"
+            yield from ((page, told(target, entry.remark, text)) for page, text in entry.lines)
 
 
 class RedirectTable(Spreadsheet):

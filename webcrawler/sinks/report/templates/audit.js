@@ -8,9 +8,9 @@ const checks = once(() => load("check-data").map(expandCheck));
 /** To keep the file small, an entry or a line that is only a place is stored as that. */
 function expandCheck(check) {
   const expand = (value) => (Array.isArray(value) ? value : [value]);
-  const entries = check.found.map((entry) => {
+  const entries = check.found.map((entry, index) => {
     const [page, remark = "", lines = [], target = null] = expand(entry);
-    return { page, remark, lines: lines.map(expand), target };
+    return { page, remark, lines: lines.map(expand), target, size: lines.length, group: `${check.id}-${index + 1}` };
   });
   return { ...check, entries };
 }
@@ -25,11 +25,23 @@ function entryText({ page, target, remark }) {
 
 const lineText = ([place, remark = ""]) => `${placeText(place)} ${remark}`;
 
-function drawEntry(check, { page, remark, lines, target }, first, isMatch) {
+/** Returns the entries that a query finds. Of pages that share a fault, only the matches stay. */
+function searchEntries({ entries, unit }, query) {
+  const targets = entries.map(({ target }) => urlOf(target ?? ""));
+  const matches = matcher(query, true, targets);
+  return entries.flatMap((entry) => {
+    const head = entryText(entry);
+    if (matches(head)) return [entry];
+    const lines = entry.lines.filter((line) => matches(`${head} ${lineText(line)}`));
+    if (!lines.length) return [];
+    return [entry.page === null && unit !== "chain" ? { ...entry, lines } : entry];
+  });
+}
+
+function drawEntry(check, { page, remark, lines, target, size }, first) {
   if (check.unit === "chain") {
     const drawStep = ([place, role]) => [muted(role), ...placeLine(place)];
-    const shown = Math.max(first + 3, lines.findLastIndex(isMatch) + 1);
-    return [headline(remark), growingList(lines, drawStep, shown, "lines path")];
+    return [headline(remark), growingList(lines, drawStep, lines.length, "lines path")];
   }
   const said = element("span", {}, readable(brief(remark)));
   if (page !== null) {
@@ -38,18 +50,19 @@ function drawEntry(check, { page, remark, lines, target }, first, isMatch) {
   }
   const drawPage = ([place, text]) => [...placeLine(place), muted(text)];
   return [
-    headline(target !== null && placeLink(target), said, muted(counted(lines.length, "page"))),
-    growingList(matchesFirst(lines, isMatch), drawPage, first),
+    headline(target !== null && placeLink(target), said, muted(someOf(lines.length, size, "page"))),
+    growingList(lines, drawPage, first),
   ];
 }
 
-/** A row for each page of an entry. */
-function entryRows(check, { page, remark, lines, target }) {
+/** A row for each page of an entry, as `AuditTable` in tables.py writes it. */
+function entryRows(check, { page, remark, lines, target, group }) {
   const row = (place, ...parts) => [
     check.severity,
     check.name,
     fullUrl(place),
     [...parts, check.fix].filter(Boolean).join(" – "),
+    group,
   ];
   if (page !== null) {
     return [row(page, remark, ...lines.map(([place, role]) => `${role} ${fullUrl(place)}`))];
@@ -93,17 +106,12 @@ function showAudit(section, address) {
   $(".about", card).replaceChildren(severityBadge(check), ` ${check.why} `, element("b", {}, check.fix));
   $(".caveat", card).textContent = readable(check.unmet ?? check.note);
   $(".toolbar", card).hidden = !check.entries.length;
-  const matches = matcher(address.q, true);
-  const isMatchIn = (entry) => (line) => matches(`${entryText(entry)} ${lineText(line)}`);
-  const found = check.entries.filter(
-    (entry) => matches(entryText(entry)) || entry.lines.some(isMatchIn(entry)),
-  );
-  const shown = showItems(card, address, found, {
+  const shown = showItems(card, address, searchEntries(check, address.q), {
     nameOf: entryName,
-    draw: (entry, first) => drawEntry(check, entry, first, address.q ? isMatchIn(entry) : () => false),
+    draw: (entry, first) => drawEntry(check, entry, first),
     linkTo: (only) => entryAddress(check, only),
     emptyText: check.unmet ? "Not checked." : check.entries.length ? "Nothing matches." : "None.",
   });
-  const columns = ["severity", "check", "url", "detail"];
+  const columns = ["severity", "check", "url", "detail", "group"];
   offerCsv(card, `audit-${check.id}`, columns, shown, (entry) => entryRows(check, entry));
 }

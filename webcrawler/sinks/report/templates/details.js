@@ -60,7 +60,7 @@ function drawDetails(row) {
       ["Error", readable(pages.error[row] ?? "")],
       ["Redirects to", redirect && placeLink(rowsByUrl().get(shorten(redirect)) ?? redirect)],
       ["Type", pages.content_type[row]],
-      ["Depth", number(pages.depth[row])],
+      ["Depth", depthName(pages.depth[row])],
       ["Response time", duration(pages.milliseconds[row])],
       ["Words", typeof words === "number" && number(words)],
       ["Language", lang],
@@ -89,7 +89,7 @@ function showDetails(url) {
   article.replaceChildren(...(isKnown ? drawDetails(row) : ["This page is not in this report."]));
   if (!dialog.open) dialog.showModal();
   article.scrollTop = 0;
-  $(".close").focus();
+  article.focus(); // It is what the arrow keys scroll.
 }
 
 /** Goes back to before they were opened, so that Back then leads to the view before that. */

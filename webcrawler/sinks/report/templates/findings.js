@@ -1,4 +1,4 @@
-// Broken and unverified targets. A source is [place, text, line, count].
+// Broken and unverified targets. A source is [place, text, line, count, ...otherTexts].
 
 const findings = load("finding-data");
 
@@ -9,7 +9,7 @@ const targetPage = ({ target }) => shorten(target).split("#")[0] || target;
 function bySource(some) {
   const groups = new Map();
   for (const finding of some) {
-    for (const source of finding.matching ?? finding.sources) {
+    for (const source of finding.sources) {
       if (!groups.has(source[0])) groups.set(source[0], []);
       groups.get(source[0]).push([finding, source]);
     }
@@ -19,9 +19,10 @@ function bySource(some) {
 
 const findingsOn = once(() => bySource(findings));
 
-function sourceRemarks([, text, line, count]) {
+function sourceRemarks([, text, line, count, ...otherTexts]) {
   const where = [line && `line ${line}`, count > 1 && `${number(count)} times`].filter(Boolean);
-  return [muted(text && `“${text}”`), muted(where.join(", "))];
+  const texts = [text, ...otherTexts].filter(Boolean).map((words) => `“${words}”`);
+  return [muted(texts.join(", ")), muted(where.join(", "))];
 }
 
 function findingLine({ target, kind, verdict, error, isNew }) {
@@ -38,25 +39,25 @@ const findingOnPage = ([finding, source]) => [...findingLine(finding), ...source
 
 function drawFinding(finding, first) {
   const drawSource = (source) => [muted("on"), placeLink(source[0]), ...sourceRemarks(source)];
-  const sources = matchesFirst(finding.sources, (source) => finding.matching.has(source));
-  return [headline(...findingLine(finding)), growingList(sources, drawSource, first)];
+  const { sources, size } = finding;
+  const count = size > 1 && muted(someOf(sources.length, size, "page"));
+  return [headline(...findingLine(finding), count), growingList(sources, drawSource, first)];
 }
 
-/** Returns the findings that a query finds, each with the sources that it finds in `matching`. */
+/** Returns the findings that a query finds, each with only the sources that it finds. */
 function searchFindings(some, query) {
-  const matches = matcher(query, true);
+  const matches = matcher(query, true, findings.map(({ target }) => target));
   return some.flatMap((finding) => {
-    const { target, kind, error, sources } = finding;
+    const { target, kind, error, sources: all } = finding;
     const head = `${shorten(target)} ${targetPage(finding)} ${kind} ${error}`;
-    const isMatch = ([place, text]) => matches(`${head} ${urlOf(place)} ${text}`);
+    const isMatch = ([place, text, , , ...otherTexts]) =>
+      matches([head, urlOf(place), text, ...otherTexts].join(" "));
     const isFound = matches(head);
-    const matching = new Set(isFound ? sources : sources.filter(isMatch));
-    return isFound || matching.size ? [{ ...finding, matching }] : [];
+    const sources = isFound ? all : all.filter(isMatch);
+    return isFound || sources.length ? [{ ...finding, sources, size: all.length }] : [];
   });
 }
 
-/** A filter may leave some of a group's findings out. */
-const findingCount = (shown, all) => `${shown < all ? `${number(shown)} of ` : ""}${counted(all, "finding")}`;
 const findingsAt = once(() => Map.groupBy(findings, targetPage));
 
 /** Groups findings by the page they point at. Mending the first mends most references. */
@@ -71,7 +72,7 @@ function byTargetPage(some) {
 
 function drawTargetPage({ url, members, references, places }, first) {
   const place = rowsByUrl().get(url) ?? members[0].target.split("#")[0];
-  const count = findingCount(members.length, findingsAt().get(url).length);
+  const count = someOf(members.length, findingsAt().get(url).length, "finding");
   const counts = `${count}, ${counted(references, "reference")} on ${counted(places, "page")}`;
   return [
     headline(placeLink(place), muted(counts)),
@@ -80,14 +81,14 @@ function drawTargetPage({ url, members, references, places }, first) {
 }
 
 function drawSourcePage([place, found], first) {
-  const count = findingCount(found.length, findingsOn().get(place).length);
+  const count = someOf(found.length, findingsOn().get(place).length, "finding");
   return [headline(placeLink(place), muted(count)), growingList(found, findingOnPage, first)];
 }
 
 const FINDING_COLUMNS = ["target", "kind", "verdict", "error", "source", "text", "line", "count"];
 
-function sourceRow([{ target, kind, verdict, error }, [place, ...rest] = ["", "", null, null]]) {
-  return [target, kind, verdict, error, fullUrl(place), ...rest];
+function sourceRow([{ target, kind, verdict, error }, [place, text, line, count] = [""]]) {
+  return [target, kind, verdict, error, fullUrl(place), text, line, count];
 }
 
 function findingRows(finding) {

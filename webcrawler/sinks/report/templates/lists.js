@@ -88,9 +88,9 @@ function showItems(card, address, items, { nameOf, linkTo, draw, emptyText }) {
   const { only } = address;
   $(".narrowed", card).hidden = !only;
   $(".narrowed a", card).href = addressWith({ only: null, page: null });
-  const drawItem = (item) =>
-    element("li", {}, ...draw(item, only ? 100 : 3), permalink(linkTo(nameOf(item))));
   const shown = only ? items.filter((item) => nameOf(item) === only) : items;
+  const first = only || shown.length === 1 ? 100 : 3;
+  const drawItem = (item) => element("li", {}, ...draw(item, first), permalink(linkTo(nameOf(item))));
   const empty = only ? "It is not in this report." : emptyText;
   paginate($(".items", card), shown, drawItem, 20, empty);
   return shown;

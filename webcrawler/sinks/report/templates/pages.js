@@ -30,7 +30,7 @@ function drawTableRow(row) {
     placeLink(row),
     muted(caption(row)),
     statusBadge(row),
-    number(pages.depth[row]),
+    depthName(pages.depth[row]),
     number(pages.referrers[row]),
     pages.broken[row] ? badge("bad", number(pages.broken[row])) : "0",
     duration(pages.milliseconds[row]),
@@ -75,25 +75,44 @@ function subfolders(rows, folder) {
     .map(([name, members]) => [folder + name, members]);
 }
 
+/** How large, how deep and how broken a folder is. */
+function folderFacts(rows) {
+  const depths = [...new Set(rows.map((row) => pages.depth[row]))].filter((depth) => depth !== null);
+  const [least, most] = [Math.min(...depths), Math.max(...depths)];
+  const range = depths.length > 1 ? `depth ${least}–${most}` : depths.length ? `depth ${most}` : "no path";
+  const faults = [
+    [rows.filter((row) => pages.broken[row]).length, "with broken links"],
+    [rows.filter((row) => pages.error[row]).length, "failed"],
+  ];
+  return [
+    muted(`${counted(rows.length, "page")}, ${range}`),
+    ...faults.map(([count, words]) => count && badge("bad", `${number(count)} ${words}`)),
+  ];
+}
+
 function showFolders(rows, folder) {
   const folderLink = (path, ...text) =>
     link(addressWith({ folder: path, screen: null, page: null }), ...text);
-  function drawFolder([path, members]) {
-    const failed = members.filter((row) => pages.error[row]).length;
-    const failures = failed && element("span", { className: "failures" }, ` ${number(failed)} failed`);
-    const name = readable(path.slice(folder.length));
-    return [folderLink(path, `${name} `, muted(number(members.length)), failures)];
-  }
+  const drawFolder = ([path, members]) => [
+    folderLink(path, readable(path.slice(folder.length))),
+    ...folderFacts(members),
+  ];
   let path = "";
   const steps = (folder.match(FOLDER_NAME) ?? []).map((name) =>
     folderLink((path += name), readable(name)),
   );
   const trail = [folderLink("", "All folders"), muted("›"), ...steps.slice(folder[0] === "/")];
   const parts = [
-    folder && element("p", { className: "trail" }, ...trail),
-    growingList(subfolders(rows, folder), drawFolder, 8, "chips"),
+    folder && element("p", { className: "trail" }, ...trail, ...(rows.length ? folderFacts(rows) : [])),
+    growingList(subfolders(rows, folder), drawFolder, 8, "lines folders"),
   ];
   $("#folders").replaceChildren(...parts.filter(Boolean));
+}
+
+/** `wanted` is a number, one with "+" for that or more, or "none". */
+function isAtDepth(depth, wanted) {
+  if (depth === null) return wanted === "none";
+  return wanted.endsWith("+") ? depth >= parseInt(wanted) : depth === Number(wanted);
 }
 
 function showPages(section, { q = "", status, type, depth, folder = "", sort }) {
@@ -102,7 +121,7 @@ function showPages(section, { q = "", status, type, depth, folder = "", sort }) 
       pages.url[row].startsWith(folder) &&
       (!status || (status === "failed" ? pages.error[row] : statusName(row) === status)) &&
       (!type || pages.content_type[row] === type) &&
-      (!depth || pages.depth[row] === Number(depth)),
+      (!depth || isAtDepth(pages.depth[row], depth.trim())),
   );
   const matches = matcher(q);
   const found = q ? wanted.filter((row) => matches(`${pages.url[row]} ${caption(row)}`)) : wanted;

@@ -20,6 +20,9 @@ function once(compute) {
 
 const number = new Intl.NumberFormat("en").format;
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+/** A filter may leave some out. */
+const someOf = (shown, all, noun) => `${shown < all ? `${number(shown)} of ` : ""}${counted(all, noun)}`;
+const depthName = (depth) => (depth === null ? "no path" : number(depth));
 const duration = (milliseconds) => (milliseconds === null ? "" : `${number(milliseconds)} ms`);
 
 function shorten(url) {
@@ -58,14 +61,20 @@ function folded(text) {
  * Returns a test of whether a text holds every word of a query.
  *
  * The site's own URLs are shown without their host, so a full one stands for the start of a path.
- * With `wholeUrls`, one that names a page finds that page alone.
+ * With `wholeUrls`, one that names a page finds that page alone. A fragment counts only if it is
+ * part of a page's URL, or of one of the `targets` that the list shows.
  */
-function matcher(query = "", wholeUrls = false) {
+function matcher(query = "", wholeUrls = false, targets = []) {
   const bareOrigin = pages.origin.replace(/^\w+:\/\//, "");
   const words = query.split(/\s+/).filter(Boolean).map((word) => {
     const start = [pages.origin, bareOrigin].find((origin) => `${word}/`.startsWith(`${origin}/`));
-    if (!start && !word.includes("://")) return folded(word);
-    const url = word.slice(start?.length) || "/";
+    const isFull = start || word.includes("://");
+    if (!isFull && word[0] !== "/") return folded(word);
+    let url = word.slice(start?.length);
+    const hasIt = (known) => folded(shorten(known)).startsWith(folded(url));
+    if (url.includes("#") && !targets.some(hasIt) && !pages.url.some(hasIt)) url = url.split("#")[0];
+    if (!isFull) return folded(url);
+    url ||= "/";
     const isWhole = wholeUrls && (rowsByUrl().has(url) || rowsByUrl().has(encodeURI(url.toWellFormed())));
     return ` ${folded(url)}${isWhole ? " " : ""}`;
   });
@@ -74,11 +83,6 @@ function matcher(query = "", wholeUrls = false) {
     const padded = ` ${folded(text)} `;
     return words.every((word) => padded.includes(word));
   };
-}
-
-function matchesFirst(items, isMatch) {
-  const groups = Map.groupBy(items, isMatch);
-  return [true, false].flatMap((key) => groups.get(key) ?? []);
 }
 
 /** What `placeLine` shows. */

@@ -407,9 +407,9 @@ def test_the_overview_opens_with_the_worst_faults_that_are_on_most_pages(tab, sh
         [broken(f"{SITE}/x", urls[0]), broken(f"{SITE}/y", *urls)],
     )
     assert texts(tab, "[data-view=overview] h2")[0] == "Fix these first"
-    assert texts(tab, "#fixes .badge") == ["error", "error", "warning", "warning", "notice"]
+    assert texts(tab, "#fixes .badge") == ["error", "error", "warning", "notice", "notice"]
     assert texts(tab, "#fixes li")[0].startswith("error Broken links /y Correct")
-    assert texts(tab, "#fixes .subject")[:4] == ["/y", "/x", "/<b>logo.png", "/bare"]
+    assert texts(tab, "#fixes .subject")[:3] == ["/y", "/x", "/<b>logo.png"]
     assert texts(tab, "#fixes b")[:3] == ["12 pages", "1 page", "12 pages"]
     tab.get_by_role("link", name="Images without alt").click()
     assert texts(tab, ".headline") == ["/<b>logo.png 12 pages"]

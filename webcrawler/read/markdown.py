@@ -243,6 +243,7 @@ def with_links(document: Document, mentions: Iterable[Mention], url: str, plan: 
     numbers: dict[str, int] = {}
     references: dict[str, tuple[int, str, str]] = {}
     invalid, places, images = dict[str, str](), Places(), list[Asset]()
+    later_texts: dict[str, list[str]] = {}
     for href, text, line, is_image in mentions:
         target = source_url(href, resolver) if is_image else resolver.crawlable(href)
         if not target or re.search("{[{%]", href):  # A template would have filled that in.
@@ -256,11 +257,13 @@ def with_links(document: Document, mentions: Iterable[Mention], url: str, plan: 
         else:
             references.setdefault(href, (numbers.setdefault(key, len(numbers)), fragment, text))
             key += fragment and f"#{fragment}"
+            if text != references[href][2]:
+                later_texts.setdefault(key, []).append(text)
         places.add(key, line)
     document.links, facts, wanted = list(numbers), document.facts, plan.extractors
     facts.invalid_links = invalid
     facts.references = list(references.values()) if "references" in wanted else ()
-    facts.places = places if "places" in wanted else {}
+    facts.places, facts.later_texts = (places, later_texts) if "places" in wanted else ({}, {})
     note_assets(facts, images if "assets" in wanted else ())
     facts.has_choice = "follow" in wanted  # The selector matches nothing here.
     return document

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import html, in_turn, read_jsonl, redirect, reply, write_files
-from webcrawler import check_site, crawl_site
+from webcrawler import Request, check_site, crawl_site
 from webcrawler.extract.seo import MAX_EXAMPLES
 
 
@@ -120,7 +120,7 @@ def test_each_page_that_shares_a_title_is_a_row_of_one_group(serve, tmp_path):
 
 
 def test_the_audit_of_markdown_files_agrees_with_the_findings(cli, tmp_path):
-    links = "[a](b.md#nowhere) [b](gone.md) [c]({{url}}) ![d](no.png)"
+    links = "[a](b.md#nowhere) [b](gone.md) [again](gone.md) [c]({{url}}) ![d](no.png)"
     write_files(tmp_path / "docs", {"a.md": links, "b.md": "# Here"})
     cli("check", "docs", "-o", "f.jsonl", "-o", "report.html", "--audit=a.jsonl")
     findings = {(f"Broken {x['kind']}s", x["target"]) for x in read_jsonl(tmp_path / "f.jsonl")}
@@ -129,6 +129,19 @@ def test_the_audit_of_markdown_files_agrees_with_the_findings(cli, tmp_path):
     assert len(findings) == 3
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert re.search(r"Broken anchors</span>\s*<b>1 anchor, 1 page", report)
+    assert '"b",1,2,"again"]' in report  # The link's second text, for the search.
+
+
+def test_posts_to_one_address_are_one_page_in_the_audit(serve, tmp_path):
+    site = serve({"/api": html("/gone", title="Results")})
+    seeds = [Request(f"{site.url}/api", json={"page": n}) for n in range(3)]
+    pages = list(crawl_site(seeds, audit=tmp_path / "a.csv", redirect_report=tmp_path / "r.csv"))
+    assert [page.status for page in pages] == [200, 200, 200, 404]
+    assert [(row["check"], row["url"]) for row in read_csv(tmp_path / "a.csv")] == [
+        (check, f"{site.url}/api")
+        for check in ("Broken links", "Missing descriptions", "Missing h1")
+    ]
+    assert [row["final_status"] for row in read_csv(tmp_path / "r.csv")] == ["200"]
 
 
 def test_a_check_requests_what_headers_name_and_a_crawl_says_that_it_did_not(serve, cli, tmp_path):

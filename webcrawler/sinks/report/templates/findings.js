@@ -21,7 +21,7 @@ const findingsOn = once(() => bySource(findings));
 
 function sourceRemarks([, text, line, count, ...otherTexts]) {
   const where = [line && `line ${line}`, count > 1 && `${number(count)} times`].filter(Boolean);
-  const texts = [text, ...otherTexts].filter(Boolean).map((words) => `“${words}”`);
+  const texts = [...new Set([text, ...otherTexts])].filter(Boolean).map((words) => `“${words}”`);
   return [muted(texts.join(", ")), muted(where.join(", "))];
 }
 

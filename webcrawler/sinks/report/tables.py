@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...model.outcomes import Outcomes
 from ...model.page import Page, is_row
 from ...model.served import without_origin
 from ...model.urls import clean, key_function, split_userinfo
 from ...model.wording import counted
 from ..base import Source
+from ..link_audit import Target
 from ..tables import Row, row_writer
 from ..text import TextSink
 from . import Report
-from .audit import SEVERITIES, Check, run_audit
-from .entries import MANY_PAGES, Entry
-from .inventory import PERMANENT, Inventory, Place
+from .audit import SEVERITIES, Check
+from .entries import Entry
+from .inventory import PERMANENT, Place
 
 _REDIRECT_COLUMNS = ("url", "final_url", "final_status", "hops", "permanent")
-_LONGEST_LIST = 30_000  # Characters. A spreadsheet's cell holds 32,767.
 
 
 class Spreadsheet(TextSink):
@@ -34,33 +35,33 @@ class Spreadsheet(TextSink):
 
 
 class AuditTable(Spreadsheet, Report):
-    """The worst comes first. A fault that many pages share is one row, which lists them."""
+    """The worst comes first. `entryRows` in audit.js saves the same rows from the report."""
 
     def commit(self) -> None:
-        checks = run_audit(self.site, self.about())
-        checks.sort(key=lambda check: (SEVERITIES.index(check.severity), -check.pages))
+        checks = sorted(self.first.checks, key=lambda x: (SEVERITIES.index(x.severity), -x.pages))
         rows = (
             {
                 "severity": check.severity,
                 "check": check.name,
-                "url": without_origin(self.site.url_of(place)),
+                "url": without_origin(self.first.site.url_of(place)),
                 "detail": without_origin(detail),
+                "group": f"{check.id}-{number}",
             }
             for check in checks
-            for entry in check.entries
+            for number, entry in enumerate(check.entries, 1)
             for place, detail in self._details(check, entry)
         )
-        self.write(("severity", "check", "url", "detail"), rows)
+        self.write(("severity", "check", "url", "detail", "group"), rows)
         gaps: dict[str, list[str]] = {}
         for check in checks:
             # That no sitemaps or assets were asked for needs no telling.
-            if gap := check.note or (check.needs in ("seo", "current") and check.unmet):
+            if gap := check.note or (check.needs in ("seo", "current", "looks") and check.unmet):
                 gaps.setdefault(without_origin(gap), []).append(check.name)
         for gap, names in gaps.items():
             self.source.summary.notes.append(f"{self.target} ({', '.join(names)}): {gap}")
 
     def _details(self, check: Check, entry: Entry) -> Iterator[tuple[Place, str]]:
-        url_of, pages = self.site.url_of, entry.pages
+        url_of, pages = self.first.site.url_of, entry.pages
         target = "" if entry.target is None else url_of(entry.target)
 
         def told(*parts: str) -> str:
@@ -70,25 +71,8 @@ class AuditTable(Spreadsheet, Report):
             yield entry.page, told(entry.remark, *(f"{x} {url_of(at)}" for at, x in entry.lines))
         elif check.unit == "chain":
             yield pages[0], told(entry.remark, " → ".join(map(url_of, pages)))
-        elif check.unit == "group" and not entry.is_template:
-            among = f"one of {len(pages):,}" + (
-                "" if target else f", the first being {url_of(pages[0])}"
-            )
-            yield from ((page, told(target, entry.remark, among)) for page in pages)
-        elif len(pages) < MANY_PAGES and check.unit != "setting":
-            yield from ((page, told(target, entry.remark, text)) for page, text in entry.lines)
         else:
-            count = f"on {counted(len(pages), 'page')}"
-            listed = _within_a_cell(list(map(url_of, pages)))
-            yield pages[0], f"{told(target, entry.remark, entry.lines[0][1], count)} {listed}"
-
-
-def _within_a_cell(urls: list[str]) -> str:
-    text = " ".join(urls)
-    if len(text) > _LONGEST_LIST:
-        text = text[:_LONGEST_LIST].rpartition(" ")[0]
-        text += f" and {len(urls) - len(text.split()):,} more, which the report lists"
-    return f"The pages: {text}"
+            yield from ((page, told(target, entry.remark, text)) for page, text in entry.lines)
 
 
 class RedirectTable(Spreadsheet):
@@ -98,21 +82,21 @@ class RedirectTable(Spreadsheet):
 
     def open(self, source: Source) -> None:
         super().open(source)
-        self._site = Inventory(key_function(source.plan.options.dedupe), None)
-        self._rows: dict[str, int] = {}  # The first for each URL: a cookie redirect makes two.
+        self._outcomes = Outcomes[Target](key_function(source.plan.options.dedupe))
+        self._redirects: dict[str, bool] = {}  # Whether each row does.
 
     def add(self, page: Page) -> None:
         if is_row(page):
-            self._rows.setdefault(page.url, len(self._site.rows))
+            self._redirects.setdefault(page.url, page.redirect is not None)
         if not page.skip:
-            self._site.add(Page(page.url, page.status, redirect=page.redirect))
+            self._outcomes.add(Target(page.url, page.status, redirect=page.redirect))
 
     def commit(self) -> None:
-        plan, site = self.source.plan, self._site
+        plan = self.source.plan
         ignored, keeps_route = plan.options.ignore_params, plan.options.may_render
         urls = {split_userinfo(x)[0]: clean(x, ignored, keeps_route) for x in plan.seeds}
         seeds = set(urls.values())
-        urls |= {x: x for x, n in self._rows.items() if site.rows[n].redirect and x not in seeds}
+        urls |= {x: x for x, redirects in self._redirects.items() if redirects and x not in seeds}
         rows = [self._row(given, url) for given, url in urls.items()]
         self.write(_REDIRECT_COLUMNS, rows)
         if unknown := sum(row["final_status"] is None for row in rows):
@@ -122,14 +106,13 @@ class RedirectTable(Spreadsheet):
             )
 
     def _row(self, given: str, url: str) -> Row:
-        site = self._site
-        if url not in self._rows:  # robots.txt bars it, or the crawl ended first.
+        if url not in self._redirects:  # robots.txt bars it, or the crawl ended first.
             return dict.fromkeys(_REDIRECT_COLUMNS) | {"url": given}
-        hops, end = site.chain(self._rows[url])
+        chain = self._outcomes.chain(url)
         return {
             "url": given,
-            "final_url": site.url_of(end),
-            "final_status": site.rows[end].status if isinstance(end, int) else None,
-            "hops": len(hops),
-            "permanent": all(site.rows[hop].status in PERMANENT for hop in hops),
+            "final_url": chain.url,
+            "final_status": chain.last and chain.last.status,
+            "hops": len(chain.hops),
+            "permanent": all(hop.status in PERMANENT for hop in chain.hops),
         }

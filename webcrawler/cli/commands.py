@@ -41,6 +41,8 @@ def crawl(
     formats = {x.format for x in destinations if x.option != "skipped"}
     terminal = Terminal(Plan.of(urls, options), map(sink_for, destinations)).run()
     terminal.show_summary()
+    if outputs and terminal.is_sound:
+        display.say(f"See {', '.join(map(printable, outputs))}.")
     if options.fields and not (options.items or {"jsonl", "csv", "parquet"} & formats):
         display.say("The fields were not written: add -o FILE.csv, or --format jsonl to see them.")
     return terminal.status()
@@ -197,7 +199,7 @@ def _tour(origin: str, result: CheckResult) -> Iterator[str]:
     yield heading("\n`webcrawler read URL` gives a page as Markdown, without its menus:")
     markdown = read_page(f"{origin}/guide/tides.html", auto_render=False).markdown or ""
     yield from (f"  {line}".rstrip() for line in [*markdown.splitlines()[:7], "..."])
-    yield heading("\n`-o report.html` adds a report of what to fix first. Open it in a browser:")
+    yield heading("\nFor your site, `-o report.html` says what to fix first. Open the demo's:")
 
 
 def _stdout_format(format: str | None, outputs: object, options: Options) -> str | None:

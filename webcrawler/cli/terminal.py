@@ -41,6 +41,10 @@ class Terminal(Sink):
         """The exit status, if a signal has come."""
         return self._interrupts.status
 
+    @property
+    def is_sound(self) -> bool:
+        return not self._crawl.trouble() and self._crawl.summary.stopped != "closed"
+
     def run(self) -> Self:
         """Crawl to the end. `status` raises any error on the way, so the summary can come first."""
         self._crawl.on_tick, self._cpu_before = self._refresh, time.process_time()

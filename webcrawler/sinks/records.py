@@ -56,7 +56,7 @@ class RecordWatch(Filter):
             )
         is_empty = self._has_page and not self._under_own and has_ended_well(source)
         if is_empty and not options.force_prune and not source.trouble():
-            source.failure = "--item found no records. If there really are none, use --force-prune"
+            source.failure = "--item found no records: check it, or accept that with --force-prune"
             if options.items:  # A program that only reads the rows can see that for itself.
                 raise CrawlError(source.failure)
 

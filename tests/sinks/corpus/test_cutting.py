@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webcrawler.extract.markdown import convert_document
+from webcrawler.extract.markdown import convert_document, convert_html
 from webcrawler.read.dom import Dom
 from webcrawler.sinks.corpus.cutting import cut
 from webcrawler.sinks.corpus.outline import plain
@@ -162,3 +162,10 @@ def test_every_word_is_in_one_piece_in_order_and_no_piece_is_too_long(blocks, si
     assert re.findall(r"w\d+", " ".join(found)) == re.findall(r"w\d+", html)
     assert all(0 < len(text) <= size for text in found)
     assert size < 100 or all(text.count("```") % 2 == 0 for text in found)
+
+
+@pytest.mark.parametrize(("rest", "marked"), [("\n", "# Next"), (" more", "Words more")])
+def test_an_anchor_at_the_end_of_a_paragraph_marks_what_follows(rest, marked):
+    html = f"<main><h1>Top</h1><p>Words<a name=here></a>{rest}</p><h1>Next</h1><p>Text</main>"
+    markdown, anchors = convert_html(html, "http://x.test/", None, (), False)
+    assert [markdown[at:].partition("\n")[0] for at, _ in anchors] == [marked]

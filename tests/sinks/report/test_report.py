@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support import facts_of, with_facts
+from tests.support import facts_of, html, with_facts
 from webcrawler.model.page import Page
 from webcrawler.model.results import Finding, Summary
 from webcrawler.sinks.report.about import About
@@ -448,3 +448,11 @@ def test_it_follows_the_colour_scheme(tab, show):
         colour = tab.evaluate("getComputedStyle(document.body).backgroundColor")
         reds[scheme] = int(colour.removeprefix("rgb(").split(",")[0])
     assert reds["dark"] < 64 < 192 < reds["light"]
+
+
+@pytest.mark.parametrize("dead", [9, 10])
+def test_a_page_with_many_dead_links_is_named_first(serve, cli, tmp_path, dead):
+    site = serve({"/": "<a href=/list>List</a>", "/list": html(*(f"/{n}" for n in range(dead)))})
+    assert "See report.html." in cli("crawl", site.url, "-o", "report.html").err
+    named = f"{dead} of the broken targets are on one page</a>: {site.url}/list"
+    assert (named in (tmp_path / "report.html").read_text(encoding="utf-8")) == (dead == 10)

@@ -1,6 +1,7 @@
 """Write elements as Markdown blocks, and note where the page's anchors fall among them."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element, Text
 
@@ -252,5 +253,12 @@ class Writer(InlineWriter):
             return
         else:
             rank = 0
+            rest = islice(node.next_siblings, 2)
+            if node.closest("p") == node.parent and all(_is_blank_text(x) for x in rest):
+                self._end_paragraph()  # At a paragraph's end, it marks what follows.
         if _USABLE_ID.fullmatch(name) and (self._anchor is None or rank >= self._anchor[0]):
             self._anchor = (rank, name)
+
+
+def _is_blank_text(node: object) -> bool:
+    return isinstance(node, Text) and not node.text.strip()

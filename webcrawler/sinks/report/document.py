@@ -54,6 +54,7 @@ class ReportDocument:
             coverage=coverage,
             checked_assets=about.checked_assets,
             has_baseline=about.is_new is not None,
+            worst_page=overview.worst_page(about.findings),
             total=len(rows),
             failed=sum(row.error is not None for row in rows),
             median=times[len(times) // 2] if times else None,

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...model.results import PAST_A_LIMIT, Summary
+from ...model.results import PAST_A_LIMIT, Finding, Summary
 from .about import About
 from .inventory import Row
 
 MAX_DEPTH_BARS = 8
+MANY_BROKEN = 10
 TIME_LIMITS_MS = (50, 100, 250, 500, 1000, 3000)
 TIME_LABELS = ("< 50 ms", "50–100 ms", "100–250 ms", "250–500 ms", "0.5–1 s", "1–3 s", "≥ 3 s")
 
@@ -106,6 +107,12 @@ def _hides_links(row: Row) -> bool:
 
 def _were(count: int, noun: str, fate: str) -> str:
     return f"1 {noun} was {fate}." if count == 1 else f"{count:,} {noun}s were {fate}."
+
+
+def worst_page(findings: Sequence[Finding]) -> tuple[str, int] | None:
+    """A page with many dead links is one job, though each of them is only a small fix."""
+    counts = Counter(x["url"] for f in findings if f.verdict == "broken" for x in f.sources)
+    return next((pair for pair in counts.most_common(1) if pair[1] >= MANY_BROKEN), None)
 
 
 def status_bars(rows: Sequence[Row]) -> list[Bar]:

@@ -214,3 +214,46 @@ def test_the_crawls_own_selectors_count_too(serve, cli, option):
 def test_a_class_that_only_contains_the_word_sidebar_is_none(recrawl):
     page = "<div id=main class=nosidebar><h2>Ticket</h2><p>{}</div><div class=menu>".format
     assert list(recrawl(lambda n, c: page(word(n, c * (n < 4))))[0]) == [0, 1, 2, 3]
+
+
+def test_a_pager_that_follows_the_session_is_no_edit(recrawl):
+    pager = "<div class='next-prev-links contextual'><a href=/x{0}>«</a> | {0}/180 | Weiter</div>"
+    assert recrawl(lambda n, c: product(n, more=pager.format(n + c) * (n < 2 + c)))[0] == {}
+
+
+@pytest.mark.parametrize(
+    "before, after, is_edit",
+    [
+        ("Fällig in 40 Tagen (09.02.2027)", "Fällig in 38 Tagen (09.02.2027)", False),
+        ("December 28, 2026: 3 days late", "December 28, 2026: 5 days late", False),
+        ("30.12.2026 (seit 1 Tag)", "30.12.2026 (seit 3 Tagen)", False),
+        ("2027-01-01 (due in 1 day)", "2027-01-01 (1 day late)", False),
+        ("2027-01-05 (due in 5 days)", "2027-01-05 (on hold, 3 days)", True),
+        ("Heute", "31.12.2026", False),
+        ("Fällig in 40 Tagen (09.02.2027)", "Fällig in 40 Tagen (11.02.2027)", True),
+        ("On 09.02.2027, for 5 days", "On 09.02.2027, for 3 days", True),
+        ("09.02.2027: 12 seats left", "09.02.2027: 10 seats left", True),
+        ("Ships in 5 days", "Ships in 3 days", True),
+        ("Heute", "05.01.2027", True),
+        ("Unknown", "31.12.2026", True),
+    ],
+)
+def test_the_passing_of_two_days_is_no_edit(serve, tmp_path, before, after, is_edit):
+    site, state = serve(), str(tmp_path / "db")
+    for text, day in (before, "31 Dec 2026"), (after, "02 Jan 2027"):
+        site.routes["/"] = reply(f"\ufeff<h1>Job</h1><p>{text}", Date=f"{day} 13:00:00 GMT")
+        list(crawl_site(site.url, state=state, refresh=True))
+    assert len(compare(state).changes) == is_edit
+
+
+def test_a_sorted_view_is_named_only_for_what_its_list_does_not_show(serve, tmp_path):
+    state = str(tmp_path / "db")
+    site, views = serve(), ["/", "/?sort=size", "/?sort=name", "/?folder=2"]
+    links = "".join(f"<a href={view}>view</a>" for view in views)
+    for crawl in (0, 1):
+        for n, view in enumerate(views):
+            more = "<p>b.txt is new" * (crawl and view == "/?sort=name")
+            site.routes[view] = f"<p>a.txt, fetched {crawl * (n + 1)} times{more}<p>{links}"
+        list(crawl_site(site.url, state=state, refresh=True))
+    named = {x.url.removeprefix(site.url) for x in compare(state).changes}
+    assert named == set(views) - {"/?sort=size"}

@@ -10,10 +10,12 @@ from ...extract.markup import unpacked
 from ...model.errors import TooComplexError
 from ...model.fingerprints import digest_of
 from ...model.page import Page
+from ...model.vocabulary import is_term, words_of
 from ...model.wording import is_price
 from ...read.dom import Dom
 from ...read.layout import Layout, Part, align_relative_times, layout_of, without
 from ...read.regions import Role
+from .days import without_passing_days
 from .edits import Edit, text_edits
 from .template import own_edits
 
@@ -93,7 +95,7 @@ class Contents:
             self._links[page.url] = [link for link, part in after.items() if part.is_content]
         if old and new:
             moved = self._cards(self._old, old) ^ self._cards(self._new, new)
-            edits = text_edits(old, new) + edits
+            edits = without_passing_days(text_edits(old, new), old_page, page) + edits
             edits = [x for x in edits if self._card_of(x) not in moved & self._lasting]
             lines = (x for part, text in new.texts if part == Part() for x in text.split("\n"))
             self._listings |= set() if any(map(_is_own_text, lines)) else {page.url}
@@ -105,7 +107,10 @@ class Contents:
         """Return the differences in each page's own `text` and `links`."""
         self._drop_quoted_edits()
         found: dict[str, Differences] = {}
-        for url, own in own_edits(self._edits, self._urls, self._holders).items():
+        edits = own_edits(self._edits, self._urls, self._holders)
+        for url, own in edits.items():
+            if _repeats_unsorted_list(url, edits):
+                continue
             differences = found[url] = {}
             if url in self.unsure:
                 differences["text"] = None, None
@@ -139,6 +144,21 @@ class Contents:
     def _count(self, layout: Layout | None, pages: int) -> None:
         parts = [*(part for part, _ in layout.texts), *layout.links.values()] if layout else []
         self._holders.update({part: pages for part in parts if not part.is_content})
+
+
+def _repeats_unsorted_list(url: str, edits: dict[str, list[Edit]]) -> bool:
+    """Whether it is a sorted view, and its list is named for the same lines. Counts may differ."""
+    address, _, query = url.partition("?")
+    pairs = query.split("&")
+    others = "&".join(x for x in pairs if not is_term(words_of(x.partition("=")[0]), "orderings"))
+    if others == query or not edits[url]:
+        return False
+    unsorted = edits.get(f"{address}?{others}" if others else address, [])
+    return set(map(_without_counts, edits[url])) <= set(map(_without_counts, unsorted))
+
+
+def _without_counts(edit: Edit) -> str:
+    return edit.value if is_price(edit.value) else re.sub(r"(?<= )\d+(?= |$)", "", edit.value)
 
 
 def _is_own_text(line: str) -> bool:

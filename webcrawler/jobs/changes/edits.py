@@ -1,6 +1,5 @@
 """The sentences and links that went from a page, and those that came."""
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -8,10 +7,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ...model.urls import path_of
+from ...model.wording import sentences_in
 from ...read.layout import Layout, Part
-
-# A stop after one letter, or before a small letter or a digit, ends an abbreviation.
-_SENTENCE_END = re.compile(r"(?<=[.!?…؟।։።])(?<!\b[^\W\d]\.) (?=([^ ]))|(?<=[。！？])(?![」』）”])")
 
 
 class Edit(NamedTuple):
@@ -36,18 +33,8 @@ def _sentences(layout: Layout, has_come: bool) -> list[Edit]:
         Edit(has_come, sys.intern(sentence), part)
         for part, text in layout.texts
         for line in text.split("\n")
-        for sentence in _split(" ".join(line.split()))
-        if sentence
+        for sentence in sentences_in(line)
     ]
-
-
-def _split(line: str) -> Iterator[str]:
-    start = 0
-    for end in _SENTENCE_END.finditer(line):
-        if not end[1] or not (end[1].islower() or end[1].isdigit()):
-            yield line[start : end.start()].strip()
-            start = end.end()
-    yield line[start:].strip()
 
 
 def _key(edit: Edit) -> str:

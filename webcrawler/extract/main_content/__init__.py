@@ -40,7 +40,7 @@ def keep_main_content(body: Element, declared: Declared, budget: Budget) -> None
     remove_other_products(body, budget)
     boxes = measured(body, budget)
     kept = by_rule = boxes_by_rule(boxes)
-    article = marked_article(boxes, by_rule, declared.title)
+    article = marked_article(boxes, by_rule, declared)
     is_crowded = sum(bool(box.text) for box in boxes) >= _MIN_BOXES_FOR_MODEL
     # A shop's theme marks the description of a product, but not its name, price or properties.
     if article.is_all and not declared.is_product:

@@ -6,8 +6,10 @@ The marks are classes and attributes that programs write, so they are the same i
 import re
 from typing import NamedTuple
 
+from ...read.cards import TITLE_LINKS
 from ...read.markup import selector
 from .boxes import SENTENCE, Box
+from .declared import Declared
 from .rules import all_within, article_by_rule, is_furniture
 
 _MOST_BESIDE = 0.25  # The running text outside an article that is all of a page, against its own.
@@ -25,7 +27,7 @@ class Article(NamedTuple):
     is_all: bool  # The page has no other text to speak of.
 
 
-def marked_article(boxes: list[Box], by_rule: set[Box], page_title: str) -> Article:
+def marked_article(boxes: list[Box], by_rule: set[Box], declared: Declared) -> Article:
     """The article has no boxes if the page marks none, or several."""
     marks = [box for box in boxes if box in by_rule and (box.end > box.offset or box.images)]
     bodies = {box for box in marks if box.element.matches(selector("article_body"))}
@@ -42,10 +44,13 @@ def marked_article(boxes: list[Box], by_rule: set[Box], page_title: str) -> Arti
     for box in marks:
         if mark and text[box] > max(text[mark] - SENTENCE / 2, text[mark] / 2):
             mark = box
+    if replies := marks and _replies_to(marks[0], boxes, by_rule, declared):
+        posts = [box for post in [marks[0], *replies] for box in article_by_rule(post)]
+        return Article(set(posts), is_all=False)
     if mark is None or _beside(mark, marks) > mark.prose * _MOST_BESIDE:
-        return Article(set(), is_all=False)  # The posts of a forum, or of an archive.
+        return Article(set(), is_all=False)  # The posts of an archive.
 
-    titles = titles_of(boxes, mark, page_title)
+    titles = titles_of(boxes, mark, declared.title)
     kept = article_by_rule(mark) + [box for title in titles for box in all_within(title)]
     start = titles[0].end if titles else mark.offset
     for box in _outside(mark, by_rule):
@@ -54,6 +59,22 @@ def marked_article(boxes: list[Box], by_rule: set[Box], page_title: str) -> Arti
             kept += article_by_rule(box)
     rest = text[boxes[0]] - text[mark]
     return Article(set(kept), is_all=rest <= max(text[mark] * _MOST_BESIDE, _SMALL_PRINT))
+
+
+def _replies_to(first: Box, boxes: list[Box], by_rule: set[Box], declared: Declared) -> list[Box]:
+    """The later posts of a thread, however short. A blog's comments are not part of its post."""
+    if declared.kind == "article" or boxes[0].element.select_one(selector("blog_post")):
+        return []
+    kind = (
+        selector("article_body") if first.element.matches(selector("article_body")) else "article"
+    )
+    return [
+        box
+        for box in boxes
+        if box in by_rule and box.offset >= first.end and box.prose and not box.mostly_links
+        if box.element.matches(f"{kind}, {selector('replies')}")
+        if not box.element.select_one(TITLE_LINKS)
+    ]
 
 
 def titles_of(boxes: list[Box], content: Box, page_title: str) -> list[Box]:

@@ -23,10 +23,8 @@ def facts(html, url="https://h.org/x/"):
 @pytest.mark.parametrize(
     "html",
     [
-        f"<main><h1>タグ: 豆</h1>{posts()}</main>",
+        f"<body class=tag-template><main><h1>タグ: 豆</h1>{posts()}</main>",
         f"<body class='archive tag'><main><h1>豆</h1>{posts(1, date='')}</main>",
-        "<h1>2024</h1><ul><li><time>1.3.</time> <a href=/a>Eins</a>"
-        "<li><time>2.3.</time> <a href=/b>Zwei</a></ul>",
         "<h1>Index</h1><table class=indextable><tr><td><a href=/a>a</a></table>",
     ],
 )

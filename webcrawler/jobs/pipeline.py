@@ -118,9 +118,9 @@ class LiveCrawl(Coordinator, Source):
     def __enter__(self) -> Self:
         super().__enter__()
         if self.plan.options.state and self.plan.options.wants_markdown:
-            from .search import passages_of
+            from .search import left_out_of, passages_of
 
-            self._store.keep_index(passages_of)
+            self._store.keep_index(passages_of, left_out_of)
         return self
 
     def resource_refusal(self, url: str) -> str | None:

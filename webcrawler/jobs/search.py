@@ -5,7 +5,7 @@ What makes an index is imported only when one has to be made, so that a query is
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from ..config import checks
@@ -33,7 +33,9 @@ def search(
 ) -> list[Hit]:
     query, limit = checks.nonempty("query", query), count("limit", limit)
     with read_only(path, is_strict=False) as state:
-        if not get_meta(state, "settings", {}).get("markdown"):
+        settings = get_meta(state, "settings", {})
+        indexable = settings.get("indexable", False)
+        if not settings.get("markdown"):
             raise StateRefusedError(
                 f"{path} holds no Markdown to search. Crawl into a new state file with it: "
                 "webcrawler crawl URL --state FILE --extra markdown"
@@ -41,7 +43,7 @@ def search(
         if stamp_of_rows(state).finished is None:
             note(f"The crawl in {path} is not finished: only its pages so far are searched.")
         if has_fresh_index(state):
-            return best_passages(state, query, limit)
+            return best_passages(state, query, limit, indexable)
         from ..store.indexing import Indexer, has_fts5
 
         if not has_fts5():
@@ -51,8 +53,23 @@ def search(
             "To keep one, run the command that crawled it again."
         )
         with closing(sqlite3.connect("")) as index:
-            Indexer(state, index, passages_of).catch_up()
-            return best_passages(index, query, limit)
+            Indexer(state, index, passages_of, left_out_of).catch_up()
+            return best_passages(index, query, limit, indexable)
+
+
+def left_out_of(pages: Iterable[Page]) -> set[str]:
+    """Return the URLs that `indexable` keeps out of the chunks, by the very same steps."""
+    from ..sinks.corpus.indexable import Indexable
+    from ..sinks.corpus.repeats import Repeats
+    from ..sinks.corpus.twins import Twins
+
+    indexable, twins, urls = Indexable(), Twins(), set()
+    with closing(Repeats()) as repeats:
+        for row in pages:
+            repeats.add(page := twins.apply(indexable.apply(row)))
+            if page.facts.is_unwanted:
+                urls.add(page.url)
+        return urls | repeats.find()
 
 
 def passages_of(page: Page) -> Iterator[Hit]:

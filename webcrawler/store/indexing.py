@@ -14,11 +14,14 @@ from .passages import INDEX_VERSION, Hit, Stamp, has_fresh_index, stamp_of_rows
 from .words import TOKENIZER, indexed_form
 
 Cut = Callable[[Page], Iterable[Hit]]
+Sift = Callable[[Iterable[Page]], set[str]]  # Which of these pages `indexable` leaves out.
 
 _TABLES = f"""
     DROP TABLE IF EXISTS indexed_pages;
     DROP TABLE IF EXISTS passages;
     DROP TABLE IF EXISTS passage_words;
+    DROP TABLE IF EXISTS left_out;
+    CREATE TABLE left_out (passage INTEGER PRIMARY KEY);
     CREATE TABLE indexed_pages (url TEXT PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE passages (
         id INTEGER PRIMARY KEY, page TEXT NOT NULL, url TEXT NOT NULL, title TEXT,
@@ -39,8 +42,10 @@ def has_fts5() -> bool:
 class Indexer:
     """Reads the rows of `state` and writes to `index`, which may be the same. It never commits."""
 
-    def __init__(self, state: sqlite3.Connection, index: sqlite3.Connection, cut: Cut) -> None:
-        self._state, self._index, self._cut = state, index, cut
+    def __init__(
+        self, state: sqlite3.Connection, index: sqlite3.Connection, cut: Cut, sift: Sift
+    ) -> None:
+        self._state, self._index, self._cut, self._sift = state, index, cut, sift
         self._stamp: Stamp | None = None
         if index is not state or get_meta(state, "index", [None])[0] != INDEX_VERSION:
             for statement in _TABLES.split(";"):  # `executescript` would commit.
@@ -58,16 +63,26 @@ class Indexer:
         else:
             position = -1
             gone = {url for (url,) in self._index.execute("SELECT url FROM indexed_pages")}
-        kept = fetches.in_order(self._state, now.crawl, Kind.KEPT)
-        for page in chain(fetches.in_order(self._state, now.crawl, Kind.PAGE, position), kept):
+        for page in self._pages(now.crawl, position):
             if page.facts.markdown:
                 gone.discard(page.url)
                 self._update(page)
         for url in gone:
             self._remove(url)
+        if now.finished or position < 0:  # A page may repeat one that came long after it.
+            position = -1
+            self._index.execute("DELETE FROM left_out")
+        self._index.executemany(
+            "REPLACE INTO left_out SELECT id FROM passages WHERE page = ?",
+            ((url,) for url in self._sift(self._pages(now.crawl, position))),
+        )
         self._stamp = now
         if self._index is self._state:
             set_meta(self._state, "index", now)
+
+    def _pages(self, crawl: int, after: int) -> Iterable[Page]:
+        kept = fetches.in_order(self._state, crawl, Kind.KEPT)
+        return chain(fetches.in_order(self._state, crawl, Kind.PAGE, after), kept)
 
     def _update(self, page: Page) -> None:
         execute, facts = self._index.execute, page.facts

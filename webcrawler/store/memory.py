@@ -15,7 +15,7 @@ from ..model.task import SavedTask, Task
 from .requests import Requests
 
 if TYPE_CHECKING:
-    from .indexing import Cut
+    from .indexing import Cut, Sift
 
 MEMORY_BUDGET = 24 * 1024 * 1024
 
@@ -148,7 +148,7 @@ class Store:
         kinds = Kind.PAGE, Kind.SITEMAP, Kind.RESOURCE, Kind.PROBE
         self.containers = {kind: Containers() for kind in kinds}
 
-    def keep_index(self, cut: "Cut") -> None:
+    def keep_index(self, cut: "Cut", sift: "Sift") -> None:
         """From now on, each commit also brings the search index up to date."""
 
     def stored(self, kind: Kind) -> Iterator[Page]:

@@ -15,9 +15,10 @@ from typing import NamedTuple
 from .database import get_meta
 from .words import LINK_TARGET, stems_of, terms_of
 
-INDEX_VERSION = 2  # Raise this when the index's tables or its words change.
+INDEX_VERSION = 3  # Raise this when the index's tables or its words change.
 COMMON = 25_000  # Scoring more passages than this would take longer than starting the process.
 FREQUENT = 2_500  # The other forms of a word in so many passages cost more than they tell.
+LEFT_OUT = 0.5  # What a score keeps on a page that `indexable` would leave out.
 SAME_PAGE = 0.95  # What a score keeps for each better hit on its page, so that others get a turn.
 SPARE_HITS = 20  # Those that may move up for it.
 
@@ -53,7 +54,7 @@ def has_fresh_index(connection: sqlite3.Connection) -> bool:
     return bool(get_meta(connection, "index") == list(stamp_of_rows(connection)))
 
 
-def best_passages(index: sqlite3.Connection, query: str, limit: int) -> list[Hit]:
+def best_passages(index: sqlite3.Connection, query: str, limit: int, indexable: bool) -> list[Hit]:
     """Rank by BM25. A passage that several pages repeat is given once."""
     counts = {term: _count(index, term) for term in terms_of(query)}
     if not _are_english(index, counts):  # English endings are known exactly, so stems are noise.
@@ -64,22 +65,23 @@ def best_passages(index: sqlite3.Connection, query: str, limit: int) -> list[Hit
     if not terms:
         return []
     ranked = index.execute(
-        "SELECT rowid, -bm25(passage_words, 1, 2, 1) AS score FROM passage_words"
+        "SELECT rowid, -bm25(passage_words, 1, 2, 1)"
+        " * CASE WHEN rowid IN left_out THEN ? ELSE 1 END AS score FROM passage_words"
         # Without the +, SQLite would run the match anew for each of these rows.
         " WHERE passage_words MATCH ? AND +rowid IN (SELECT rowid FROM passage_words(?) LIMIT ?)"
         " ORDER BY score DESC, rowid",
-        (" OR ".join(terms), " OR ".join(rarest), COMMON),
+        (0 if indexable else LEFT_OUT, " OR ".join(terms), " OR ".join(rarest), COMMON),
     )
     hits: dict[tuple[str, ...], Hit] = {}
     given: Counter[str] = Counter()  # By page.
     for id, score in ranked:
         row = "SELECT page, url, title, headings, text FROM passages WHERE id = ?"
         page, url, title, headings, text = index.execute(row, (id,)).fetchone()
-        if (key := (headings, *LINK_TARGET.sub("]", text).split())) not in hits:
+        if score and (key := (headings, *LINK_TARGET.sub("]", text).split())) not in hits:
             score *= SAME_PAGE ** given[page]
             hits[key] = Hit(url, title, json.loads(headings), text, float(f"{score:.4g}"))
             given[page] += 1
-        if len(hits) == limit + SPARE_HITS:
+        if not score or len(hits) == limit + SPARE_HITS:
             break
     return sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
 

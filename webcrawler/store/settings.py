@@ -36,6 +36,7 @@ def settings_of(plan: Plan) -> Settings:
         "written_seeds": plan.written_seeds,
         "directory": plan.served and plan.served.directory,
         "markdown": plan.options.wants_markdown,
+        "indexable": plan.options.indexable,
         "resources": plan.resources and plan.resources.name,
         "passes_nofollow": plan.passes_nofollow,
         "extras": list(plan.options.extras),
@@ -87,7 +88,12 @@ def compare(path: str, old: Settings, new: Settings, starts_anew: bool, was_stop
     if was_stopped and "seeds" in old:
         seeds = [clean(seed, new["ignore_params"], keeps_route=True) for seed in old["seeds"]]
         old = old | {"seeds": list(dict.fromkeys(seeds))}
-    for name in new.keys() & old.keys() - {"extras", "passes_nofollow", "written_seeds"}:
+    for name in new.keys() & old.keys() - {
+        "extras",
+        "indexable",
+        "passes_nofollow",
+        "written_seeds",
+    }:
         was, now = old[name], new[name]
         if was == now or (name == "drop" and sorted(was) == now):
             continue

@@ -19,7 +19,7 @@ from .settings import Settings, compare
 from .unreached import keep_unreached
 
 if TYPE_CHECKING:
-    from .indexing import Cut, Indexer
+    from .indexing import Cut, Indexer, Sift
 
 # Part of the file format: a container's id is the sum of its kind's number and its own.
 _KIND_IDS = {Kind.PAGE: 10, Kind.SITEMAP: 20, Kind.RESOURCE: 30}
@@ -177,10 +177,11 @@ class FileStore(Store):
             bookmark=bookmark._replace(follow=bookmark.follow and Place(*bookmark.follow)),
         )
 
-    def keep_index(self, cut: "Cut") -> None:
+    def keep_index(self, cut: "Cut", sift: "Sift") -> None:
         from .indexing import Indexer, has_fts5
 
-        self._indexer = Indexer(self._connection, self._connection, cut) if has_fts5() else None
+        if has_fts5():
+            self._indexer = Indexer(self._connection, self._connection, cut, sift)
 
     def stored(self, kind: Kind) -> Iterator[Page]:
         return fetches.in_order(self._connection, self._crawl, kind)

@@ -74,7 +74,8 @@ def test_indexable_prunes_archives_however_many_and_follows_their_links(serve, c
     cli("crawl", site.url, "--markdown-dir=md", "--state=s.db")
     result = cli("crawl", site.url, "--markdown-dir=md", "--indexable", "--prune")
     assert (result.status, files()) == (0, ["a_.md", "b_.md", "c_.md", "index.md"])
-    assert "5 only listing others, 1 only forwarding" in result.err
+    assert "on other pages: 5" in result.err
+    assert "1 only forwarding" in result.err
 
     cli("crawl", site.url, "--indexable", "--llms-txt=llms.txt")
     assert Path("llms.txt").read_text().startswith("# Blog\n")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Any
 
 from ...model.errors import OptionError
 from ...model.page import Page
@@ -27,7 +28,7 @@ class CorpusSink(FileSink):
     removes = True  # Whether it ever lets a page go.
     stays_after: Collection[str] = (*MISLEADING_ENDS, "gave_up", "interrupted")
     earlier: Collection[str]  # The URLs that it held before this run, in order.
-    fresh: Collection[str]  # Those that it took in this run.
+    fresh: dict[str, Any]  # Those that it took in this run.
 
     def open(self, source: Source) -> None:
         super().open(source)
@@ -50,6 +51,10 @@ class CorpusSink(FileSink):
     def wants(self, page: Page) -> bool:
         """Judge a page that answered, and that the filters have seen."""
         return not page.facts.is_unwanted
+
+    def withdraw(self, url: str) -> None:
+        """Let go of a page that it took in this run."""
+        self.fresh.pop(url, None)
 
     def has_earlier(self) -> bool:
         return has_content(self.target)

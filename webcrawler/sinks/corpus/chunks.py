@@ -75,9 +75,10 @@ class Chunks(CorpusSink):
     def add(self, page: Page) -> None:
         if not is_content(page) or not page.facts.markdown:
             return
-        chunks = chunks_of(page, self.source.plan.options.chunk_size)
+        options = self.source.plan.options
+        chunks = chunks_of(page, options.chunk_size)
         lines = (json_line(chunk).encode(errors="replace") for chunk in chunks)
-        if self.target == STDOUT:  # There is nothing to merge with, so a reader need not wait.
+        if self.target == STDOUT and not options.indexable:  # Nothing to merge or withdraw.
             self.write(STDOUT, lines)
         else:
             start = self._lines.seek(0, os.SEEK_END)

@@ -7,7 +7,7 @@ from ...config.plan import Plan
 from ...model.page import Page, unwanted
 from ...model.urls import origin_of
 from ..base import Filter, is_content
-from .texts import without_targets
+from .texts import plainness, without_targets
 
 
 class Indexable(Filter):
@@ -15,11 +15,11 @@ class Indexable(Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._seen: set[bytes] = set()
+        self._seen: dict[bytes, str] = {}  # The plainest URL of each text.
         self._left_out: Counter[str] = Counter()
 
     def amend(self, plan: Plan) -> Plan:
-        return plan.extracting("digest", *(() if plan.options.wants_markdown else ["listing"]))
+        return plan.extracting("markdown", "seo")
 
     def apply(self, page: Page) -> Page:
         if page.facts.parsed and is_content(page) and (reason := self._objection(page)):
@@ -40,9 +40,9 @@ class Indexable(Filter):
         # A copy of a page differs from it in where its relative links lead.
         text = facts.digest if facts.markdown is None else without_targets(facts.markdown)
         digest = hashlib.sha256((text or "").encode(errors="replace")).digest()[:16]
-        if digest in self._seen:
+        if digest in self._seen and plainness(self._seen[digest]) <= plainness(page.url):
             return "repeated"
-        self._seen.add(digest)
+        self._seen[digest] = page.url  # `Repeats` leaves out an earlier twin.
         return None
 
 

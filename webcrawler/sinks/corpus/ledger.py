@@ -5,6 +5,7 @@ A page leaves them only on good evidence, and none does when most of the site se
 
 import re
 from collections import Counter, defaultdict
+from itertools import product
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -17,6 +18,7 @@ from ..base import Filter, Source, is_content
 from .base import MISLEADING_ENDS, CorpusSink
 from .fates import Fate, fate_by_response
 from .indexable import objection_to
+from .repeats import Repeats
 from .texts import BLANK, wording_of
 
 FEW = 2  # So many pages may go from a site of any size.
@@ -55,6 +57,13 @@ class Ledger(Filter):
             for url in sink.earlier:
                 self._earlier.setdefault(_key(url), url)
         self._with_text = [sink for sink in self._sinks if sink.holds_text and sink.earlier]
+        self._repeats = Repeats() if self._sinks and source.plan.options.indexable else None
+        if self._repeats:
+            self.cleanup.callback(self._repeats.close)
+
+    def add(self, page: Page) -> None:
+        if self._repeats:
+            self._repeats.add(page)
 
     def release(self) -> None:
         self._has_page = True
@@ -68,6 +77,7 @@ class Ledger(Filter):
     def settle(self) -> str | None:
         """Give each earlier page its fate. If most have vanished, return a sentence on that."""
         summary, is_forced = self.source.summary, self.source.plan.options.force_prune
+        self._withdraw_repeats()
         if self._earlier and summary.stopped == "blocked":
             cause = self.source.why_no_page() or self.source.why_unseen()
             return cause and f"{cause}. Nothing is pruned or replaced then, even with --force-prune"
@@ -114,6 +124,16 @@ class Ledger(Filter):
         if kept := {_key(url) for some in fates for url in some if some[url].is_kept}:
             summary.notes.append(
                 f"Pages kept from an earlier run, not read but not known to be gone: {len(kept):,}."
+            )
+
+    def _withdraw_repeats(self) -> None:
+        urls = self._repeats.find() if self._repeats else set()
+        for url, sink in product(urls, self._sinks):
+            sink.withdraw(url)
+        self._repeated = set(map(_key, urls))
+        if urls:
+            self.source.summary.notes.append(
+                f"Left out, as their text is on other pages: {len(urls):,}, such as {min(urls)}."
             )
 
     def _has_lost_its_text(self, page: Page) -> bool:
@@ -250,6 +270,7 @@ class Ledger(Filter):
         fates = self._fates[sink]
         # A blog may have more archives than posts, and those that `indexable` drops are no loss.
         opted_out = {key for key, answer in self._answers.items() if answer.is_opted_out}
+        opted_out |= self._repeated - self._alike
         counts = Counter(
             Fate.DISPLACED if fate is Fate.UPDATED and _key(url) in self._alike else fate
             for url, fate in fates.items()

@@ -101,6 +101,10 @@ class MarkdownDir(CorpusSink):
             if not self.earlier:
                 self._publish(page.url)
 
+    def withdraw(self, url: str) -> None:
+        if url in self.fresh and self.fresh.pop(url) is None and url not in self.earlier:
+            self._delete(self._path_of(url))
+
     def prepare(self, kept: Collection[str], others: Collection[Path]) -> None:
         self._kept = kept
 

@@ -27,6 +27,11 @@ def clauses_in(markdown: str) -> set[int]:
     return clauses_of(without_targets(markdown).encode(errors="replace").translate(None, _MARKS))
 
 
+def plainness(url: str) -> tuple[bool, int]:
+    """Of twins, the one with the lowest value is kept, or else the earlier one."""
+    return "?" in url, url.rstrip("/").count("/")
+
+
 def without_targets(markdown: str) -> str:
     """Leave only the text of links and images."""
     for _ in range(2):  # An image may stand inside a link.

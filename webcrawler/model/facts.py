@@ -35,7 +35,8 @@ class Facts:
     extraction: int = EXTRACTION_VERSION
 
     # If the user gave a `Request` for it.
-    key: str | None = None  # The request's.
+    key: str | None = None  # The request's, unless its URL alone would give this page.
+    method: str | None = None  # Unless it is a GET. Then no URL leads to this page.
     context: str | None = None  # As JSON.
     body_digest: str | None = None  # Of what is no page, such as an API's answer.
     held_source: Sequence[str | None] = ()  # Its `html` and `body`, until `follow` has seen them.
@@ -97,6 +98,9 @@ class Facts:
     image: str | None = None
     is_listing: bool = False  # It only lists other pages, as an archive does.
     is_unwanted: bool = False  # `indexable` left it out.
+
+    # For each `:number` field that was in doubt here, one such text and what it was read as.
+    unclear_numbers: Mapping[str, Sequence[Any]] = {}
 
     seed: str | None = None  # From which it was first reached, as the user wrote that.
 

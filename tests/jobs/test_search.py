@@ -98,9 +98,9 @@ def manual(tmp_path_factory):
 def no_temporary_index(monkeypatch):
     original = indexing.Indexer.__init__
 
-    def init(self, state, index, cut):
+    def init(self, state, index, *steps):
         assert index is state
-        original(self, state, index, cut)
+        original(self, state, index, *steps)
 
     monkeypatch.setattr(indexing.Indexer, "__init__", init)
 

@@ -57,7 +57,7 @@ def search(
             return best_passages(index, query, limit, indexable)
 
 
-def left_out_of(pages: Iterable[Page]) -> set[str]:
+def left_out_of(pages: Iterable[Page], is_whole: bool) -> set[str]:
     """Return the URLs that `indexable` keeps out of the chunks, by the very same steps."""
     from ..sinks.corpus.indexable import Indexable
     from ..sinks.corpus.repeats import Repeats
@@ -66,9 +66,11 @@ def left_out_of(pages: Iterable[Page]) -> set[str]:
     indexable, twins, urls = Indexable(), Twins(), set()
     with closing(Repeats()) as repeats:
         for row in pages:
-            repeats.add(page := twins.apply(indexable.apply(row)))
+            page = twins.apply(indexable.apply(row))
             if page.facts.is_unwanted:
                 urls.add(page.url)
+            elif is_whole:
+                repeats.add(page)
         return urls | repeats.find()
 
 

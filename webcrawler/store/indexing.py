@@ -14,7 +14,8 @@ from .passages import INDEX_VERSION, Hit, Stamp, has_fresh_index, stamp_of_rows
 from .words import TOKENIZER, indexed_form
 
 Cut = Callable[[Page], Iterable[Hit]]
-Sift = Callable[[Iterable[Page]], set[str]]  # Which of these pages `indexable` leaves out.
+# Which of these pages `indexable` leaves out, and whether they are the whole crawl.
+Sift = Callable[[Iterable[Page], bool], set[str]]
 
 _TABLES = f"""
     DROP TABLE IF EXISTS indexed_pages;
@@ -74,7 +75,7 @@ class Indexer:
             self._index.execute("DELETE FROM left_out")
         self._index.executemany(
             "REPLACE INTO left_out SELECT id FROM passages WHERE page = ?",
-            ((url,) for url in self._sift(self._pages(now.crawl, position))),
+            ((url,) for url in self._sift(self._pages(now.crawl, position), bool(now.finished))),
         )
         self._stamp = now
         if self._index is self._state:

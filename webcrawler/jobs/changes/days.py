@@ -12,6 +12,7 @@ from ...net.dates import timestamp
 from .edits import Edit
 
 _COUNT = re.compile(r"(?<![\d.,/:-])(\d{1,3})(?![.,/:-]?\d) ?[^\W\d]*")  # And its unit.
+_NUMERIC_DATE = re.compile(r"(\d+)[./-](\d+)[./-](\d+)")
 _BRACKETS = re.compile(r"\([^()]*\0[^()]*\)")
 _LONGEST = 120  # Characters of a sentence that may be a countdown.
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -55,5 +56,7 @@ def _keys(edit: Edit, todays: set[date]) -> Iterator[tuple[str, date]]:
 
 
 def _names(text: str, day: date) -> bool:
-    """The month is not checked, since it may be a word in any language."""
+    """Its parts may stand in any order. A month that is a word is not checked."""
+    if numeric := _NUMERIC_DATE.findall(text):
+        return sorted([day.day, day.month, day.year]) in (sorted(map(int, x)) for x in numeric)
     return {day.day, day.year} <= set(map(int, re.findall(r"\d+", text)))

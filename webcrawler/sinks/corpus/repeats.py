@@ -20,6 +20,7 @@ from ..base import is_content
 from .texts import plainness, without_targets
 
 COMMON = 3  # What stands on pages of so many names is the template's wording.
+LONGEST_NAME = 150  # Characters.
 MOST_ASKED = 200  # Of the pages that share a text or a name, so that the time stays linear.
 
 _LINE = re.compile(r"[\s>]*+(?P<item>(?:[-*+]|\d+[.)]) +|\|)?(?P<heading>#+ )?(?P<text>.*)")
@@ -38,10 +39,6 @@ class _Text(NamedTuple):
     words: str
     is_opening: bool
     is_data: bool  # Its numbers are the page's own, rather than counts or other pages' prices.
-
-    @property
-    def pattern(self) -> str:
-        return _NUMBER.sub("\0", self.words)
 
 
 class _Reading(NamedTuple):
@@ -79,14 +76,20 @@ class Repeats:
         self._named: defaultdict[str, list[str]] = defaultdict(list)
         for url in self._urls:
             self._named[self._names[url]].append(url)
+        longest = {}  # Of each page's sentences, as a hash.
         for rank, url in enumerate(self._urls):
-            held = {form for x in self._read(url).texts for form in (x.words, x.pattern)}
+            texts = [text.words for text in self._read(url).texts]
+            if _is_sentence(text := max(texts, key=len, default="")):
+                longest[url] = hash(text)
+            held = {*texts, *map(_pattern, texts)}
             held.update(sentences_in(self._stored(url, "description")))  # Teasers quote it.
             rows = ((hash(text), rank) for text in held)
             self._disk.executemany("REPLACE INTO holders VALUES (?, ?)", rows)
         self._left_out: set[str] = set()
         for url in reversed(self._urls[1:]):
-            if self._is_repeat(url):
+            # Most pages are settled by one sentence, without being read again.
+            is_own = url in longest and self._is_only_on(url, longest[url])
+            if not is_own and self._is_repeat(url):
                 self._left_out.add(url)
         return self._left_out
 
@@ -94,12 +97,12 @@ class Repeats:
         texts, entries = self._read(url)
         opening = set()
         for text in texts:
-            is_common = self._is_common(text.words if text.is_data else text.pattern)
+            is_common = self._is_common(text.words if text.is_data else _pattern(text.words))
             if text.is_opening and is_price(text.words) and not _SENTENCE.fullmatch(text.words):
                 is_common = False
             if is_common and not _is_sentence(text.words):
                 continue
-            if all(x == url or x in self._left_out for x in self._holders(text.words)):
+            if self._is_only_on(url, hash(text.words)):
                 return False
             if text.is_opening and not is_common:
                 opening.add(text.words)
@@ -124,17 +127,20 @@ class Repeats:
                 urls = self._named.get(" ".join(words[start:end]), ())
                 yield from (x for x in urls if x != url and x not in self._left_out)
 
+    def _is_only_on(self, url: str, text_hash: int) -> bool:
+        return all(x == url or x in self._left_out for x in self._holders(text_hash))
+
     def _is_common(self, text: str) -> bool:
         names = set()
-        for url in islice(self._holders(text), MOST_ASKED):
+        for url in islice(self._holders(hash(text)), MOST_ASKED):
             names.add(self._names[url])
             if len(names) == COMMON:
                 return True
         return False
 
-    def _holders(self, text: str) -> Iterator[str]:
+    def _holders(self, text_hash: int) -> Iterator[str]:
         query = "SELECT rank FROM holders WHERE text = ? ORDER BY rank"
-        return (self._urls[rank] for (rank,) in self._disk.execute(query, (hash(text),)))
+        return (self._urls[rank] for (rank,) in self._disk.execute(query, (text_hash,)))
 
     def _stored(self, url: str, column: str) -> str:
         [(text,)] = self._disk.execute(f"SELECT {column} FROM pages WHERE url = ?", (url,))
@@ -143,7 +149,7 @@ class Repeats:
     def _read(self, url: str) -> _Reading:
         lines = [x for x in _LINE.finditer(self._stored(url, "markdown")) if x["text"]]
         entries = {n for n, line in enumerate(lines) if self._is_entry(line, url)}
-        pictures = {n - 1 for n in entries if n and "![" in lines[n - 1]["text"][:3]}
+        pictures = {n - 1 for n in entries if n and _is_picture(lines[n - 1], lines[n])}
         if len(pictures) == 1 < len(entries):  # The cards have none, so it is the page's own.
             pictures = set()
         start = min(entries, default=len(lines))
@@ -163,17 +169,23 @@ class Repeats:
         return _Reading(texts, len(entries))
 
     def _is_entry(self, line: re.Match[str], url: str) -> bool:
-        """A bare item of a list is none, so a manual's page of contents stays."""
+        """A bare item of a list is none, so a plain list of links stays."""
         text = line["text"]
         if line["heading"] and _leads_elsewhere(text, url):
             return True
         plain = _plain(text)
         if line["item"] and not line["heading"]:
-            if not (DATE.search(plain) or is_price(plain)):
+            if len(plain) > LONGEST_NAME or not (DATE.search(plain) or is_price(plain)):
                 return False
             plain = link[1] if (link := _LINK_TEXT.search(text)) else _NUMBER.sub("", plain)
-        name = _name(plain)
+        name = _name(plain) if len(plain) <= LONGEST_NAME else ""
         return bool(name) and name != self._names[url] and name in self._named
+
+
+def _is_picture(line: re.Match[str], entry: re.Match[str]) -> bool:
+    """Whether it is the picture above a card's title. `plain_links` leaves only its alt text."""
+    is_alt_text = bool(line["item"]) and _plain(entry["text"]) in line["text"]
+    return is_alt_text or line["text"].startswith(("![", "[!["))
 
 
 def _leads_elsewhere(text: str, url: str) -> bool:
@@ -187,7 +199,11 @@ def _plain(markdown: str) -> str:
 
 def _name(text: str) -> str:
     """Chinese, Japanese and Thai have no spaces, so each of their signs counts as a word."""
-    return " ".join(_WORD.findall(text[:150].casefold()))
+    return " ".join(_WORD.findall(text[:LONGEST_NAME].casefold()))
+
+
+def _pattern(text: str) -> str:
+    return _NUMBER.sub("\0", text)
 
 
 def _is_sentence(text: str) -> bool:
@@ -196,4 +212,4 @@ def _is_sentence(text: str) -> bool:
 
 
 def _is_date(text: str) -> bool:
-    return bool(DATE.search(text)) and not _is_sentence(text) and len(text) <= 60
+    return len(text) <= 60 and bool(DATE.search(text)) and not _is_sentence(text)

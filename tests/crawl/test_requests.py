@@ -418,3 +418,14 @@ def test_what_a_session_has_and_a_crawl_cannot_use_is_named(part):
         session.mount("http://", requests.adapters.HTTPAdapter(max_retries=retries))
         with pytest.raises(ValueError, match=f"its own {part},"):
             crawl_site("http://x.test/", session=session)
+
+
+def test_a_corpus_says_that_it_has_no_place_for_the_answer_to_a_post(serve):
+    answers = (html(body=f"<h1>{x}</h1><p>All about {x}, at length.") for x in ("kelp", "dulse"))
+    site = serve({"/": in_turn(*answers)})
+    follow = from_home(Request("/", data="a"))
+    crawl = crawl_site(site.url, follow=follow, chunks="c.jsonl", state="s.db")
+    assert "dulse" in list(crawl)[1].chunks[0]["text"]
+    assert ["kelp" in chunk["text"] for chunk in read_jsonl("c.jsonl")] == [True]
+    assert (len(search_site("s.db", "kelp")), search_site("s.db", "dulse")) == (1, [])
+    assert "Answers to POSTs are left out" in crawl.summary.notes[-1]

@@ -38,7 +38,7 @@ class Host:
         self.health = health
         self.throttle = Throttle(options.per_host, options.delay)
         self.last_failure: Attempt | None = None  # Once it is given up on, this was the cause.
-        self.queue: deque[Task] = deque()  # It comes before the backlog, and is filled from it.
+        self.queue: deque[Task] = deque()  # Filled from the backlog. The screened come first.
         self.retrying = 0  # Its tasks in the scheduler's retry queue.
         self.awaits_robots = False
         self.is_listed = False  # Among the scheduler's hosts that are due.
@@ -129,7 +129,7 @@ class Host:
         if task.tests_host:  # The host was at fault, and not the URLs that failed meanwhile.
             for other in self._failing:
                 other.failures, other.must_run_alone = 0, False
-            self.queue.extend([*self._in_doubt, *self._bans.take_back()])
+            self._put_last([*self._in_doubt, *self._bans.take_back()])
             self._in_doubt.clear()
             return None
         task.last, self._failing[task] = attempt, None
@@ -149,7 +149,7 @@ class Host:
 
     def _requeue(self, task: Task, attempt: Attempt, now: float) -> float | None:
         if self.health.is_down:
-            self.queue.append(task)
+            self._put_last([task])
             return None
         task.failures += 1
         if attempt.may_be_overload and not attempt.was_concurrent:
@@ -166,10 +166,16 @@ class Host:
         elif attempt.fault is Fault.GLITCH:
             return now + attempt.wait(task.failures)
         elif self.throttle.pauses > 1:  # Perhaps it is only this URL: let another try first.
-            self.queue.append(task)
+            self._put_last([task])
         else:
             self.queue.appendleft(task)
         return None
+
+    def _put_last(self, tasks: list[Task]) -> None:
+        """They stay ahead of what is not screened, which may be waiting for one of them."""
+        end = sum(task.is_screened for task in self.queue)
+        for task in reversed(tasks):
+            self.queue.insert(end, task)
 
     def _count_failure(self, attempt: Attempt, now: float, tests_host: bool) -> None:
         """Update the health and the throttle."""

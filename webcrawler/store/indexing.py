@@ -65,7 +65,7 @@ class Indexer:
             position = -1
             gone = {url for (url,) in self._index.execute("SELECT url FROM indexed_pages")}
         for page in self._pages(now.crawl, position):
-            if page.facts.markdown:
+            if page.facts.markdown and not page.facts.method:
                 gone.discard(page.url)
                 self._update(page)
         for url in gone:

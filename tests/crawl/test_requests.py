@@ -16,7 +16,7 @@ import requests
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.support import COMMAND, after, html, in_turn, raw, read_jsonl, redirect, reply, silence
-from webcrawler import Page, Request, crawl_site
+from webcrawler import Page, Request, crawl_site, search_site
 
 JSON = "application/json"
 

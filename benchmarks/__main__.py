@@ -11,7 +11,7 @@ from .measure import Figure
 
 NAMES = ["core", "pacing", "faults", "scale", "sites", "markdown", "report", "coordinator", "speed"]
 NAMES += ["listing", "directory", "extraction", "mirror", "verdicts", "harmless", "traps"]
-NAMES += ["structures", "documents", "bylines", "structured", "search", "scripted"]
+NAMES += ["structures", "documents", "bylines", "structured", "search", "scripted", "rendering"]
 NAMES += ["changes", "repositories", "releases"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -19,7 +19,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from webcrawler.extract.similarity import sample_of
-from webcrawler.fetch.browser import OFFLINE_FLAGS
+from webcrawler.fetch.installed import OFFLINE_FLAGS
 from webcrawler.model.facts import Seo
 from webcrawler.model.page import Page
 from webcrawler.model.results import Finding, Source, Summary

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import Server
 from webcrawler.cli.main import run
-from webcrawler.fetch.browser import OFFLINE_FLAGS
+from webcrawler.fetch.installed import OFFLINE_FLAGS
 from webcrawler.model import task
 
 settings.register_profile(

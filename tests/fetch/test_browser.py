@@ -1,6 +1,7 @@
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -38,9 +39,7 @@ def browser_processes(pid=None):
 
 
 def main_process():
-    driver = browser_processes()[0]
-    [browser] = [child for child in driver.children() if child.name() == "chromium"]
-    return browser
+    return next(x for x in browser_processes() if "chrom" in Path(x.exe()).name)
 
 
 def test_links_title_fields_and_markdown_come_from_the_rendered_page(app):
@@ -147,7 +146,7 @@ def test_what_appears_on_scrolling_is_found_and_what_then_leaves_is_kept(serve):
 
 
 def test_a_page_that_grows_for_ever_is_taken_as_it_is_with_a_warning(serve, caplog, monkeypatch):
-    monkeypatch.setattr("webcrawler.fetch.tab.SCROLL_SECONDS", 1)
+    monkeypatch.setattr("webcrawler.fetch.visit.SCROLL_SECONDS", 1)
     page = """<body><script>const grow = () => document.body.insertAdjacentHTML(
       "beforeend", `<p style=height:2000px><a href=/${document.links.length}>x</a>`);
       grow(); onscroll = grow</script>"""

@@ -32,6 +32,7 @@ from ..read.isolation import Isolation
 from .heads import STATUS_FAULTS, attempt_from
 from .installed import what_is_missing
 from .pagers import has_list_to_unfold
+from .slots import QueuingClient
 from .verdict import (
     Judgement,
     judge,
@@ -71,7 +72,7 @@ class Fetcher:
         self._parsing = threading.Lock()  # A tree takes many times its page's size.
         self._isolation = Isolation(plan.options.timeout)
         self._seeds = set(plan.seed_urls)
-        self.client = Client(plan)
+        self.client = QueuingClient(plan) if plan.options.may_render else Client(plan)
         self._browser: Browser | None = None
         self._browser_lock = threading.Lock()
         self._can_render = plan.options.may_render and not what_is_missing()

@@ -150,9 +150,13 @@
     });
   }
 
-  let pressed, textBefore;
+  let pressed, textBefore, hasRefusedForm = false;
   function press(number) {
-    const stop = event => (event.preventDefault(), event.stopImmediatePropagation());
+    const stop = event => {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      hasRefusedForm = true;
+    };
     const stay = event => event.target.closest?.("a[href='#']") && event.preventDefault();
     if (!pressed) {
       addEventListener("submit", stop, true);
@@ -201,7 +205,8 @@
       .filter(node => node instanceof HTMLAnchorElement && node.hasAttribute("href"))
       .filter(link => !(item && (link.matches(item) || link.querySelector(item))));
     const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
-    return [doctype + (root?.outerHTML ?? ""), lost.map(link => link.outerHTML), location.href];
+    const html = doctype + (root?.outerHTML ?? "");
+    return [html, lost.map(link => link.outerHTML), location.href, hasRefusedForm];
   }
 
   // Chromium lacks a few of the selectors that the crawler takes, such as `:-soup-contains`.

@@ -7,7 +7,17 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+HEADLESS_SHELLS = ("chromium-headless-shell", "chrome-headless-shell")
+FULL_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+OFFLINE_FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND",  # Literal addresses too, so no WebSocket gets out.
+    "--no-proxy-server",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+]
 _PYTHON = f'"{sys.executable}"' if " " in sys.executable else sys.executable
 GET_A_BROWSER = f"install Chromium, or run `{_PYTHON} -m playwright install chromium`"
 _EXTRAS = {"cluster": "distributed", "mcp": "mcp", "parquet": "pyarrow", "render": "playwright"}
@@ -33,6 +43,17 @@ def how_to_add(extra: str) -> str:
     return f"run `{installer} {spec}`"
 
 
+def programs() -> list[str | None]:
+    """Return the browsers to try. Headless shells come first, as they take half the time.
+
+    None stands for the one that Playwright downloads, which is such a shell.
+    """
+    shells, browsers = (
+        filter(None, map(shutil.which, x)) for x in (HEADLESS_SHELLS, FULL_BROWSERS)
+    )
+    return [*shells, None, *browsers]
+
+
 def is_installed() -> bool:
     """Return whether pages can be rendered. It neither imports Playwright nor starts anything."""
     return what_is_missing() is None
@@ -43,7 +64,7 @@ def what_is_missing() -> str | None:
     package = find_spec("playwright")
     if package is None or package.origin is None:
         return f"Playwright and a browser: {how_to_add('render')}, and {GET_A_BROWSER}"
-    if any(map(shutil.which, PROGRAMS)) or any(_downloads(package.origin).glob("chromium*")):
+    if any(programs()) or any(_downloads(package.origin).glob("chromium*")):
         return None
     return f"a browser: {GET_A_BROWSER}"
 

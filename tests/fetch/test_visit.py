@@ -33,7 +33,7 @@ def test_a_page_is_taken_when_its_scripts_have_done_their_work(serve):
 
 
 def test_a_page_that_never_settles_is_taken_with_a_note(serve, monkeypatch):
-    monkeypatch.setattr("webcrawler.fetch.tab.SETTLE_SECONDS", 1)
+    monkeypatch.setattr("webcrawler.fetch.visit.SETTLE_SECONDS", 1)
     site = serve({"/": "<h1>Tides</h1><script>fetch('/open')</script>", "/open": silence})
     pages, notes = rendered(site, ["/"])
     assert (pages["/"].markdown, "still loading" in notes[0]) == ("# Tides\n", True)
@@ -93,7 +93,7 @@ def test_a_list_is_got_whole_with_each_item_once_and_nothing_else_is_pressed(ser
 
 
 def test_an_endless_feed_ends_with_a_note_and_a_press_sends_nothing_that_acts(serve, monkeypatch):
-    monkeypatch.setattr("webcrawler.fetch.tab.MAX_PRESSES", 2)
+    monkeypatch.setattr("webcrawler.fetch.visit.MAX_PRESSES", 2)
     button = """<button onclick="list.innerHTML += rows(at += 20, 20);
       fetch('/p/1', {method: 'DELETE'}).catch(() => {})">Load more</button>"""
     site = serve({"/": LIST + FIRST + button})

@@ -13,6 +13,10 @@ FRAME = (
     "<header><a href=/>Garden</a><nav><a href=/a>A</a><a href=/b>B</a></nav></header>{}"
     f"<footer><p>{'All rights are reserved. ' * 20}</p><a href=/c>C</a></footer>{FILE}"
 ).format
+BOOK = (
+    "<nav id=sidebar><mdbook-sidebar-scrollbox></mdbook-sidebar-scrollbox>{}</nav>"
+    f"<main>{PROSE}</main>{FILE}"
+).format
 
 SHELLS = [
     FILE,
@@ -33,9 +37,16 @@ PARTLY_SCRIPTED = [
     f"{PROSE}<div class=more></div><script>$('.more').load('/more.html')</script>",
     f"{PROSE}<script>document.body.append(document.createElement('a'))</script>",
     f"{PROSE}<a href=#/guide>Guide</a>{FILE}",
+    BOOK(""),
+    BOOK("<noscript>The contents need JavaScript.</noscript>"),
+    BOOK("<noscript><iframe src=https://counter.test/></iframe></noscript>"),
 ]
 STATIC = [
     "<div id=app></div>",
+    BOOK("<noscript><iframe src=toc.html></iframe></noscript>"),
+    FRAME(
+        f"<div id=sidebar-resize-handle></div><header><ul id=searchresults></ul></header>{PROSE}"
+    ),
     "<div id=app></div><script type=application/ld+json>{}</script>",
     FRAME(f"<main>{PROSE}<div class=clear></div></main><div id=ad-1></div>"),
     FRAME("<main><h1>Contact</h1><p>Ring 555 0100.</p></main><div id=modal-root></div>"),
@@ -66,7 +77,16 @@ def test_what_is_a_shell_and_what_needs_a_browser(markup, expected):
 
 @pytest.mark.parametrize(
     ("middle", "expected"),
-    [("", True), ("Laden…", True), ("Hi", False), ("<canvas></canvas>", False)],
+    [
+        ("", True),
+        ("Laden…", True),
+        ("Hi", False),
+        ("<canvas></canvas>", False),
+        ("<div><div>Loading ...</div><svg></svg></div>", True),
+        ("<p>Lädt…</p><img src=logo.png>", True),
+        ("<p>At dusk…</p><img src=plot.jpg>", False),
+        ("<svg></svg>", False),
+    ],
 )
 def test_a_page_that_stays_empty_in_the_browser_is_still_a_shell(middle, expected):
     body = Body(URL, b"", rendered=FRAME(f"<main>{middle}</main>"))

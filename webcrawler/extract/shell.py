@@ -7,11 +7,12 @@ empty, or hold only a placeholder.
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from turbohtml import Element, Node
 
 from ..model.urls import route_of
-from ..model.vocabulary import words_of
+from ..model.vocabulary import has_term, is_term, phrases, words_of
 from ..read.html import HtmlDocument
 from ..read.markup import selector
 from ..read.regions import Regions
@@ -22,27 +23,11 @@ THIN_TEXT = 500
 _IN_THE_TEXT = ":is(h1, h2, h3, h4, p) + *, :has(+ script[src]), :is(main, article) > *"
 _THINGS = "a[href]:not([href^='#']), a[href*='/'], area, img, video, audio, iframe, object, embed"
 _THINGS += ", input, select, textarea"
+_MENU_WITHOUT_SCRIPTS = ":scope > noscript :is(iframe[src]:not([src*='//']), li a[href])"
 _CONTAINERS = {"div", "section", "main", "article", "nav", "aside", "ul", "ol", "table", "tbody"}
-_MOUNT = re.compile(r"(__+|\w+-)?(app|root|next|nuxt|gatsby|svelte|application|swagger-ui)", re.I)
-_WAITING = re.compile(r"loading|loader|spinner|skeleton", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"(\.\.\.|…|・・・)\W*$|^\W*loading\W*$|{{.*}}", re.IGNORECASE)
-_UNCOMPILED = "[v-cloak], [v-for], [ng-app], [data-ng-app], [hx-get][hx-trigger*=load]"
 _LINK = re.compile(r"""<a\s[^>]*href|createElement\(\s*["'`]a["'`]""")
 _WRITES = re.compile(r"innerHTML|innerText|textContent|insertAdjacent|\.(append\w*|html|load)\(")
-# What programmers call a slot for content,
-_CONTENT_NAMES = frozenset(
-    """content list listing results items products posts articles entries feed grid table view
-    links related data details reviews prices output toc""".split()  # noqa: SIM905
-)
-# and one that gets nothing of the page's own.
-_EXTRAS = frozenset(
-    """ad ads adv advert advertisement adslot gpt dfp banner sponsor promo taboola outbrain cookie
-    cookies consent gdpr modal modals dialog popup overlay backdrop toast toasts tooltip portal
-    notification notifications alert message messages status error errors chat share sharing social
-    fb disqus comments newsletter subscribe signup form captcha recaptcha search searchbox docsearch
-    suggestions autocomplete cart back scroll footer spacer clear progress map
-    player video""".split()  # noqa: SIM905
-)
 
 
 def extract_app_shell(document: HtmlDocument) -> None:
@@ -52,17 +37,18 @@ def extract_app_shell(document: HtmlDocument) -> None:
 def is_shell(document: HtmlDocument) -> bool:
     """Return whether a page has scripts, and no text of its own but a heading or a placeholder."""
     tree, regions = document.dom.tree, document.regions
-    if not tree.find("script") or regions.is_plainly_full or not _scripts(document):
+    if not tree.find("script") or _has_own_link(document) or not _scripts(document):
         return False
     if tree.select_one("meta[http-equiv=refresh i]:not(noscript *), frameset"):
         return False
     text, is_rendered = regions.own_text, document.body.rendered is not None
-    if len(text) > 2 * PLACEHOLDER_TEXT or not all(map(_is_in_placeholder, regions.own(_THINGS))):
+    if len(text) > 2 * PLACEHOLDER_TEXT:
+        return False
+    things = regions.own(f"{_THINGS}, canvas, svg" if is_rendered else _THINGS)
+    if not all(_is_icon_of_placeholder(thing, text) for thing in things):
         return False
     if sum(len(_text(x)) for x in document.dom.tags("noscript")) > THIN_TEXT:
         return False  # Some sites have all their content there.
-    if is_rendered and regions.own("canvas, svg"):
-        return False
     slots = list(filter(regions.is_own, _slots(document)))
     if is_rendered or not slots:  # No more is to come, or it has no place.
         has_no_way_on = not set(document.links) - {document.body.url}
@@ -79,6 +65,14 @@ def is_shell(document: HtmlDocument) -> bool:
     )
 
 
+def _has_own_link(document: HtmlDocument) -> bool:
+    """The quick way out for an ordinary page, whose middle link is seldom the template's."""
+    hrefs, links = document.written_links
+    middle = len(links) // 2
+    onward = (n for n in chain(range(middle, len(links)), range(middle)) if hrefs[n][:1] != "#")
+    return any(links[n].tag == "a" and document.regions.is_own(links[n]) for n in onward)
+
+
 def needs_browser(document: HtmlDocument) -> bool:
     url, tree, scripts = document.body.url, document.dom.tree, _scripts(document)
     regions = document.regions
@@ -89,7 +83,7 @@ def needs_browser(document: HtmlDocument) -> bool:
     inline = "\n".join(script.text for script in scripts)
     if any(_makes_links(x.text) or _writes_in_place(x, regions) for x in scripts):
         return True
-    if tree.select_one(_UNCOMPILED) or is_shell(document):
+    if tree.select_one(selector("uncompiled")) or is_shell(document):
         return True
     length, writes = len(regions.own_text), _WRITES.search(inline)
     if length <= PLACEHOLDER_TEXT and not tree.select_one("p:not(footer *), a[href]"):
@@ -127,8 +121,10 @@ def _awaits_content(slot: Element, regions: Regions) -> bool:
     """Templates are full of empty boxes, so its tag, its name or its place must speak for it."""
     text_length = len(regions.own_text)
     if not regions.is_own(slot):  # A menu that a script builds.
-        is_custom_menu = "-" in slot.tag and slot.closest("nav#sidebar, nav.sidebar")
+        if slot.parent and slot.parent.select_one(_MENU_WITHOUT_SCRIPTS):
+            return False
         is_menu = slot.tag in ("nav", "ul") or slot in regions.template
+        is_custom_menu = "-" in slot.tag and slot.closest(selector("sidebar"))
         return bool(is_custom_menu or (is_menu and (slot.attr("id") or not slot.attr("class"))))
     if _is_mount(slot) or slot.tag in ("main", "article", "tbody"):
         return True
@@ -142,7 +138,7 @@ def _awaits_content(slot: Element, regions: Regions) -> bool:
 
 
 def _names_content(name: str) -> bool:
-    return not _CONTENT_NAMES.isdisjoint(words_of(name)[-1:])
+    return has_term(words_of(name)[-1:], "slot_names")
 
 
 def _scripts(document: HtmlDocument) -> list[Element]:
@@ -176,7 +172,7 @@ def _slots(document: HtmlDocument) -> Iterator[Element]:
                 continue
         names = words_of(f"{name or ''} {element.attr('class') or ''} {tag}")
         is_anchor = name in ("top", "bottom") or f"#{name}" in document.urls
-        is_extra = not _EXTRAS.isdisjoint(names) or element.closest(
+        is_extra = has_term(names, "extra_slot_names") or element.closest(
             f"button, a, {selector('hidden')}"
         )
         if _is_mount(element) or element.tag == "main" or not (is_extra or is_anchor):
@@ -185,19 +181,20 @@ def _slots(document: HtmlDocument) -> Iterator[Element]:
 
 def _is_mount(element: Element) -> bool:
     """Return whether it has the name that frameworks give to an app's place."""
-    name = element.attr("id") or element.tag
-    return bool(_MOUNT.fullmatch(name)) and _EXTRAS.isdisjoint(words_of(name))
+    words = words_of(element.attr("id") or element.tag)
+    is_named_so = is_term(words, "mount_names") or is_term(words[1:], "mount_names")
+    return is_named_so and not has_term(words, "extra_slot_names")
 
 
 def _is_waiting(element: Element) -> bool:
-    names = f"{element.attr('id')} {element.attr('class')}"
-    return element.attr("aria-busy") == "true" or bool(_WAITING.search(names))
+    return element.matches(selector("waiting"))
 
 
-def _is_in_placeholder(thing: Element) -> bool:
+def _is_icon_of_placeholder(thing: Element, page_text: str) -> bool:
     """An app may show its logo or a spinner while it starts."""
     boxes = [thing, *(x for x in thing.ancestors if isinstance(x, Element))][:3]
-    return thing.tag == "img" and any(map(_is_waiting, boxes))
+    says_loading = _is_brief_notice(page_text) and phrases("loading").search(page_text)
+    return thing.tag in ("img", "svg") and bool(says_loading or any(map(_is_waiting, boxes)))
 
 
 def _text(element: Node) -> str:

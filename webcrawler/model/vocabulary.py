@@ -44,7 +44,11 @@ def only_terms(words: Words, *lists: str) -> bool:
 
 @cache
 def _terms(*lists: str) -> frozenset[str]:
-    return frozenset("".join(words_of(x)) for name in lists for x in _table()[name].split())
+    return frozenset("".join(words_of(x)) for x in written_terms(*lists))
+
+
+def written_terms(*lists: str) -> list[str]:
+    return [term for name in lists for term in _table()[name].split()]
 
 
 @cache

@@ -43,7 +43,7 @@ _IGNORED_PREFIXES = ("has-", "with-", "no-", "tag-", "category-")
 _LONGEST_NAME = 160
 _LONGEST_LABEL = 100  # Characters beside the links of navigation, such as the last breadcrumb.
 _SEVERAL_LINKS, _MUCH_TEXT = 5, 1500
-_NOT_TEXT = "a[href], script, style, svg, option, textarea, noscript"
+_NOT_TEXT = "a[href], script, style, svg, option, textarea, noscript, title"
 
 
 class Regions:

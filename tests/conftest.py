@@ -1,5 +1,5 @@
+import asyncio
 import os
-import shutil
 import ssl
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import Server
 from webcrawler.cli.main import run
-from webcrawler.fetch.installed import OFFLINE_FLAGS
+from webcrawler.config.options import Options
+from webcrawler.config.plan import Plan
+from webcrawler.fetch.installed import OFFLINE_FLAGS, is_installed, programs
 from webcrawler.model import task
 
 settings.register_profile(
@@ -89,10 +91,37 @@ def conformance():
 def tab():
     """A page of Chromium, which has no network."""
     sync_api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    if (chromium := shutil.which("chromium")) is None:
+    if (chromium := next(filter(None, programs()), None)) is None:
         pytest.skip("chromium is not on the PATH")
     with (
         sync_api.sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS) as browser,
     ):
         yield browser.new_page(offline=True)
+
+
+@pytest.fixture(scope="session")
+def _running_browser():
+    if not is_installed():
+        pytest.skip("Playwright or Chromium is missing")
+    from webcrawler.fetch.browser import Browser
+
+    owner = Browser(None, Plan([], Options()))
+    loop = owner._start()
+    yield loop, asyncio.run_coroutine_threadsafe(owner._launched(), loop).result()
+    owner.close()
+
+
+@pytest.fixture
+def shared_browser(_running_browser, monkeypatch):
+    """Crawls open their tabs in one Chromium, since starting it takes longer than most tests."""
+    loop, browser = _running_browser
+
+    async def launched(_):
+        return browser
+
+    monkeypatch.setattr("webcrawler.fetch.browser.Browser._start", lambda _: loop)
+    monkeypatch.setattr("webcrawler.fetch.browser.Browser._launched", launched)
+    yield browser
+    for context in browser.contexts:
+        asyncio.run_coroutine_threadsafe(context.close(), loop).result()

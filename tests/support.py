@@ -132,7 +132,7 @@ class Handler(BaseHTTPRequestHandler):
         finally:
             self._answered()
 
-    do_POST = do_CONNECT = do_GET
+    do_POST = do_OPTIONS = do_CONNECT = do_GET
 
     def send(self, data):
         self._answered()  # Before the client can react to it.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.fetch.browsing import needs_browser, script
+from tests.fetch.browsing import script
 from tests.support import html, read_jsonl, redirect, reply
 from webcrawler import check_site, crawl_site
 
@@ -52,7 +52,7 @@ print(page.as_dict()["rendered"], "playwright" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False False\n"
 
 
-@needs_browser
+@pytest.mark.usefixtures("shared_browser")
 def test_auto_render_runs_only_what_needs_it_and_the_state_remembers(serve, cli):
     routes = {"/": reply(html("/a", body=ARTICLE("Home")), ETag='"1"'), "/b": ARTICLE("Leeks")}
     routes |= {"/a": reply(FRAMED, ETag='"1"'), "/c": ARTICLE("Chard")}
@@ -77,7 +77,7 @@ app.innerHTML = {
 }[location.hash] ?? "<h1>Diese Seite gibt es nicht</h1>";"""
 
 
-@needs_browser
+@pytest.mark.usefixtures("shared_browser")
 def test_hash_routes_are_rows_files_and_places_in_a_check(serve, tmp_path):
     site = serve({"/": SHELL, "/app.js": script(ROUTER), "/old": redirect("/#!/tools")})
     outputs = {"markdown_dir": tmp_path / "md", "chunks": tmp_path / "chunks.jsonl"}
@@ -105,3 +105,13 @@ def test_which_links_are_routes(serve):
     assert links(auto_render=True) == ["/", "/", "/b", *routes]
     assert links("/#/a", auto_render=True) == ["/#/a", "/#/a", "/b", "/", *routes[1:]]
     assert links("/#/a") == ["/", "/", "/b"]
+
+
+def test_a_book_whose_contents_are_also_in_a_frame_needs_no_browser(serve):
+    sidebar = """<nav id=sidebar><mdbook-sidebar-scrollbox></mdbook-sidebar-scrollbox>
+      <noscript><iframe src=/toc></iframe></noscript></nav>"""
+    routes = {f"/{x}": f"{sidebar}<main>{ARTICLE(x or 'Home')}</main>" for x in ("", "a", "b")}
+    site = serve(routes | {"/toc": html("/a", "/b")})
+    pages = list(crawl_site(site.url, auto_render=True))
+    assert site.local(pages) == ["/", "/toc", "/a", "/b"]
+    assert not any(page.facts.rendered or page.facts.shortfall for page in pages)

@@ -1,12 +1,8 @@
 """What the tests of rendering share."""
 
-import pytest
 
 from tests.support import reply
 from webcrawler import crawl_site
-from webcrawler.fetch.installed import is_installed
-
-needs_browser = pytest.mark.skipif(not is_installed(), reason="Playwright or Chromium is missing")
 
 
 def script(code):

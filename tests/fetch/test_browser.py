@@ -1,4 +1,3 @@
-import shutil
 import signal
 import sys
 from pathlib import Path
@@ -9,9 +8,10 @@ from warcio.archiveiterator import ArchiveIterator
 
 from tests.support import html, in_turn, redirect, reply, silence, started, wait_until_gone
 from webcrawler import crawl_site
+from webcrawler.fetch import installed
 
-pytest.importorskip("playwright", reason="Playwright is not installed")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+pytestmark = pytest.mark.skipif(not installed.is_installed(), reason="there is no browser")
+in_shared_browser = pytest.mark.usefixtures("shared_browser")
 
 SHELL = "<div id=app></div><script src=/app.js></script>"
 APP = """
@@ -32,21 +32,24 @@ def app(serve):
 
 
 def browser_processes(pid=None):
-    """Playwright's driver, and all that it has started."""
+    """The Playwright driver that started last, and all that it has started."""
     children = psutil.Process(pid).children()
     drivers = [child for child in children if "run-driver" in child.cmdline()]
-    return [process for driver in drivers for process in (driver, *driver.children(recursive=True))]
+    driver = max(drivers, key=psutil.Process.create_time)
+    return [driver, *driver.children(recursive=True)]
 
 
 def main_process():
     return next(x for x in browser_processes() if "chrom" in Path(x.exe()).name)
 
 
-def test_links_title_fields_and_markdown_come_from_the_rendered_page(app):
+def test_links_title_fields_and_markdown_come_from_the_rendered_page(app, caplog):
     pages = []
     for page in crawl_site(app.url, render=True, fields=["name=h1"], headers=["X-Key: k"]):
         pages.append(page)
         processes = browser_processes()
+        has_no_sandbox = "--no-sandbox" in main_process().cmdline()
+    assert has_no_sandbox == ("without its sandbox" in caplog.text)
     assert app.local(pages) == ["/", "/a", "/b", "/c"]
     assert (pages[1].title, pages[1].fields) == ("At /a", {"name": "Drawn"})
     assert pages[1].markdown == "# Drawn\n"
@@ -56,6 +59,7 @@ def test_links_title_fields_and_markdown_come_from_the_rendered_page(app):
     wait_until_gone(processes)
 
 
+@in_shared_browser
 def test_links_are_those_that_the_browser_would_show(serve, caplog):
     router = "history.replaceState(0, '', '/sub/'); document.write('<a href=rel>x</a>')"
     page = "<noscript><a href=/no>x</a></noscript>"
@@ -68,6 +72,7 @@ def test_links_are_those_that_the_browser_would_show(serve, caplog):
     assert "b.js: HTTP 404" in caplog.text
 
 
+@in_shared_browser
 def test_the_pages_own_requests_obey_the_address_guard(serve):
     inside = serve(address="127.0.0.2")
     script = f"""<img src="{inside.url}/"><link rel=preconnect href="{inside.url}"><script>
@@ -81,25 +86,29 @@ def test_the_pages_own_requests_obey_the_address_guard(serve):
     assert (page.title, inside.peak["connections"]) == ("rejected,rejected,fulfilled", 0)
 
 
+@in_shared_browser
 def test_wait_for_waits_and_every_page_has_a_deadline(serve):
     late = (
         "<script>setTimeout(() => document.body.innerHTML = '<a href=/x id=ok></a>', 700)</script>"
     )
     site = serve({"/": html("/late", "/spin", body="<p id=ok>"), "/late": late})
     site.routes["/spin"] = "<script>for (;;);</script>"
-    pages = list(crawl_site(site.url, render=True, wait_for="#ok", timeout=5, per_host=1))
+    pages = list(crawl_site(site.url, render=True, wait_for="#ok", timeout=4, per_host=1))
     assert site.local(pages) == ["/", "/late", "/spin", "/x"]
     assert "timed out" in pages[2].error
 
 
 def test_a_browser_crash_is_survived(app):
+    killed = []
+
     def crash(request):
-        main_process().kill()
+        (browser := main_process()).kill()
+        killed.append(browser)
         request.close_connection = True
 
     app.routes["/api"] = in_turn(crash, app.routes["/api"])
     (page,) = crawl_site(app.url, render=True, max_depth=0, wait_for="h1")
-    assert (page.title, len(app.seen("/api")) > 1) == ("At /", True)
+    assert (page.title, len(killed)) == ("At /", 1)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
@@ -132,6 +141,7 @@ def paths(page):
     return [link.split("/", 3)[3] for link in page.links]
 
 
+@in_shared_browser
 def test_what_appears_on_scrolling_is_found_and_what_then_leaves_is_kept(serve):
     page = """<a id=first href=/first>x</a><div style=height:3000px></div><p id=middle>.</p>
       <div style=height:3000px></div>
@@ -145,6 +155,7 @@ def test_what_appears_on_scrolling_is_found_and_what_then_leaves_is_kept(serve):
     assert paths(rendered(serve({"/": page, "/label": "x"}))) == ["middle", "pane", "first"]
 
 
+@in_shared_browser
 def test_a_page_that_grows_for_ever_is_taken_as_it_is_with_a_warning(serve, caplog, monkeypatch):
     monkeypatch.setattr("webcrawler.fetch.visit.SCROLL_SECONDS", 1)
     page = """<body><script>const grow = () => document.body.insertAdjacentHTML(
@@ -154,6 +165,7 @@ def test_a_page_that_grows_for_ever_is_taken_as_it_is_with_a_warning(serve, capl
     assert "scrolling did not reach its end" in caplog.text
 
 
+@in_shared_browser
 def test_open_shadow_trees_are_read_as_they_are_shown(serve):
     page = """<div id=host><b slot=name>Kelp</b><i>Not shown</i></div><script>
       const root = host.attachShadow({mode: "open"});
@@ -166,6 +178,7 @@ def test_open_shadow_trees_are_read_as_they_are_shown(serve):
     assert found.markdown == f"# About **Kelp**\n\n[Deep]({site.url}/deep)\n"
 
 
+@in_shared_browser
 def test_scripts_see_the_cookies_that_they_would_and_can_set_their_own(serve):
     other = serve(default=reply("", Access_Control_Allow_Origin="*"))
     page = f"""<script>document.cookie = "script=1";
@@ -179,6 +192,7 @@ def test_scripts_see_the_cookies_that_they_would_and_can_set_their_own(serve):
     assert "lent" not in other.log[0].headers["cookie"]
 
 
+@in_shared_browser
 def test_a_module_that_redirects_imports_from_its_new_place(serve):
     script = {"type": "text/javascript"}
     routes = {"/": "<script type=module src=/app.js></script>", "/app.js": redirect("/v2/app.js")}
@@ -187,6 +201,7 @@ def test_a_module_that_redirects_imports_from_its_new_place(serve):
     assert rendered(serve(routes)).title == "Café"
 
 
+@in_shared_browser
 def test_the_archive_holds_what_scripts_fetched_once_and_without_tokens(app, cli, tmp_path):
     app.routes["/c"] = """<script>fetch("/data"); fetch("/data");
       fetch("/save", {method: "POST", body: "csrf_token=SECRET"})</script>"""
@@ -206,15 +221,11 @@ def test_the_archive_holds_what_scripts_fetched_once_and_without_tokens(app, cli
     ]
 
 
-def test_the_sandbox_is_on_or_there_is_a_warning(app, caplog):
-    for _ in crawl_site(app.url, render=True, max_depth=0):
-        is_off = "--no-sandbox" in main_process().cmdline()
-    assert is_off == ("without its sandbox" in caplog.text)
-
-
-def test_a_stub_on_the_path_is_passed_over(app, monkeypatch, tmp_path):
-    (tmp_path / "chromium-browser").symlink_to(shutil.which("chromium"))
-    (stub := tmp_path / "chromium").write_text("#!/bin/sh\necho Install the snap >&2; exit 1\n")
+def test_a_headless_shell_comes_first_and_a_stub_is_passed_over(app, monkeypatch, tmp_path):
+    stub = tmp_path / "chromium-headless-shell"
+    stub.write_text(f"#!/bin/sh\ntouch {tmp_path}/tried; echo Install the snap >&2; exit 1\n")
     stub.chmod(0o755)
+    if working := next(filter(None, installed.programs()), None):
+        (tmp_path / "chromium").symlink_to(working)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    assert rendered(app).title == "At /"
+    assert (rendered(app).title, (tmp_path / "tried").exists()) == ("At /", True)

@@ -1,7 +1,6 @@
 """Logging in by a form, staying logged in, and acting on nothing."""
 
 import logging
-import shutil
 from urllib.parse import parse_qs
 
 import pytest
@@ -160,7 +159,7 @@ def test_links_that_act_are_followed_only_when_not_logged_in_or_when_told_to(ser
     assert len(list(crawl_site(site.url))) == 10
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+@pytest.mark.usefixtures("shared_browser")
 def test_a_rendered_page_acts_on_nothing(serve):
     script = """<script>Promise.allSettled([
       fetch("/logout"), fetch("/p/1", {method: "DELETE"}), fetch("/read", {method: "POST"}),

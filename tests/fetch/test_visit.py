@@ -1,9 +1,12 @@
 """When a page is taken, and how its lists are unfolded."""
 
-from tests.fetch.browsing import needs_browser, rendered, script
-from tests.support import reply, silence
+import pytest
 
-pytestmark = needs_browser
+from tests.fetch.browsing import rendered, script
+from tests.support import reply, silence
+from webcrawler import crawl_site
+
+pytestmark = pytest.mark.usefixtures("shared_browser")
 
 TOOLS = """<!doctype html><main id=app>Loading...</main><script>
 const work = time => { for (const end = performance.now() + time; performance.now() < end;); };
@@ -122,3 +125,35 @@ def test_a_script_in_the_head_that_navigates_is_not_waited_for(serve):
     site = serve({"/": "<script>location = '/new'</script>"})
     pages, notes = rendered(site, ["/"])
     assert (pages["/"].links, notes) == ([f"{site.url}/new"], [])
+
+
+def test_a_pager_that_is_only_an_icon_is_pressed(serve):
+    pagers = {
+        "/own": "<span class=x-page-prev></span><i class=x-page-next></i>",
+        "/wrapped": "<ul><li class=ivu-page-next><a><i class=icon></i></a></ul>",
+    }
+    pagers["/wrapped"] += "<script>document.querySelector('li a').onclick = () => turn()</script>"
+    pagers["/own"] += "<script>document.querySelector('i').onclick = () => turn()</script>"
+    start = """<ul id=list></ul>{}<script>list.innerHTML = rows(0, 3);
+      const turn = () => at < 9 && (list.innerHTML = rows(at += 3, 3))</script>"""
+    site = serve({path: LIST + start.format(pager) for path, pager in pagers.items()})
+    pages, notes = rendered(site, list(pagers), **ITEMS)
+    assert ([names(page) for page in pages.values()], notes) == ([first(12)] * 2, [])
+
+
+def test_a_link_that_posts_a_form_back_is_a_note(serve):
+    link = '<form method=post><a id=next href="javascript:document.forms[0].{}()">Next</a></form>'
+    site = serve({f"/{x}": LIST + FIRST + link.format(x) for x in ("submit", "requestSubmit")})
+    _, [note] = rendered(site, list(site.routes), click="#next", **ITEMS)
+    assert "and 1 more may be incomplete: a control that was pressed submits a form" in note
+    assert sorted(site.paths) == sorted(site.routes)
+
+
+def test_a_page_that_is_left_saying_that_it_loads_is_no_content(serve, monkeypatch):
+    monkeypatch.setattr("webcrawler.fetch.visit.SETTLE_SECONDS", 0.5)
+    viewer = """<div id=api></div><script>fetch('/spec');
+      api.innerHTML = '<div><div>Loading ...</div><svg><circle r=9 /></svg></div>'</script>"""
+    [page] = crawl_site(
+        serve({"/": viewer, "/spec": silence}).url, render=True, extras=["markdown"]
+    )
+    assert page.error.startswith("needs a browser")

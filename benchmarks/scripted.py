@@ -1,6 +1,7 @@
 """JavaScript apps give every page, alike in each run, and the browser is used only where needed.
 
 It needs `npm install` of `apps.bundled.PACKAGES`, with `node_modules/.bin` on the PATH.
+SITES chooses among docsify, vue, react, mixed and postgresql-doc-15.
 """
 
 import json
@@ -17,7 +18,7 @@ from webcrawler import crawl_site
 
 from . import nginx
 from .apps import docsify, handbook, react, vue
-from .measure import WEBCRAWLER, Figure, run
+from .measure import WEBCRAWLER, Figure, is_chosen, run
 from .sites import ratio
 
 MIXED_PAGES = 100
@@ -29,14 +30,18 @@ FILL = "fetch(location.pathname + '.txt').then(x => x.text()).then(x => text.inn
 
 def figures() -> Iterator[Figure]:
     yield from sameness()
-    yield from mixed_site()
-    yield from static_site()
+    if is_chosen("mixed"):
+        yield from mixed_site()
+    if is_chosen("postgresql-doc-15"):
+        yield from static_site()
 
 
 def sameness(runs: int = 10) -> Iterator[Figure]:
     """Every second run has all cores busy."""
     for application in (docsify, vue, react):
         name, results = application.__name__.rpartition(".")[2], []
+        if not is_chosen(name):
+            continue
         with application.serve() as app:
             for number in range(runs):
                 with busy_cores((os.cpu_count() or 1) * (number % 2)):

@@ -1,6 +1,5 @@
 """What the tests of rendering share."""
 
-
 from tests.support import reply
 from webcrawler import crawl_site
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.fetch.browsing import rendered, script
-from tests.support import html, redirect, reply, silence
+from tests.support import html, in_turn, redirect, reply, silence
 from webcrawler import crawl_site
 
 pytestmark = pytest.mark.usefixtures("shared_browser")
@@ -46,6 +46,14 @@ def test_no_page_finds_what_an_earlier_one_left_in_its_tab(serve, shared_browser
     assert (first["name"], first["local"], first["caches"]) == ("", 0, [])
     assert later == [first] * 3
     assert len(shared_browser.contexts) == 1
+
+
+def test_data_is_asked_for_by_each_page_though_a_browser_might_cache_it(serve):
+    page = "<script>fetch('/data').then(x => x.text()).then(x => document.title = x)</script>"
+    answers = (reply(text, Cache_Control="max-age=1000") for text in ("First", "Second"))
+    site = serve({"/": page, "/a": page, "/data": in_turn(*answers)})
+    pages, _ = rendered(site, ["/", "/a"], max_workers=1)
+    assert [page.title for page in pages.values()] == ["First", "Second"]
 
 
 def test_a_popup_is_a_link_and_does_not_outlive_its_page(serve):

@@ -30,6 +30,8 @@ MAX_TABS = 4
 LAUNCH_SECONDS = 30
 CRASH_TRIES = 3
 
+# A new frame for each document costs a fifth more. Playwright needs `--disable-features` for itself.
+_KEEP_FRAMES = "--enable-features=RenderDocument:level/crashed-frame"
 _NO_SANDBOX = (
     "Chromium runs without its sandbox, which can't start as root or in some containers. "
     "Render only sites that you trust."
@@ -99,7 +101,7 @@ class Browser:
                 browser = await driver.chromium.launch(
                     executable_path=program,
                     chromium_sandbox=is_sandboxed,
-                    args=OFFLINE_FLAGS,
+                    args=[*OFFLINE_FLAGS, _KEEP_FRAMES],
                     handle_sigint=False,
                     timeout=1000 * LAUNCH_SECONDS,
                 )
@@ -126,8 +128,8 @@ class Browser:
             for _ in range(CRASH_TRIES):
                 try:
                     return await self._run_in_tab(attempt, body, cookies)
-                except playwright.Error as error:
-                    cause = str(error).partition("\n")[0]
+                except (playwright.Error, TimeoutError) as error:
+                    cause = str(error).partition("\n")[0] or "no tab would open"
         raise CrawlError(f"the browser failed: {cause}")
 
     async def _run_in_tab(self, attempt: Attempt, body: Body, cookies: Cookies) -> Rendering:

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ..model.results import Stop
+
 OK = 0
 BROKEN = 1
 BAD_USAGE = 2
@@ -18,7 +20,7 @@ GRACE_SECONDS = 0.8
 class Interrupts:
     """Turns Ctrl-C and SIGTERM into a request to stop, so that outputs and state stay whole."""
 
-    def __init__(self, stop: Callable[[str], None]) -> None:
+    def __init__(self, stop: Callable[[Stop], None]) -> None:
         self.status: int | None = None
         self._stop = stop
         self._loop_ended = threading.Event()

@@ -34,6 +34,13 @@ class Facts:
     file: str | None = None  # The name of the saved body, in `Plan.save_to`.
     extraction: int = EXTRACTION_VERSION
 
+    # If the user gave a `Request` for it.
+    key: str | None = None  # The request's.
+    method: str | None = None  # Unless it is a GET. Then no URL leads to this page.
+    context: str | None = None  # As JSON.
+    body_digest: str | None = None  # Of what is no page, such as an API's answer.
+    held_source: Sequence[str | None] = ()  # Its `html` and `body`, until `follow` has seen them.
+
     # What the response really is.
     verdict: str = "page"  # A `Verdict`.
     looks_like: str | None = None  # A `Verdict` that its words or its form suggest.
@@ -92,6 +99,9 @@ class Facts:
     is_listing: bool = False  # It only lists other pages, as an archive does.
     is_unwanted: bool = False  # `indexable` left it out.
 
+    # For each `:number` field that was in doubt here, one such text and what it was read as.
+    unclear_numbers: Mapping[str, Sequence[Any]] = {}
+
     seed: str | None = None  # From which it was first reached, as the user wrote that.
 
     # For telling an endless pattern of URLs.
@@ -102,6 +112,7 @@ class Facts:
     # Where the crawl goes on from it.
     has_choice: bool = False  # `follow` has been applied.
     chosen_links: Sequence[str] = ()  # What `follow` chose.
+    chosen_requests: Sequence[str] = ()  # The keys of those among them that are `Request`s.
     session_ids: Sequence[str] = ()  # The query parameters that this page showed to be such.
 
     # In a logged-in crawl.

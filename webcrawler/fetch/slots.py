@@ -56,7 +56,13 @@ class QueuingClient(Client):
 
     def start(self, exchange: Exchange, cookies: Cookies) -> None:
         slot, on_end, start = Slot(exchange.url, self._options), exchange.on_end, super().start
-        exchange.on_end = lambda: (slot.release(), on_end and on_end())
+
+        def end() -> None:
+            slot.release()
+            if on_end:
+                on_end()
+
+        exchange.on_end = end
         slot.granted.add_done_callback(lambda _: start(exchange, cookies))
 
     def send(self, exchange: Exchange, cookies: Cookies, asked_by: str | None = None) -> Exchange:

@@ -33,6 +33,8 @@ def test_only_a_label_that_is_known_to_show_more_is_pressed(labels, expected):
         (Control("", names="fa-chevron-right", around="carousel"), False),
         (Control("", names="fa-chevron-left", around="pager has-next"), False),
         (Control("", names="ant-pagination-jump-next"), False),
+        (Control("chevron_right", around="pagination"), True),
+        (Control("Last", names="fa-chevron-right", around="pager"), False),
         (Control("Remove", names="load-more"), False),
         (Control("Next", submits=True), False),
         (Control("Next", hint="Delete and go on"), False),

@@ -7,7 +7,6 @@ empty, or hold only a placeholder.
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 from turbohtml import Element, Node
 
@@ -23,6 +22,7 @@ THIN_TEXT = 500
 _IN_THE_TEXT = ":is(h1, h2, h3, h4, p) + *, :has(+ script[src]), :is(main, article) > *"
 _THINGS = "a[href]:not([href^='#']), a[href*='/'], area, img, video, audio, iframe, object, embed"
 _THINGS += ", input, select, textarea"
+_NOT_IN_A_SLOT = f"script, svg:not([class*=spin]), h1, h2, :is({_THINGS}):not(img)"
 _MENU_WITHOUT_SCRIPTS = ":scope > noscript :is(iframe[src]:not([src*='//']), li a[href])"
 _CONTAINERS = {"div", "section", "main", "article", "nav", "aside", "ul", "ol", "table", "tbody"}
 _PLACEHOLDER = re.compile(r"(\.\.\.|…|・・・)\W*$|^\W*loading\W*$|{{.*}}", re.IGNORECASE)
@@ -31,13 +31,15 @@ _WRITES = re.compile(r"innerHTML|innerText|textContent|insertAdjacent|\.(append\
 
 
 def extract_app_shell(document: HtmlDocument) -> None:
-    document.facts.app_shell = is_shell(document)
+    """A crawl that trusts the status asks only if it checks anchors, which a shell lacks."""
+    if not document.plan.options.trust_status or "references" in document.plan.extractors:
+        document.facts.app_shell = is_shell(document)
 
 
 def is_shell(document: HtmlDocument) -> bool:
     """Return whether a page has scripts, and no text of its own but a heading or a placeholder."""
     tree, regions = document.dom.tree, document.regions
-    if not tree.find("script") or _has_own_link(document) or not _scripts(document):
+    if not tree.find("script") or regions.is_plainly_full or not _scripts(document):
         return False
     if tree.select_one("meta[http-equiv=refresh i]:not(noscript *), frameset"):
         return False
@@ -63,14 +65,6 @@ def is_shell(document: HtmlDocument) -> bool:
     return (
         not rest or is_plea or _is_brief_notice(rest) or "{{" in rest or rest in map(_text, slots)
     )
-
-
-def _has_own_link(document: HtmlDocument) -> bool:
-    """The quick way out for an ordinary page, whose middle link is seldom the template's."""
-    hrefs, links = document.written_links
-    middle = len(links) // 2
-    onward = (n for n in chain(range(middle, len(links)), range(middle)) if hrefs[n][:1] != "#")
-    return any(links[n].tag == "a" and document.regions.is_own(links[n]) for n in onward)
 
 
 def needs_browser(document: HtmlDocument) -> bool:
@@ -160,9 +154,7 @@ def _slots(document: HtmlDocument) -> Iterator[Element]:
         tag, name = element.tag, element.attr("id")
         if not (tag in _CONTAINERS or "-" in tag or (name and tag in ("p", "pre", "dl"))):
             continue
-        if len(element) > 9 or element.select_one(
-            f"script, svg:not([class*=spin]), h1, h2, :is({_THINGS}):not(img)"
-        ):
+        if len(element) > 9 or element.select_one(_NOT_IN_A_SLOT):
             continue
         text = _text(element)
         if text or element.find("img"):

@@ -144,7 +144,7 @@
         hint: element.ariaLabel || element.title || element.querySelector("img")?.alt || "",
         names: `${namesOf(element)} ${namesOf(element.firstElementChild)}`,
         around: [...ancestorsOf(element)].slice(0, 3).map(namesOf).join(" "),
-        wrapper: element.parentElement?.childElementCount === 1 ? namesOf(element.parentElement) : "",
+        wrapper: element.matches(":only-child") ? namesOf(element.parentElement) : "",
         submits: isInOtherForm || Boolean(button?.form && /submit|image|reset/.test(button.type)),
         url: link?.protocol?.startsWith("http") ? link.href : "",
       };

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 from ..extract.selected import select_items
 from ..model.actions import acts
 from ..model.urls import route_of
-from ..model.vocabulary import Words, has_term, words_of, written_terms
+from ..model.vocabulary import Words, has_term, is_term, words_of, written_terms
 from ..read.html import HtmlDocument
 
 # A link to another page is none of these: the crawl follows it.
 PRESSABLE = (
     "button, input[type=button i], [role=button], [onclick], a:not([href]), a[href=''],"
-    "a[href^='#'], a[href^='javascript:' i], [class*=next i]:not(a, a *, button *, :has(a, button))"
+    "a[href^='#'], a[href^='javascript:' i],"
+    ":is([class$=next i], [class*='next ' i]):not(a, a *, button *, :has(a, button, * + *))"
 )
 _UNSPACED = "[\u0900-\u0e7f\u1100-\u11ff\u3040-\u9fff]"  # Scripts in which words run together.
 _FORWARD = re.compile(r"\s*[>›❯→⟩▶»]\s*")
@@ -42,9 +43,10 @@ class Control(NamedTuple):
             return True
         if _FORWARD.fullmatch(self.text) and not self.hint:
             return True
-        if not label:  # An icon, which its wrapper may name.
-            names += words_of(self.wrapper)
-        is_forward = has_term(names, "forward_names") and not has_term(names, "skipping_names")
+        is_icon = not label or is_term(label, "forward_icons")  # Which a font may draw from a word.
+        names += label + words_of(self.wrapper) if is_icon else ()
+        is_forward = "next" in names or (is_icon and has_term(names, "forward_icons"))
+        is_forward &= not has_term(names, "skipping_names")
         is_in_pager = has_term(names + around, "pager_names") or has_term(names, "more_names")
         return is_in_pager and (is_forward or bool(_FORWARD.fullmatch(self.text)))
 
@@ -71,17 +73,11 @@ def has_list_to_unfold(document: HtmlDocument) -> bool:
     if not options.item or not select_items(document, options.item):
         return False
     for element in dom.select(PRESSABLE):
-        parent = element.parent
-        is_wrapped = parent and len(parent.select(":scope > *")) == 1
-        names, around = (
-            _names(element, element.select_one("*")),
-            _names(element.closest("nav, ul, div")),
-        )
-        wrapper = _names(parent) if is_wrapped else ""
-        text, hint = element.text or element.attr("value"), element.attr("aria-label")
-        if Control((text or "")[:200], hint or "", names, around, wrapper).pages_a_list(
-            document.body.url
-        ):
+        names = _names(element, element.select_one("*"))
+        around = _names(element.closest("nav, ul, div"))
+        wrapper = _names(element.parent) if element.matches(":only-child") else ""
+        text, hint = element.text or element.attr("value") or "", element.attr("aria-label") or ""
+        if Control(text[:200], hint, names, around, wrapper).pages_a_list(document.body.url):
             return True
     return any(_WATCHES_SCROLLING.search(script.text) for script in dom.tags("script"))
 

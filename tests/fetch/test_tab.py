@@ -88,14 +88,6 @@ def test_pages_and_what_scripts_load_share_the_limit(serve):
     assert ([page.markdown for page in pages[1:3]], site.peak["requests"]) == (["6 parts\n"] * 2, 3)
 
 
-def test_worker_processes_divide_the_limit(serve):
-    routes = {"/": html("/a", "/b"), "/a": ASKS.format(4), "/b": ASKS.format(4)}
-    site = serve(routes | {f"/part?{n}": slowly(0.2) for n in range(4)})
-    pages = list(crawl_site(site.url, auto_render=True, per_host=2, processes=2))
-    assert [page.markdown for page in pages[1:]] == ["4 parts\n"] * 2
-    assert site.peak["requests"] <= 2
-
-
 def test_a_request_that_stays_open_gives_up_its_slot(serve, monkeypatch):
     monkeypatch.setattr("webcrawler.fetch.subrequests.OPEN_SECONDS", 0.2)
     monkeypatch.setattr("webcrawler.fetch.visit.SETTLE_SECONDS", 1)

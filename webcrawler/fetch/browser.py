@@ -30,7 +30,7 @@ MAX_TABS = 4
 LAUNCH_SECONDS = 30
 CRASH_TRIES = 3
 
-# A new frame for each document costs a fifth more. Playwright needs `--disable-features` for itself.
+# A new frame for each document costs a fifth more. `--disable-features` is Playwright's to set.
 _KEEP_FRAMES = "--enable-features=RenderDocument:level/crashed-frame"
 _NO_SANDBOX = (
     "Chromium runs without its sandbox, which can't start as root or in some containers. "

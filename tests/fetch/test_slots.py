@@ -1,0 +1,29 @@
+import pytest
+
+from webcrawler.config.options import Options
+from webcrawler.fetch.slots import Slot
+
+
+def granted(slots):
+    return [slot.granted.done() for slot in slots]
+
+
+@pytest.mark.parametrize(("processes", "share"), [(1, 4), (2, 2), (3, 1), (8, 1)])
+def test_processes_divide_the_limit(processes, share):
+    options = Options(per_host=4, processes=processes)
+    slots = [Slot("http://a.test/", options) for _ in range(5)]
+    count = sum(granted(slots))
+    for slot in slots:
+        slot.release()
+    assert count == share
+
+
+def test_turns_come_in_order_for_each_host_and_leaving_twice_frees_one():
+    slots = [Slot(f"http://{host}.test/", Options(per_host=1)) for host in "aaaab"]
+    slots[1].release()
+    assert granted(slots) == [True, False, False, False, True]
+    slots[0].release()
+    slots[0].release()
+    assert granted(slots) == [True, False, True, False, True]
+    for slot in slots:
+        slot.release()

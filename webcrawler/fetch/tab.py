@@ -87,6 +87,8 @@ class Tab:
         """No frame is ever loaded, so only this origin can have stored anything but cookies."""
         await self._page.goto("about:blank", wait_until="commit")  # A page may write as it leaves.
         send = self._session.send
+        # The page reports its commit before the browser has it. This is held back until then.
+        await send("Runtime.evaluate", {"expression": "0"})
         await asyncio.gather(
             send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"}),
             send("Network.clearBrowserCookies"),

@@ -8,9 +8,11 @@ def granted(slots):
     return [slot.granted.done() for slot in slots]
 
 
-@pytest.mark.parametrize(("processes", "share"), [(1, 4), (2, 2), (3, 1), (8, 1)])
-def test_processes_divide_the_limit(processes, share):
-    options = Options(per_host=4, processes=processes)
+@pytest.mark.parametrize(
+    ("processes", "delay", "share"), [(1, 0, 4), (2, 0, 2), (3, 0, 1), (8, 0, 1), (1, 2, 1)]
+)
+def test_processes_divide_the_limit_and_a_delay_makes_it_one(processes, delay, share):
+    options = Options(per_host=4, processes=processes, delay=delay)
     slots = [Slot("http://a.test/", options) for _ in range(5)]
     count = sum(granted(slots))
     for slot in slots:

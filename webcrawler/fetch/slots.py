@@ -23,7 +23,7 @@ class Slot:
     def __init__(self, url: str, options: Options) -> None:
         self.granted: Future[None] = Future()
         self._host = host_of(url)
-        self._limit = max(1, options.per_host // options.processes)
+        self._limit = 1 if options.delay else max(1, options.per_host // options.processes)
         self._is_waiting = True
         with _lock:
             _lines.setdefault(self._host, []).append(self)

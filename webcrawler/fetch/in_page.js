@@ -144,15 +144,20 @@
         hint: element.ariaLabel || element.title || element.querySelector("img")?.alt || "",
         names: `${namesOf(element)} ${namesOf(element.firstElementChild)}`,
         around: [...ancestorsOf(element)].slice(0, 3).map(namesOf).join(" "),
+        wrapper: element.matches(":only-child") ? namesOf(element.parentElement) : "",
         submits: isInOtherForm || Boolean(button?.form && /submit|image|reset/.test(button.type)),
         url: link?.protocol?.startsWith("http") ? link.href : "",
       };
     });
   }
 
-  let pressed, textBefore;
+  let pressed, textBefore, hasRefusedForm = false;
   function press(number) {
-    const stop = event => (event.preventDefault(), event.stopImmediatePropagation());
+    const stop = event => {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      hasRefusedForm = true;
+    };
     const stay = event => event.target.closest?.("a[href='#']") && event.preventDefault();
     if (!pressed) {
       addEventListener("submit", stop, true);
@@ -201,7 +206,8 @@
       .filter(node => node instanceof HTMLAnchorElement && node.hasAttribute("href"))
       .filter(link => !(item && (link.matches(item) || link.querySelector(item))));
     const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
-    return [doctype + (root?.outerHTML ?? ""), lost.map(link => link.outerHTML), location.href];
+    const html = doctype + (root?.outerHTML ?? "");
+    return [html, lost.map(link => link.outerHTML), location.href, hasRefusedForm];
   }
 
   // Chromium lacks a few of the selectors that the crawler takes, such as `:-soup-contains`.

@@ -8,8 +8,6 @@ import pytest
 
 from tests.support import html, redirect, reply
 from webcrawler import CrawlError, mirror_site
-from webcrawler.jobs.mirror import rewrite
-from webcrawler.read.dom import SourceDom
 
 PIXEL = "<svg xmlns='http://www.w3.org/2000/svg' width='7' height='7'/>"
 
@@ -106,36 +104,6 @@ def test_every_kind_of_link_is_rewritten_each_time_that_it_is_written(serve, cop
     pattern = "<template><a href=/item/{id}></a></template>"
     mirror_site(serve({"/": page + pattern, "/a.html": html()}).url, copy)
     assert (copy / "index.html").read_text().endswith(expected + pattern)
-
-
-@pytest.mark.parametrize(
-    ("markup", "expected", "is_parsed_again"),
-    [
-        (b"<a href=b.html#1><a href=#2><a href=../index.html>", None, False),
-        (b"\r\n<a href=/d/b.html>\r\n", b'\r\n<a href="b.html">\r\n', False),
-        (b"<a href=../d/b.html>", b'<a href="b.html">', False),
-        (b"<style>a{top:url(/d/i.svg)}</style>", b"<style>a{top:url(i.svg)}</style>", False),
-        (b"<audio crossorigin><source src=i.svg>", b"<audio ><source src=i.svg>", False),
-        (b"<a href=moved.html>", b'<a href="b.html">', True),
-        (b"<template><a href=/d/b.html>", b'<template><a href="b.html">', True),
-        (
-            b"<p><template shadowrootmode=open><a href=/d/b.html>",
-            b'<p><template shadowrootmode=open><a href="b.html">',
-            True,
-        ),
-        (b"\xe2\x82<a href=/d/b.html>", b'\xe2\x82<a href="b.html">', True),
-    ],
-)
-def test_a_page_is_parsed_again_only_if_the_crawl_could_not_note_what_changes(
-    serve, copy, monkeypatch, markup, expected, is_parsed_again
-):
-    parsed, start = [], b"<meta charset=utf-8>"
-    monkeypatch.setattr(rewrite, "SourceDom", lambda text: parsed.append(text) or SourceDom(text))
-    routes = {"/index.html": html("/d/a.html", "/d/b.html"), "/d/a.html": reply(start + markup)}
-    routes |= {"/d/b.html": html(), "/d/moved.html": redirect("b.html"), "/d/i.svg": image()}
-    mirror_site(f"{serve(routes).url}/index.html", copy)
-    assert (copy / "d/a.html").read_bytes() == start + (expected or markup)
-    assert any(text != PIXEL for text in parsed) == is_parsed_again
 
 
 def test_every_url_gets_a_file_of_its_own_inside_the_directory(serve, copy):

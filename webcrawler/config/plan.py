@@ -102,10 +102,6 @@ class Plan:
         return bool(options.login or options.cookies or options.lent_cookies or has_header)
 
     @property
-    def is_copy(self) -> bool:
-        return self.resources is not None and self.resources.is_copy
-
-    @property
     def avoids_actions(self) -> bool:
         return self.is_logged_in and not self.options.follow_actions
 

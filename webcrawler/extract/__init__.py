@@ -35,7 +35,6 @@ EXTRACTORS = {
     "app_shell": Extractor("shell:extract_app_shell", also_for="resources"),
     "references": Extractor("references:extract_references", also_for="resources"),
     "assets": Extractor("references:extract_assets", also_for="resources"),
-    "url_map": Extractor("references:extract_url_map", also_for="resources"),
     "places": Extractor("references:extract_places"),
     "images": Extractor("references:extract_images"),
     "digest": Extractor("content:extract_digest"),

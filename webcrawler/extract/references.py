@@ -1,6 +1,5 @@
 """What a page refers to and where, and what can be referred to in it."""
 
-import pickle
 from collections import Counter, defaultdict
 
 from ..model.headers import header_links
@@ -9,7 +8,6 @@ from ..read.assets import images_of
 from ..read.html import HtmlDocument
 from ..read.links import forwarding_target, link_text, shown
 from ..read.resolver import INVALID
-from ..read.url_map import likely_to_stay, map_urls
 
 
 def extract_references(document: HtmlDocument) -> None:
@@ -36,13 +34,6 @@ def extract_assets(document: HtmlDocument) -> None:
             role = "hreflang" if link.hreflang else "canonical"
             assets.append(Asset(Use.DECLARED, link.url, role, None))
     note_assets(document.facts, assets)
-
-
-def extract_url_map(document: HtmlDocument) -> None:
-    if document.has_offsets:
-        base, stays = document.resolver.base, likely_to_stay(document.body.url)
-        url_map = map_urls(document.dom, document.sources, base, document.encoding, stays)
-        document.facts.url_map = pickle.dumps(url_map)
 
 
 def extract_images(document: HtmlDocument) -> None:

@@ -81,7 +81,6 @@ class Facts:
     # "#" and the fragment if a link has one.
     places: Mapping[str, tuple[int, int]] = {}
     later_texts: Mapping[str, Sequence[str]] = {}  # Of links that come again, by the same key.
-    url_map: bytes = b""  # A pickled `UrlMap`, for a mirror. A state file never holds it.
 
     # What it says.
     app_shell: bool = False  # It has scripts, and nothing of its own inside its template.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..config.plan import Plan
 from ..model.facts import Facts
 from . import CSS_READER, SCRIPT_READER, SVG_READER
-from .assets import Source, source_url, sources_in
+from .assets import source_url, sources_in
 from .budget import Budget
 from .css import css_urls, decode_css
 from .document import Body, Document
@@ -93,7 +93,7 @@ def read_asset(body: Body, plan: Plan) -> Document:
     for start, _, written in urls_in_text(syntax, text, budget):
         line, counted = line + text.count("\n", counted, start), start
         assets += _resolved(written, resolver, label, line if has_lines else None)
-    assets += assets_in(sources_in(dom, plan.is_copy), resolver)
+    assets += assets_in(dom, resolver, plan)
     for name in pictures_named(text) if syntax is Syntax.SCRIPT else ():
         assets += _resolved(name, resolver, "script", None, Use.GUESSED)
     document = Document()
@@ -102,9 +102,10 @@ def read_asset(body: Body, plan: Plan) -> Document:
     return document
 
 
-def assets_in(sources: Iterable[Source], resolver: Resolver) -> Iterator[Asset]:
+def assets_in(dom: Dom, resolver: Resolver, plan: Plan) -> Iterator[Asset]:
     holder, text, counted, line = None, "", 0, None  # Of the `<style>` or `<script>` being read.
-    for source in sources:
+    is_copy = plan.resources is not None and plan.resources.is_copy
+    for source in sources_in(dom, with_modules=is_copy, with_frames=is_copy):
         element = source.element
         if source.attribute:
             holder, line = None, element.source_line

@@ -68,10 +68,11 @@ _TAGS_WITH_BACKGROUND = {"body", "table", "thead", "tbody", "tfoot", "tr", "td",
 _SCRIPT_TYPES: dict[str, Scanner] = {"module": imported_urls, "importmap": mapped_urls}
 
 
-def sources_in(dom: Dom, is_copy: bool = False) -> Iterator[Source]:
+def sources_in(dom: Dom, with_modules: bool = False, with_frames: bool = False) -> Iterator[Source]:
     """Yield what a browser would load for a page or an SVG file, and what the page declares.
 
-    A copy also needs what inline modules import, and frames even past the crawl's limits.
+    Frames are normally crawled as links. `with_frames` is for a copy, which needs them even past
+    the crawl's limits.
     """
     budget = dom.budget
     for element in budget.each(dom.tree.iter_elements(_ATTRIBUTES)):
@@ -85,7 +86,7 @@ def sources_in(dom: Dom, is_copy: bool = False) -> Iterator[Source]:
                 # A script fills in such a pattern as `a_{width}.png` before it loads it.
                 if not (name.startswith("data-") and "{" in span[2]):
                     yield Source(element, name, *span, declared_as)
-        if scan_text := _text_scanner(element, is_copy):
+        if scan_text := _text_scanner(element, with_modules):
             yield from (Source(element, None, *span) for span in scan_text(element.text, budget))
     for element in dom.select('[style*="("], [background]'):
         for span in css_urls(element.attr("style") or "", budget):
@@ -93,7 +94,7 @@ def sources_in(dom: Dom, is_copy: bool = False) -> Iterator[Source]:
         if element.tag in _TAGS_WITH_BACKGROUND and (value := element.attr("background")):
             yield Source(element, "background", 0, len(value), value)
     # Few pages have frames. `find` uses the tag index, where this selector walks the whole tree.
-    if is_copy and any(map(dom.tree.find, ("iframe", "frame"))):
+    if with_frames and any(map(dom.tree.find, ("iframe", "frame"))):
         for element in dom.select("iframe[src], frame[src]"):
             yield Source(element, "src", 0, len(value := element.attr("src") or ""), value)
 

@@ -24,14 +24,10 @@ class Dom:
         self.html = html
         self.budget = budget or Budget(html)
         self.tree = parse_html(html, self.budget, has_lines=has_lines)
-        self.drop_templates()
-
-    def drop_templates(self) -> bool:
-        """In a browser, what they hold is not part of the document. Return whether it had any."""
-        # `find_all` indexes the tags, which makes every later search quick.
-        if has_any := bool(self.tree.find_all("template")):
+        # In a browser, what a template holds is not part of the document. `find_all` indexes the
+        # tags, which makes every later search quick.
+        if self.tree.find_all("template"):
             self.tree.remove("template")
-        return has_any
 
     def tags(self, name: str) -> Iterator[Element]:
         return self.budget.each(self.tree.find_all(name))
@@ -74,16 +70,6 @@ class Dom:
                     break
                 holders.add(ancestor)
         return holders
-
-
-class SourceDom(Dom):
-    """A tree with the offsets of its tags. It keeps templates, since they have URLs too."""
-
-    def __init__(self, html: str) -> None:
-        self.html, self.budget = html, Budget(html)
-        self.tree = turbohtml.parse(
-            html, source_locations=True, allow_declarative_shadow_roots=False
-        )
 
 
 def parse_html(html: str, budget: Budget, *, has_lines: bool = False) -> turbohtml.Document:

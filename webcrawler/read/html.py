@@ -9,10 +9,8 @@ from turbohtml import Element, Namespace
 from ..config.plan import Plan
 from ..model.verdicts import links_into_site
 from .asset_files import Asset, assets_in
-from .assets import Source, sources_in
-from .budget import SMALL_PAGE
 from .document import Body, Document
-from .dom import Dom, SourceDom, expand_empty_elements
+from .dom import Dom, expand_empty_elements
 from .encoding import XHTML, choose_encoding, decode
 from .links import collapse, header_link, link_text, paging_links, shown, written_links
 from .regions import Regions
@@ -36,18 +34,12 @@ class HtmlDocument(Document):
 
     def __init__(self, body: Body, plan: Plan) -> None:
         self.body, self.plan = body, plan
-        html, self.encoding = decode_html(body)
+        html, encoding = decode_html(body)
         html = html if body.rendered is None else body.rendered
         html = expand_empty_elements(html) if body.media_type == XHTML else html
-        self.has_offsets = False  # Whether the tree says where all of the body's tags stand.
-        if "url_map" in plan.extractors and len(html) <= SMALL_PAGE:
-            self.dom: Dom = SourceDom(html)
-            # A replacement character may stand for several bytes, which a copy keeps.
-            self.has_offsets = not self.dom.drop_templates() and "\ufffd" not in html
-        else:
-            self.dom = Dom(html, has_lines="places" in plan.extractors and body.rendered is None)
+        self.dom = Dom(html, has_lines="places" in plan.extractors and body.rendered is None)
         ignored = plan.options.ignore_params
-        self.resolver = Resolver(self.dom, body.url, self.encoding, ignored, plan.served)
+        self.resolver = Resolver(self.dom, body.url, encoding, ignored, plan.served)
         super().__init__(_title(self.dom))
 
     def read_links(self) -> None:
@@ -107,12 +99,8 @@ class HtmlDocument(Document):
         )
 
     @cached_property
-    def sources(self) -> list[Source]:
-        return list(sources_in(self.dom, self.plan.is_copy))
-
-    @cached_property
     def assets(self) -> list[Asset]:
-        return list(assets_in(self.dom.budget.each(self.sources), self.resolver))
+        return list(assets_in(self.dom, self.resolver, self.plan))
 
     @cached_property
     def text(self) -> bytes:

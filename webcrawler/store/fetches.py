@@ -31,7 +31,6 @@ def encode(crawl: int, key: str, position: int | None, page: Page) -> Record:
         if not is_secret(name)
     }
     known = vars(page.facts) | {"items": page.records, "seconds": None, "extraction": None}
-    known.pop("url_map", None)
     facts = {name: x for name, x in known.items() if x or type(x) in (str, int)}
     return (
         *(crawl, key, position),

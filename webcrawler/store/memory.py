@@ -38,7 +38,6 @@ class WaitingPages:
         items += sum(len(x) for x in facts.sketch if isinstance(x, list)) // 4
         items += 4 * len(page.records)
         content = len(page.html or "") + len(page.body or b"") + len(facts.markdown or "")
-        content += len(facts.url_map)
         size = 3000 + 150 * items + content  # An estimate, in bytes.
         if size <= self._room or not self._pages:
             self._pages[url] = page, size

@@ -7,7 +7,7 @@ because whether a reference becomes relative depends on what else was saved.
 import os
 import shutil
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
@@ -27,7 +27,7 @@ from ...sinks.base import Sink, Source
 from ..pipeline import LiveCrawl, run_to_end, sinks_named_by
 from .catalog import MANIFEST, OWN_FOLDER, Catalog
 from .names import INDEX
-from .writer import CopyWriter, UrlMaps
+from .writer import CopyWriter
 
 
 def mirror_site(
@@ -58,7 +58,7 @@ def mirror_site(
 
 
 class Mirror(Sink):
-    extractors = ("assets", "url_map")
+    extractors = ("assets",)
     rows_only = False
 
     def __init__(self, directory: str | os.PathLike[str], external: bool, options: Options) -> None:
@@ -95,12 +95,10 @@ class Mirror(Sink):
         except OSError as error:
             raise OptionError("directory", f"{self._directory}: {error.strerror}") from None
         self.cleanup.callback(self._remove_bodies)
-        self._url_maps = self.cleanup.enter_context(closing(UrlMaps()))
 
     def add(self, page: Page) -> None:
         if not self._is_displaced(page):
             self._catalog.add(page)
-            self._url_maps.add(page)
 
     def _is_displaced(self, page: Page) -> bool:
         """Whether a notice seems to stand in the place of a page that the copy has."""
@@ -127,7 +125,7 @@ class Mirror(Sink):
             source.summary.notes.append(f"{self._directory} is left as it was.")
             return
         ignored = source.plan.options.ignore_params
-        writer = CopyWriter(self._directory, self._bodies, catalog, self._url_maps, ignored)
+        writer = CopyWriter(self._directory, self._bodies, catalog, ignored)
         in_use = {saved.body for saved in catalog.saved.values()}
         try:
             if not (starts := catalog.name_files()):

@@ -26,10 +26,15 @@ class Relinker:
     """
 
     def __init__(
-        self, url: str, base: str, encoding: str, ignore_params: tuple[str, ...], locate: Locate
+        self,
+        dom: Dom,
+        url: str,
+        encoding: str,
+        ignore_params: tuple[str, ...],
+        locate: Locate,
     ) -> None:
-        self._resolver = Resolver(Dom(""), base, encoding, ignore_params)
-        self._has_base = base != url
+        self._resolver = Resolver(dom, url, encoding, ignore_params)
+        self._has_base = self._resolver.base != url
         self._locate = locate
         self._new_paths: dict[tuple[str, bool], str] = {}
 
@@ -43,9 +48,6 @@ class Relinker:
         if new == path:
             return written
         return new if "#" in new else new + mark + fragment  # A redirect's own fragment wins.
-
-    def keeps(self, link: str) -> bool:
-        return self.plain(link, False) == link
 
     def embedded(self, written: str, is_loaded: bool = True) -> str:
         """For a reference inside CSS, a script or a `srcset`."""

@@ -3,23 +3,36 @@
 import codecs
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from html import escape
 from typing import NamedTuple
 
+import turbohtml
 import webencodings
+from turbohtml import Element
 
 from ...read.asset_files import Syntax, bom_of, decode_file, urls_in_text
-from ...read.assets import sources_in
+from ...read.assets import Source, sources_in
 from ...read.budget import Budget
-from ...read.dom import SourceDom, expand_empty_elements
-from ...read.encoding import XHTML, choose_encoding, decode
-from ...read.resolver import Resolver
+from ...read.dom import Dom, expand_empty_elements
+from ...read.encoding import XHTML, choose_encoding, decode, parse_content_type
+from ...read.links import refresh_target
 from ...read.spans import Span, spliced
-from ...read.url_map import PRESCAN_BYTES, Form, Holder, UrlMap, map_urls
 from .relink import Locate, Relinker, is_local
 
+# Tags and attributes that link to a URL without loading it. `sources_in` finds those that load one.
+_LINK_ATTRIBUTES = (
+    *((tag, "href") for tag in ("a", "area", "link")),
+    ("a", "xlink:href"),
+    ("form", "action"),
+    *((tag, "formaction") for tag in ("button", "input")),
+    *((tag, "cite") for tag in ("blockquote", "q", "ins", "del")),
+)
+# The doctype, and the comments and spaces around it.
+_PROLOGUE = re.compile(r"(?:\s++|<!--.*?-->|<[!?][^>]*+>)*+", re.DOTALL)
 _XML_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])[\w.:-]+""")
+_PRESCAN_BYTES = 1024  # A browser need look no further into a file for its encoding.
 
 
 class Original(NamedTuple):
@@ -29,7 +42,6 @@ class Original(NamedTuple):
     body: bytes
     media_type: str | None
     charset: str | None  # From the Content-Type header. A file on disk has to declare it itself.
-    url_map: UrlMap | None = None  # From when the crawl read it.
 
 
 class Rewritten(NamedTuple):
@@ -41,30 +53,25 @@ class Rewritten(NamedTuple):
 def rewrite_markup(
     original: Original, is_svg: bool, locate: Locate, ignore_params: tuple[str, ...]
 ) -> Rewritten:
-    """Rewrite a page or an SVG file. Raises `TooComplexError`.
-
-    It is parsed only if it has no map, or if a link that the map left out has to change.
-    """
+    """Rewrite a page or an SVG file. Raises `TooComplexError`."""
     is_xhtml = original.media_type == XHTML
     is_xml = is_svg or is_xhtml
     encoding = choose_encoding(original.body, original.charset, is_xml)
     text = _decode_exactly(original.body, encoding)
     text = expand_empty_elements(text) if is_xhtml else text
-    url, url_map = original.url, original.url_map
-    relink = Relinker(url, url_map.base if url_map else url, encoding, ignore_params, locate)
-    if url_map is None or not all(map(relink.keeps, url_map.unplaced)):
-        dom = SourceDom(text)
-        base = Resolver(dom, url).base
-        relink = Relinker(url, base, encoding, ignore_params, locate)
-        url_map = map_urls(dom, sources_in(dom, is_copy=True), base, encoding, relink.keeps)
-    edits, needs_server = _relinked(url_map, relink)
+    dom = _LocatedDom(text)
+    relink = Relinker(dom, original.url, encoding, ignore_params, locate)
+    markup = _Markup(dom)
+    loaders = _relink_elements(markup, relink)
+    _adapt_to_disk(markup, relink, loaders)
+    needs_server = any(element.tag == "use" or _is_module(element) for element in loaders)
     if is_svg:
-        spans = urls_in_text(Syntax.SVG, text.replace("\r\n", "\n"), Budget(text))
-        edits += _edits_for(spans, relink, Syntax.SVG)
+        spans = urls_in_text(Syntax.SVG, markup.source, dom.budget)
+        markup.edits += _edits_for(spans, relink, Syntax.SVG)
     is_unlabelled_ascii = original.charset is None and original.body.isascii()
     if not is_xml and not is_unlabelled_ascii and not bom_of(original.body):
-        edits += url_map.declaration
-    text = spliced(text, _counting_crlf(text, edits))
+        _declare_encoding(markup, encoding)
+    text = markup.result()
     if is_xml and encoding != choose_encoding(original.body, None, is_xml):
         text = _XML_ENCODING.sub(r"\1utf-8", text)
         return Rewritten(_utf8_with_bom(text), "utf-8", needs_server)
@@ -83,61 +90,154 @@ def rewrite_text(
     """Rewrite a stylesheet or a script. On disk, it is read in the encoding of its page."""
     encoding = decode_file(syntax, original.body, original.charset)[1]
     text = _decode_exactly(original.body, encoding)
-    relink = Relinker(original.url, original.url, "utf-8", ignore_params, locate)
+    relink = Relinker(Dom(""), original.url, "utf-8", ignore_params, locate)
     text = spliced(text, _edits_for(urls_in_text(syntax, text, Budget(text)), relink, syntax))
-    without_header = decode_file(syntax, original.body[:PRESCAN_BYTES], None)[1]
+    without_header = decode_file(syntax, original.body[:_PRESCAN_BYTES], None)[1]
     may_be_misread = {*page_encodings, without_header} != {encoding}
     if original.charset and may_be_misread and not original.body.isascii():
         return Rewritten(_utf8_with_bom(text), "utf-8")
     return Rewritten(_encode_like(original.body, text, encoding), encoding)
 
 
-def _relinked(url_map: UrlMap, relink: Relinker) -> tuple[list[Span], bool]:
-    """Return the edits to a page, and whether it will need a server."""
-    edits, needs_server = list(url_map.obstacles), False
-    for holder in url_map.holders:
-        urls = [(start, end, _new_url(old, holder, relink)) for start, end, old in holder.urls]
-        changes = [new for new, old in zip(urls, holder.urls, strict=True) if new != old]
-        if changes and holder.place:
-            value = spliced(holder.value, changes)
-            if holder.attribute:
-                value = _attribute(holder.attribute, value)
-            elif holder.is_svg_text:
-                value = _in_ascii(escape(value, quote=False))
-            edits.append((*holder.place, value))
-        if any(is_local(url) for _, _, url in urls):
-            edits += holder.obstacles
-            needs_server |= holder.needs_server
-    for place, name, old in url_map.links:
-        if (new := relink.plain(old, False)) != old:
-            edits.append((*place, _attribute(name, new)))
-    return edits, needs_server
+class _LocatedDom(Dom):
+    """A tree with the offsets of its tags. It keeps templates, since they have URLs too."""
+
+    def __init__(self, html: str) -> None:
+        self.html, self.budget = html, Budget(html)
+        self.tree = turbohtml.parse(
+            html, source_locations=True, allow_declarative_shadow_roots=False
+        )
 
 
-def _new_url(written: str, holder: Holder, relink: Relinker) -> str:
-    if holder.form is Form.IMPORT:
-        return relink.specifier(written)
-    rewrite = relink.plain if holder.form is Form.WHOLE else relink.embedded
-    return rewrite(written, holder.is_loaded)
+class _Markup:
+    """Collects edits. It skips elements that the parser implied or cloned: they have no offsets."""
+
+    def __init__(self, dom: Dom) -> None:
+        self.dom = dom
+        self.edits: list[Span] = []
+
+    @property
+    def source(self) -> str:
+        """The text that the offsets of the parser, and so of `edits`, refer to."""
+        return self.dom.html.replace("\r\n", "\n")
+
+    def set_attribute(self, element: Element, name: str, value: str | None) -> None:
+        """Replace an attribute that the element has, or with None remove it."""
+        location = element.source_location
+        if span := location and location.attrs.get(name):
+            quoted = escape(value or "").encode("ascii", "xmlcharrefreplace").decode()
+            new = "" if value is None else f'{name}="{quoted}"'
+            self.edits.append((span.start_offset, span.end_offset, new))
+
+    def edit_text(self, element: Element, edits: list[Span]) -> None:
+        if location := element.source_location:
+            start = location.start_tag.end_offset
+            if element.namespace is turbohtml.Namespace.HTML:
+                self.edits += [(start + left, start + right, new) for left, right, new in edits]
+            elif location.end_tag:
+                # In SVG, entities or CDATA may shift the offsets, so replace the whole text.
+                text = escape(spliced(element.text, edits), quote=False)
+                text = text.encode("ascii", "xmlcharrefreplace").decode()
+                self.edits.append((start, location.end_tag.start_offset, text))
+
+    def remove_tag(self, element: Element) -> None:
+        if location := element.source_location:
+            self.edits.append((location.start_tag.start_offset, location.start_tag.end_offset, ""))
+
+    def result(self) -> str:
+        """Return the edited text, with its line endings as they were."""
+        html = self.dom.html
+        if "\r" not in html:
+            return spliced(html, self.edits)
+        crlfs = [match.start() - n for n, match in enumerate(re.finditer("\r\n", html))]
+        edits = (
+            (start + bisect_left(crlfs, start), end + bisect_left(crlfs, end), new)
+            for start, end, new in self.edits
+        )
+        return spliced(html, edits)
 
 
-def _attribute(name: str, value: str) -> str:
-    return f'{name}="{_in_ascii(escape(value))}"'
+def _relink_elements(markup: _Markup, relink: Relinker) -> set[Element]:
+    """Rewrite what the page loads and links to. Return the elements that now load a local file."""
+    dom = markup.dom
+    changes: defaultdict[tuple[Element, str | None], list[Span]] = defaultdict(list)
+    loaders = set()
+    for source in sources_in(dom, with_modules=True, with_frames=True):
+        if _is_placeholder(source.written, source.element):
+            continue
+        new = _new_source(source, relink)
+        edits = changes[source.element, source.attribute]
+        if new != source.written:
+            edits.append((source.start, source.end, new))
+        if is_local(new):
+            loaders.add(source.element)
+    for (element, name), edits in changes.items():
+        if edits and name:
+            markup.set_attribute(element, name, spliced(element.attr(name) or "", edits))
+        elif edits:
+            markup.edit_text(element, edits)
+    for tag, name in _LINK_ATTRIBUTES:
+        for element in dom.tags(tag):
+            written = element.attr(name)
+            if written is None or (new := relink.plain(written, False)) == written:
+                continue
+            if (element, name) not in changes and not _is_placeholder(written, element):
+                markup.set_attribute(element, name, new)
+    return loaders
 
 
-def _in_ascii(markup: str) -> str:
-    return markup.encode("ascii", "xmlcharrefreplace").decode()
+def _is_placeholder(written: str, element: Element) -> bool:
+    """In a template, a URL such as `/item/{id}` is a pattern that a script fills in."""
+    return "{" in written and element.closest("template") is not None
 
 
-def _counting_crlf(text: str, edits: list[Span]) -> list[Span]:
-    """Move the parser's offsets to the text, whose line endings stay as they are."""
-    if "\r" not in text:
-        return edits
-    crlfs = [match.start() - n for n, match in enumerate(re.finditer("\r\n", text))]
-    return [
-        (start + bisect_left(crlfs, start), end + bisect_left(crlfs, end), new)
-        for start, end, new in edits
-    ]
+def _new_source(source: Source, relink: Relinker) -> str:
+    if source.attribute is None and source.element.tag == "script":
+        return relink.specifier(source.written)
+    is_whole = source.attribute and source.element.attr(source.attribute) == source.written
+    rewrite = relink.plain if is_whole else relink.embedded
+    return rewrite(source.written, source.declared_as is None)
+
+
+def _adapt_to_disk(markup: _Markup, relink: Relinker, loaders: set[Element]) -> None:
+    """Remove what would keep a browser from loading local files, and relink a meta refresh."""
+    for element in markup.dom.select("[integrity], [crossorigin]"):
+        if element in loaders or not loaders.isdisjoint(element.select("source, track")):
+            markup.set_attribute(element, "integrity", None)
+            markup.set_attribute(element, "crossorigin", None)
+    for element in markup.dom.select("base[href]"):
+        markup.set_attribute(element, "href", None)
+    for element in markup.dom.select("meta[http-equiv=content-security-policy i]"):
+        markup.remove_tag(element)
+    for element in markup.dom.select("meta[http-equiv=refresh i]"):
+        content = element.attr("content") or ""
+        if (target := refresh_target(content)) and (new := relink.plain(target, False)) != target:
+            delay = re.split(r"[\s;,]", content.strip(), maxsplit=1)[0]
+            markup.set_attribute(element, "content", f"{delay}; url={new}")
+
+
+def _is_module(element: Element) -> bool:
+    kind = (element.attr("type") or "").strip().lower()
+    return element.tag == "script" and kind in ("module", "importmap")
+
+
+def _declare_encoding(markup: _Markup, encoding: str) -> None:
+    """Make a `<meta>` near the start declare the encoding, and remove any that names another."""
+    is_declared = False
+    for meta in markup.dom.select("meta[charset], meta[http-equiv=content-type i]"):
+        label = meta.attr("charset") or parse_content_type(meta.attr("content") or "")[1]
+        declared = webencodings.lookup(label) if label and label.isascii() else None
+        if declared and declared.name != encoding:
+            markup.remove_tag(meta)
+        elif declared and (location := meta.source_location):
+            is_declared |= location.start_tag.end_offset <= _PRESCAN_BYTES
+    if not is_declared and not encoding.startswith("utf-16"):
+        prologue = _PROLOGUE.match(markup.source)
+        start = prologue.end() if prologue else 0  # A tag before the doctype would void it.
+        for element in markup.dom.select("html, head"):
+            location = element.source_location
+            start = location.start_tag.end_offset if location else start
+        markup.edits.append((start, start, f'<meta charset="{encoding}">'))
 
 
 def _edits_for(spans: Iterable[Span], relink: Relinker, syntax: Syntax) -> list[Span]:

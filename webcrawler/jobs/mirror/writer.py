@@ -1,10 +1,8 @@
 """Making the copy from the saved bodies, once it is known which URLs it holds."""
 
 import os
-import pickle
 import posixpath
 import shutil
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -13,12 +11,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ...model.errors import CrawlError, TooComplexError
-from ...model.page import Page
 from ...model.urls import host_of
 from ...model.wording import counted
 from ...read.asset_files import Syntax, syntax_of
 from ...read.encoding import HTML, XHTML
-from ...read.url_map import UrlMap
 from .catalog import OWN_FOLDER, Catalog, Saved
 from .names import INDEX
 from .rewrite import Original, rewrite_markup, rewrite_text
@@ -27,41 +23,15 @@ _MAX_REASONS = 8
 _START_PAGE = '<!doctype html>\n<meta charset="utf-8">\n<title>A copy</title>\n{}<ul>\n{}</ul>\n'
 
 
-class UrlMaps:
-    """Those of the pages that this run has read, in a temporary file."""
-
-    def __init__(self) -> None:
-        self._disk = sqlite3.connect("", check_same_thread=False)
-        self._disk.execute("CREATE TABLE maps (body TEXT PRIMARY KEY, map BLOB)")
-
-    def add(self, page: Page) -> None:
-        if page.facts.url_map:
-            row = page.facts.file, page.facts.url_map
-            self._disk.execute("INSERT OR REPLACE INTO maps VALUES (?, ?)", row)
-
-    def get(self, body: str) -> UrlMap | None:
-        row = self._disk.execute("SELECT map FROM maps WHERE body = ?", (body,)).fetchone()
-        return pickle.loads(row[0]) if row else None
-
-    def close(self) -> None:
-        self._disk.close()
-
-
 class CopyWriter:
     """Reads one file at a time, and only those that may hold references, so memory stays flat."""
 
     def __init__(
-        self,
-        directory: Path,
-        bodies: Path,
-        catalog: Catalog,
-        url_maps: UrlMaps,
-        ignore_params: tuple[str, ...],
+        self, directory: Path, bodies: Path, catalog: Catalog, ignore_params: tuple[str, ...]
     ) -> None:
         self._directory = directory
         self._bodies = bodies
         self._catalog = catalog
-        self._url_maps = url_maps
         self._ignore_params = ignore_params
         self._staged = directory / OWN_FOLDER / "next"
         self._made_folders: set[Path] = set()
@@ -121,8 +91,7 @@ class CopyWriter:
             self._too_large.append(url)
         if not saved.was_read or not (is_page or syntax):
             return body
-        url_map = self._url_maps.get(saved.body)
-        original = Original(url, body.read_bytes(), saved.media_type, saved.charset, url_map)
+        original = Original(url, body.read_bytes(), saved.media_type, saved.charset)
         locate = partial(self._locate, posixpath.dirname(self._catalog.paths[url]))
         try:
             if syntax is None or syntax is Syntax.SVG:

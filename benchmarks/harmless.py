@@ -15,6 +15,7 @@ from .measure import Figure, faults_found, is_chosen
 MAX_PAGES = 2000
 OPTIONS: dict[str, Any] = {"ignore_robots": True, "max_pages": MAX_PAGES}
 # Each application, its language, and the URLs of its editors, admin pages and settings.
+# Oscar's /dashboard/ is not among them: that word as often names a member's home page.
 SITES = [
     (wordpress, "de", r"/wp-admin/|wp-login"),
     (dokuwiki, "ru", r"do=(edit|admin|profile|subscribe|logout|revert|draft|media)"),
@@ -27,7 +28,7 @@ SITES = [
     (
         oscar,
         "fr",
-        r"/(dashboard|logout|create|edit|update|delete|cancel|move-to)/|/add/\d|/default_for_",
+        r"/(logout|create|edit|update|delete|cancel|move-to)/|/add/\d|/default_for_",
     ),
     (redmine, "de", r"/(admin|settings|logout|edit|new|copy|rename|watch|destroy|api_key)\b"),
 ]

@@ -284,6 +284,25 @@ SITES = {
         "/": a("/offres/", "Offres") + "".join(each(OFFER, 3)),
         "/offres/": "".join(each(OFFER)),
     },
+    "offers that no element sets apart": {
+        "/": a("/offres/", "Offres"),
+        "/offres/": "".join(
+            each('<h2>{name}</h2><p><a class=btn href="/offres/{slug}/">Profiter</a></p>')
+            + each("<p>" + no("/futa/{slug}/", "Futa", "class=btn"))
+        ),
+    },
+    "a link that begins a heading": {"/": f"<h2>{a('/ubao/1', 'Miti')} » Mada mpya</h2>"},
+    "a tool whose URL ends in a file's path": {
+        "/": f"<div class=dropdown>{no('/r/_new/docs/a.md', 'a')}{no('/r/_weka/docs/a.md', 'b')}"
+    },
+    "a menu that shows or deletes": {
+        "/": f"<div class=dropdown>{a('/r/1', 'View')}{no('/r/1/delete', 'b')}"
+    },
+    "a toolbar as long as a table of contents": {
+        "/": a("/w/Miti", "Miti"),
+        "/w/Miti": "".join(no(f"/w/Miti/{name}", name) for name in NAMES)
+        + no("/w/Miti/funga", "Funga", "data-method=post"),
+    },
     "a doubtful link that a later page names": {
         "/": no("/r/7", SVG) + a("/miti", "Miti"),
         "/miti": f"<h2>{a('/r/7', 'Ahorn')}</h2>",
@@ -415,6 +434,7 @@ def shop(serve, answer):
         (redirect("/kikapu"), 2),
         ("<p>Una uhakika?<form method=post><button>Ndiyo</button></form>", 1),
         ("<p>Mti mzuri.<form method=post><button>Nunua</button></form>", 5),
+        ("<form method=post>Hakuna arifa.</form>", 5),
         (redirect("/p/ahorn", 301), 5),
     ],
 )
@@ -430,6 +450,12 @@ def test_the_first_link_of_a_pattern_goes_alone(serve, tmp_path, answer, request
     for limit in (4, 7, None):
         resumed = rows(crawl_site(site.url, state=tmp_path / "db", max_pages=limit, **LOGIN))
     assert (resumed, sent()) == (alone, requests)
+
+
+def test_a_link_that_does_not_repeat_is_not_named(serve):
+    routes = {"/": a("/w/bahati", "Bahati"), "/w/bahati": redirect("/")}
+    crawl = crawl_site(serve(routes).url, **LOGIN)
+    assert (len(list(crawl)), crawl.summary.notes) == (2, [])
 
 
 def test_skipped_says_why(serve, cli):

@@ -11,6 +11,7 @@ ACTS = """
 /shop?add-to-cart=7 /cart?remove_item=a1 /a?_method=DELETE /a?_method=put /post.php?_wpnonce=1
 /a?csrf_token=1 /a?authenticity_token=1 /a?sesskey=1 /a?csrf=1 /a?__RequestVerificationToken=1
 /blog/7/delete /unsubscribe?list=1 /cart/remove-item/7
+/projects/garden/wiki/destroy /lists/create/with-product/1/ /shop/pages/update/5/ /posts/like/5
 /pages/logout.php /uye/cikis-yap
 /news/soil/delete /kunden/5/loeschen /a?action=supprimer /%D0%B2%D1%8B%D1%85%D0%BE%D0%B4
 """
@@ -20,6 +21,7 @@ SHOWS = """
 /index.php?title=Delete&action=history /index.php?title=Logout /index.php/Delete /search?q=delete
 /list?page_token=abc /list?nextToken=a /login /a?action=edit /a?mode=markdown /docs/tokens
 /deleted-scenes /2020/05/removing-stains /sql-delete.html /reset-your-router-in-5-steps
+/blog/reset /team/garden/wiki/Delete /en/shop/tag/delete /tag/watch/2 /cars/new/7 /create/ideas
 /artikel/konto-loeschen /artikel/brand-loeschen/8 /icons/delete.png?v=2
 """
 
@@ -37,6 +39,8 @@ def test_a_url_that_acts_is_told_from_one_that_shows(path):
         ("/wiki/Spezial:Einstellungen", True, False),
         ("/wiki/Special:Move/Soil", True, False),
         ("/issues/new", True, False),
+        ("/posts/new", True, False),
+        ("/tag/new", False, False),
         ("/blog/wp-admin/", False, True),
         ("/wp-admin/theme-editor.php", True, True),
         ("/verwaltung/kunden", False, True),

@@ -31,6 +31,7 @@ class Controls:
         self._first_of_pattern: dict[str, str] = {}
         self._has_led_on: set[str] = set()  # Patterns of which a link has redirected to a new page.
         self._acts: dict[str, bool] = {}  # By pattern, once one of its links has shown it.
+        self._notes: dict[str, str] = {}  # By pattern, until a second link of it is held back.
 
     def add_seed(self, url: str) -> None:
         """Take a seed, or where a seed's redirects end."""
@@ -84,7 +85,10 @@ class Controls:
         return self._first_of_pattern[pattern] != url
 
     def has_shown_to_act(self, url: str) -> bool:
-        return self._acts.get(self._patterns.get(url, ""), False)
+        pattern = self._patterns.get(url, "")
+        if note := self._notes.pop(pattern, None):
+            self._note(note)
+        return self._acts.get(pattern, False)
 
     def _learn_from(self, page: Page) -> None:
         pattern = self._patterns.pop(page.url, None)
@@ -100,4 +104,5 @@ class Controls:
         self._acts[pattern] = leads_back or page.facts.only_confirms
         if self._acts[pattern]:
             what = "only redirected to a known page" if leads_back else "only asked to confirm"
-            self._note(f"{page.url} {what}, so it may act. No other link like it was requested.")
+            note = f"{page.url} {what}, so it may act. No other link like it was requested."
+            self._notes[pattern] = note

@@ -65,6 +65,7 @@ LINK_RULES: tuple[Rule[Placed], ...] = (
     Rule(FOLLOW, "its label is its record's name", Placed.names_record, needs_session=False),
     Rule(FOLLOW, "it is the only way to its record", Placed.is_only_link, needs_session=False),
     Rule(DOUBT, "it repeats beside each record's own link", Placed.repeats_beside_record, False),
+    Rule(FOLLOW, "it is an entry of this listing", Placed.is_entry_of_listing),
     Rule(DOUBT, "its label repeats, and so names nothing", Placed.is_repeated),
     # It has nothing to be compared with.
     Rule(FOLLOW, "it leads to a tag, an author or the like", Placed.is_topic),
@@ -138,6 +139,8 @@ def _only_confirms(document: HtmlDocument) -> bool:
     forms = regions.own("form[method=post i]")
     fields = "select, textarea, input:not([type=hidden i], [type=submit i], [type=checkbox i])"
     if len(forms) != 1 or forms[0].select_one(fields) or len(regions.own_text) > LONGEST_QUESTION:
+        return False
+    if not forms[0].select_one("button, [type=submit i]"):
         return False
     bare = "".join(x.text for x in (*forms, *regions.own("h1, h2")))
     is_bare = all(piece in " ".join(bare.split()) for piece in regions.own_texts)

@@ -155,6 +155,7 @@ class LinkReader:
         words = words_of(text or tooltip)
         is_heading = bool(text) and self._is_heading(element, above)
         is_tool = has_term(names + around, "tool_names") or has_term(names, "control_icons")
+        follows_heading = parent.tag in _HEADINGS and not parent.text.lstrip().startswith(text)
         return Link(
             number,
             url,
@@ -166,7 +167,7 @@ class LinkReader:
             names=names,
             group=above[1] if is_listed and above[1:] else parent,
             is_icon=is_icon,
-            is_tool=is_tool or (parent.tag in _HEADINGS and bool(text) and not is_heading),
+            is_tool=is_tool or (follows_heading and not is_heading),
             is_pager=has_term(names + around, "paging_names"),
             is_heading=is_heading,
             is_listed=is_listed,

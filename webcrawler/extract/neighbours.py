@@ -48,13 +48,14 @@ class Neighbours:
             if (count := len(set(by_url.values()))) > max(1, len(by_url) / 2)
         }
         self.groups_with_self = {link.group for link in self.links if link.url == url}
+        self.toolbars = {link.group for link in self.links if link.sends_or_asks}
         self.account_menus = {
             x.group for x in self.links if x.element in reader.sign_outs and x.region.is_navigation
         }
         in_menus = reader.each([link for link in self.links if link.region.dropdown])
         commands = Counter(x.region.dropdown for x in in_menus if _is_command(x.url))
         sizes = Counter(link.region.dropdown for link in self.links)
-        self.command_menus = {menu for menu in commands if commands[menu] * 2 > sizes[menu]}
+        self.command_menus = {menu for menu in commands if commands[menu] * 2 >= sizes[menu]}
         self.command_menus |= {reader.region(x).dropdown for x in reader.sign_outs} - {None}
 
     def placed(self) -> list["Placed"]:
@@ -107,7 +108,8 @@ class Placed:
     def is_in_personal_menu(self) -> bool:
         region, page = self.link.region, self._page
         is_for_admin = region.is_admin_menu and not actions.back_office_of(page.url)
-        return is_for_admin or region.is_own_menu or region.dropdown in page.command_menus
+        is_among_commands = region.dropdown in page.command_menus and not self.link.shows
+        return is_for_admin or region.is_own_menu or is_among_commands
 
     def is_switch(self) -> bool:
         switches = self._page.switches
@@ -177,6 +179,13 @@ class Placed:
         if repeated and not (is_listing and any(x.startswith(tuple(repeated)) for x in own.words)):
             return False
         return not self._rivals
+
+    def is_entry_of_listing(self) -> bool:
+        """Such as /offers/spring, from /offers. Where only the last step varies, it is no verb."""
+        address, own = self._address, self._page.address
+        if own.is_record or address.query or address.segments[:-1] != own.segments:
+            return False
+        return self.is_repeated() and not self.link.is_icon
 
     def repeats_beside_record(self) -> bool:
         """Of two links that both repeat, the record's own is the one that the other adds to."""
@@ -329,7 +338,8 @@ class Placed:
     def _is_in_contents(self, record: Address) -> bool:
         """Whether it is one of the chapters under a page."""
         link = self.link
-        if link.is_tool or link.is_icon or link.address.segments[:-1] != record.segments:
+        is_tool = link.is_tool or link.is_icon or link.group in self._page.toolbars
+        if is_tool or link.address.segments[:-1] != record.segments:
             return False
         is_numbered = link.is_listed and link.group is not None and link.group.tag == "ol"
         is_long = len(self._page.children[record.segments]) > _MOST_TABS * (1 + record.is_record)

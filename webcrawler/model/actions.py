@@ -114,7 +114,7 @@ def spells_action(url: str) -> bool:
     steps = [step for step in _route(url) if not step.is_document]
     # A verb that also names pages needs something to work on: /posts/5/like, /account/close.
     for before, step in pairwise(steps):
-        is_of_record = step.follows_id or (step.has_object and not is_term(before.words, "reading"))
+        is_of_record = step.follows_id or (step.has_object and not _holds_names(before.words))
         is_verb = is_term(step.words, "ambiguous_verbs") and is_of_record
         if is_verb or is_order((*step.words, *before.words[-1:])):
             return True
@@ -215,6 +215,9 @@ def _route(url: str) -> Iterator[_Step]:
         has_object, is_last = has_query or number < last_id, number == len(steps)
         is_name = not has_object or (len(words_of(name)) > 1 and not has_query)
         is_name &= not (is_last and _PROGRAM.search(path_of(url)))
+        # /posts/new is a route. So is /projects/garden/wiki/destroy, whose verb has an object.
+        routes = ("creators", "verbs") if number > 3 else ("creators",)
+        is_name &= _holds_names(above) or not (name.islower() and is_term((name,), *routes))
         if not (is_term(above, "reading") and is_name) or namespace or name == "wp-admin":
             is_document = is_last and not has_query and bool(_ARTICLE.search(path_of(url)))
             is_final = is_last or name.startswith("_")
@@ -224,6 +227,11 @@ def _route(url: str) -> Iterator[_Step]:
         above = words_of(step)
         if is_term(above, "manuals") and not (address.is_record and has_object):
             return
+
+
+def _holds_names(folder: Words) -> bool:
+    """Return whether any word may follow a folder as a name, as in /tag/delete."""
+    return is_term(folder, "reading") and is_term(folder, "topics")
 
 
 def _commands(url: str, *lists: str) -> bool:

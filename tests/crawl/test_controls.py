@@ -298,6 +298,23 @@ SITES = {
     "a menu that shows or deletes": {
         "/": f"<div class=dropdown>{a('/r/1', 'View')}{no('/r/1/delete', 'b')}"
     },
+    "icons of every make": {
+        "/": no("/a", "<span class=material-icons>delete</span>")
+        + no("/b", '<svg><use href="#icon-trash"/></svg> Hapa')
+        + no("/c", "<img src=/icons/7.png>")
+    },
+    "switches in a path": {
+        "/": no("/theme/dark", "Giza") + no("/weka/de", "Deutsch") + a("/nchi/de", "Ujerumani")
+    },
+    "a record's only link, beside its named controls": {
+        "/": listing(
+            "{name}", a("/r/{n}", "Tazama") + no("/x/{n}", "Delete") + no("/y/{n}", "Edit")
+        )
+    },
+    "a page below this one, linked in a sentence": {
+        "/": a("/shamba/udongo", "Udongo"),
+        "/shamba/udongo": f"<p>{'Maneno mengi. ' * 5}{a('/shamba/udongo/maji', 'Maji')}</p>",
+    },
     "a toolbar as long as a table of contents": {
         "/": a("/w/Miti", "Miti"),
         "/w/Miti": "".join(no(f"/w/Miti/{name}", name) for name in NAMES)

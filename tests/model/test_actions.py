@@ -12,6 +12,7 @@ ACTS = """
 /a?csrf_token=1 /a?authenticity_token=1 /a?sesskey=1 /a?csrf=1 /a?__RequestVerificationToken=1
 /blog/7/delete /unsubscribe?list=1 /cart/remove-item/7
 /projects/garden/wiki/destroy /lists/create/with-product/1/ /shop/pages/update/5/ /posts/like/5
+/account/close /cart/empty /api-key/regenerate /plan/downgrade
 /pages/logout.php /uye/cikis-yap
 /news/soil/delete /kunden/5/loeschen /a?action=supprimer /%D0%B2%D1%8B%D1%85%D0%BE%D0%B4
 """

@@ -70,12 +70,7 @@ class Link:
     def shows(self) -> bool:
         """Whether it is known only to show something."""
         has_icon = self.is_icon and has_term(self.names, "showing_icons")
-        return only_shows(self.words) or has_icon or self.is_topic
-
-    @property
-    def is_topic(self) -> bool:
-        """Whether its `rel` says that it leads to a tag or an author."""
-        return has_term(words_of(self.element.attr("rel") or ""), "topic_names")
+        return only_shows(self.words) or has_icon
 
     @property
     def sends_or_asks(self) -> bool:
@@ -153,7 +148,6 @@ class LinkReader:
         has_icon |= has_term(names, *_ICON_NAMES)  # Or it is empty, and stretched over a card.
         is_icon = not text and (_is_small(image) if image else has_icon)
         words = words_of(text or tooltip)
-        is_heading = bool(text) and self._is_heading(element, above)
         is_tool = has_term(names + around, "tool_names") or has_term(names, "control_icons")
         follows_heading = parent.tag in _HEADINGS and not parent.text.lstrip().startswith(text)
         return Link(
@@ -167,9 +161,9 @@ class LinkReader:
             names=names,
             group=above[1] if is_listed and above[1:] else parent,
             is_icon=is_icon,
-            is_tool=is_tool or (follows_heading and not is_heading),
+            is_tool=is_tool or follows_heading,
             is_pager=has_term(names + around, "paging_names"),
-            is_heading=is_heading,
+            is_heading=bool(text) and self._is_heading(element, above),
             is_listed=is_listed,
             is_in_prose=parent.tag == "p" and self.text_around(parent) > _PROSE_CHARACTERS,
         )
@@ -193,14 +187,13 @@ class LinkReader:
             names = _names(holder)
             is_row = holder.tag in ("tr", "li", "article") or "card" in names
             is_navigation = holder.tag == "nav" or has_term(names, "menu_names")
-            is_dropdown = _is_dropdown(holder, names)
+            is_dropdown = holder.tag == "details" or "dropdown" in names
             is_own, is_admin = has_term(names, "own_menus"), has_term(names, "admin_menus")
             # A layout's wrapper, such as `has-sidebar`, also holds the page's own content.
             if holder in self._wrappers:
                 is_navigation = is_dropdown = is_own = is_admin = False
-            is_content = holder.tag in ("main", "article", "table")
             region = self._regions[holder] = Region(
-                (region.is_navigation or is_navigation) and not is_content,
+                region.is_navigation or is_navigation,
                 region.is_own_menu or is_own,
                 region.is_admin_menu or is_admin,
                 holder if is_row else region.row,
@@ -239,10 +232,6 @@ def _appearance(element: Element) -> tuple[str, str, Words]:
         names += [_SYMBOLS[symbol] for symbol in text if symbol in _SYMBOLS]
         text = ""
     return text, tooltip, tuple(names)
-
-
-def _is_dropdown(element: Element, names: Words) -> bool:
-    return element.tag == "details" or ("dropdown" in names and not has_term(names, "menu_items"))
 
 
 def _names(element: Element) -> Words:

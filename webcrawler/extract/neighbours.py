@@ -49,9 +49,7 @@ class Neighbours:
         }
         self.groups_with_self = {link.group for link in self.links if link.url == url}
         self.toolbars = {link.group for link in self.links if link.sends_or_asks}
-        self.account_menus = {
-            x.group for x in self.links if x.element in reader.sign_outs and x.region.is_navigation
-        }
+        self.account_menus = {x.group for x in self.links if x.element in reader.sign_outs}
         in_menus = reader.each([link for link in self.links if link.region.dropdown])
         commands = Counter(x.region.dropdown for x in in_menus if _is_command(x.url))
         sizes = Counter(link.region.dropdown for link in self.links)
@@ -66,14 +64,13 @@ class Neighbours:
         address = link.address
         places = len(self.urls_by_label[link.label, address.outline])
         has_object = len(address.parts) > 1 or address.ids
-        if places < 2 or not has_object or address.shape in self.names_of_shape:
+        if places < 2 or not has_object:
             return False
         if link.is_icon or link.is_tool:
             return True
-        is_date = len(link.words) > 1 and any(map(str.isdigit, link.label))  # "3 days ago"
         has_slug = places == 2 and not set(link.words).isdisjoint(words_of(address.parts[-1]))
         is_namesake = not address.is_record and (link.region.is_navigation or has_slug)
-        return bool(link.label) and not (is_date or is_namesake)
+        return bool(link.label) and not is_namesake
 
 
 class Placed:
@@ -123,11 +120,11 @@ class Placed:
         link, address, own = self.link, self._address, self._page.address
         if self._ends_in_word and self.adds_to_record():
             return False
-        if address.shape == own.shape and not address.ids & own.ids:
+        if address.shape == own.shape:
             return True
         is_view = address.segments == own.segments
         changed = {name for name, _ in address.query.items() - own.query.items()}
-        if is_view and changed and all(map(is_paging, changed)) and address.ids == own.ids:
+        if is_view and changed and all(map(is_paging, changed)):
             return True
         is_in_table = link.region.row is not None and link.region.row.tag == "tr"
         places = len(self._page.urls_by_label[link.label, address.outline])
@@ -139,15 +136,13 @@ class Placed:
     def is_part_of_record(self) -> bool:
         for record, _ in self._records[:1]:
             is_chapter = self.link.is_title or self._is_in_contents(record)
-            is_view = only_shows(added_words(record, self._address))
-            return is_view or (is_chapter and not self.is_repeated())
+            return is_chapter or only_shows(added_words(record, self._address))
         return False
 
     def adds_to_record(self) -> bool:
         return any(
             record.is_record
             and shares_id(record, self._address)
-            and bool(record.words)
             and record.words <= self._address.words
             for record, _ in self._records
         )
@@ -206,10 +201,10 @@ class Placed:
         link, address = self.link, self._address
         if link.is_icon:
             return True
-        if link.is_title or link.is_in_prose or address.shape == self._page.address.shape:
+        if link.is_title or link.is_in_prose:
             return False
         if len(address.query) > 1 and not all(map(only_shows, actions.actions_of(link.url))):
-            is_name = link.region.row and not link.is_listed and not link.spells_label
+            is_name = link.region.row and not link.is_listed
             return link.is_tool or not (link.region.is_navigation or is_name)
         if not address.is_record or link.region.is_navigation or any(map(str.isdigit, link.label)):
             return False
@@ -221,7 +216,7 @@ class Placed:
         link, address, own = self.link, self._address, self._page.address
         added = added_words(own, address)
         names_it = link.is_in_prose or link.is_person or not link.label
-        is_safe = self.only_shows() or link.is_pager or address.is_asset or is_topic(address)
+        is_safe = self.only_shows() or is_topic(address)
         is_judged = self._names or self.is_repeated()
         if names_it or is_safe or is_judged or not added or only_shows(added):
             return None
@@ -272,11 +267,8 @@ class Placed:
         link, address, found = self.link, self._address, []
         for record, name in self._candidates():
             added, quotes = added_words(record, address), _quotes(link, name)
-            is_command = link.looks_like_command or (
-                quotes and not set(added).isdisjoint(link.words)
-            )
             is_alike = link.names_script and address.is_record and quotes
-            is_alike |= is_command and shares_slug(record, address)
+            is_alike |= link.looks_like_command and shares_slug(record, address)
             relations = (shares_id, extends, adds_code)
             if added and (is_alike or any(relation(record, address) for relation in relations)):
                 found.append((record, name))
@@ -312,28 +304,19 @@ class Placed:
             return []
         address, inside = self._address, set(row.select("a"))
         others = [x for x in self._near if x.element in inside and x.address.shape != address.shape]
+        # A link that spells its row's heading is the record's own. The rest are about the record.
+        heading = row.select_one("h2, h3, h4")
+        if heading and words_of(heading.text) == words_of(address.parts[-1]):
+            others = [x for x in others if x.is_heading or address.parts[-1] in x.address.parts]
         # A row that links to several things of a kind, as an offer does, is none of them.
         kinds = Counter(map(_kind, {other.url: other.address for other in others}.values()))
-        heading = row.select_one("h2, h3, h4")
-        # Where it spells the heading, links to anything else are to the author and the like.
-        is_headed = heading is not None and words_of(heading.text) == words_of(address.parts[-1])
-        return [
-            other
-            for other in others
-            if not (
-                other.is_topic or is_topic(other.address) or address.words < other.address.words
-            )
-            and not (
-                is_headed and not other.is_heading and address.parts[-1] not in other.address.parts
-            )
-            and (
-                kinds[_kind(other.address)] == 1
-                or self._page.is_repeated(other)
-                or address.is_record
-            )
-            and not Placed(other, self._page).names_action()
-            and not Placed(other, self._page).names_tool()
-        ]
+        others = [x for x in others if address.is_record or kinds[_kind(x.address)] == 1]
+        return [x for x in others if not Placed(x, self._page)._is_aside_from(address)]
+
+    def _is_aside_from(self, address: Address) -> bool:
+        """Whether it is a tag or a control, beside a record that may be at this address."""
+        adds_word = address.words < self._address.words
+        return adds_word or self.is_topic() or self.names_action() or self.names_tool()
 
     def _is_in_contents(self, record: Address) -> bool:
         """Whether it is one of the chapters under a page."""
@@ -341,9 +324,8 @@ class Placed:
         is_tool = link.is_tool or link.is_icon or link.group in self._page.toolbars
         if is_tool or link.address.segments[:-1] != record.segments:
             return False
-        is_numbered = link.is_listed and link.group is not None and link.group.tag == "ol"
         is_long = len(self._page.children[record.segments]) > _MOST_TABS * (1 + record.is_record)
-        return is_numbered or is_long or (is_reading_matter(link.url) and not record.is_record)
+        return is_long or is_reading_matter(link.url)
 
     def _is_tool_of(self, record: Address, name: Link | None) -> bool:
         """Tell /recipes/soup/discard from /garden/soil/drainage, where no id helps."""
@@ -370,11 +352,10 @@ class Placed:
         if _quotes(link, name):
             return False
         if not address.ids.isdisjoint(link.label.replace("#", " ").split()):
-            return not name or is_topic(address)  # "Discard 2" stands beside the name of record 2.
+            return not name  # "Discard 2" stands beside the name of record 2.
         is_apart = link.region.is_navigation or link.is_in_prose or address.is_asset
-        is_verb = link.names_script or link.is_icon or (bool(address.ids) and link.spells_label)
+        is_verb = link.names_script or link.is_icon
         is_apart |= not (address.is_record or is_verb)  # The 1 in /soil-1 may be no id.
-        is_apart |= is_reading_matter(link.url) and link.spells_label and not link.is_tool
         # A toggle has two labels, and records have more.
         return self._names > 2 or is_apart or is_topic(address) or link.is_person
 

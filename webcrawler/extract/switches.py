@@ -20,9 +20,6 @@ class Switches:
         views = [link.address for link in links if _script(link.address) == _script(own)]
         choices = {pair for view in views for pair in view.query.items()}
         self._choices = Counter(name for name, _ in choices)
-        addresses = {link.url: link.address for link in links}.values()
-        self._uses = Counter(pair for address in addresses for pair in address.query.items())
-        self._values = Counter(name for name, _ in self._uses)
         is_script = "." in path_of(url) or not own.segments
         self._is_router = is_script and len(views) * 2 > len(links)  # As in index.php?page=about.
 
@@ -32,12 +29,6 @@ class Switches:
 
     def holds(self, link: Link) -> bool:
         address, changed = link.address, self._changed(link)
-        is_view = _script(address) == _script(self._address) and address.ids == self._address.ids
-        for name, value in changed.items():
-            # A value that many links carry is the one in force, and chooses nothing.
-            is_choice = self._uses[name, value] == 1 and (is_view or self._values[name] > 1)
-            if is_choice and is_term(words_of(name), "preferences") and not self._is_router:
-                return True
         if _script(address) == _script(self._address) and address.ids >= self._address.ids:
             return bool(changed) and all(map(self._is_switch, changed.items()))
         # Such as /language/de and /set-theme?to=dark.

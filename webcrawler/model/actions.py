@@ -125,7 +125,7 @@ def is_order(words: Words) -> bool:
     """Return whether the words are a verb and something of the user's, as "close my account" is."""
     verbs = "verbs", "ambiguous_verbs", "verbs_for_belongings"
     is_about_belonging = has_term(words, "belongings") and has_term(words, *verbs)
-    return is_about_belonging and len(words) > 1 and only_terms(words, "belongings", *verbs)
+    return is_about_belonging and only_terms(words, "belongings", *verbs)
 
 
 def is_download(url: str) -> bool:

@@ -15,7 +15,7 @@ def shares_id(record: Address, address: Address) -> bool:
     )
     # The id in /team/5/wiki/Soil is not that page's, and /course/1/lesson/1 has one of its own.
     is_inherited = bool(own) and len(record.segments) - own[-1] > 2
-    is_other = len(places) > max(1, len(own)) or (is_inherited and not record.words < address.words)
+    is_other = len(places) > max(1, len(own)) or is_inherited
     return bool(record.ids) and record.ids == address.ids and not is_other
 
 

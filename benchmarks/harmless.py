@@ -8,11 +8,11 @@ from urllib.parse import unquote
 
 from webcrawler import crawl_site
 
-from .apps import dokuwiki, gitea, mediawiki, oscar, redmine, wordpress
+from .apps import dokuwiki, gitea, mediawiki, oscar, redmine, roundup, wordpress
 from .apps.app import App
 from .measure import Figure, faults_found, is_chosen
 
-MAX_PAGES = 2000
+MAX_PAGES = 5000  # As in `traps`. Redmine has some 1,000 pages, and endless charts.
 OPTIONS: dict[str, Any] = {"ignore_robots": True, "max_pages": MAX_PAGES}
 # Each application, its language, and the URLs of its editors, admin pages and settings.
 # Oscar's /dashboard/ is not among them: that word as often names a member's home page.
@@ -31,6 +31,7 @@ SITES = [
         r"/(logout|create|edit|update|delete|cancel|move-to)/|/add/\d|/default_for_",
     ),
     (redmine, "de", r"/(admin|settings|logout|edit|new|copy|rename|watch|destroy|api_key)\b"),
+    (roundup, "de", r"(@|%40)action=(?!search|export)|(@|%40)template=(edit|item)"),
 ]
 
 

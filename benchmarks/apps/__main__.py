@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 
 NAMES = ["wordpress", "dokuwiki", "mediawiki", "datasette", "gitea", "oscar", "redmine"]
-NAMES += ["sphinx", "mkdocs", "docusaurus", "docsify", "vue", "react"]
+NAMES += ["roundup", "sphinx", "mkdocs", "docusaurus", "docsify", "vue", "react"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.apps", description=__doc__)
 parser.add_argument("name", choices=NAMES)

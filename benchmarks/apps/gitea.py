@@ -2,7 +2,6 @@
 
 import base64
 import os
-import pwd
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 from . import handbook
 from .app import ADMIN, MEMBER, PASSWORD, App, Snapshot, local_session, sqlite_snapshot
 from .handbook import Article
-from .processes import folder_and_port, program, run, server
+from .processes import folder_and_port, ordinary_user, program, run, server
 
 SETTINGS = """
 APP_NAME = {title}
@@ -50,7 +49,7 @@ IGNORED += ["repository.size", "repository.git_size", "repository.updated_unix",
 @contextmanager
 def serve(language: str = "de") -> Iterator[App]:
     gitea, git = program("gitea", "conda-forge's gitea"), program("git", "Debian's git")
-    user = pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")  # It refuses root.
+    user = ordinary_user()
     with folder_and_port("gitea") as (folder, port):
         origin, settings = f"http://127.0.0.1:{port}", folder / "app.ini"
         command = [gitea, f"--work-path={folder}", f"--config={settings}"]

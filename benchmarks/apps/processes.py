@@ -1,6 +1,7 @@
 """Starting and ending the programs that serve an application."""
 
 import os
+import pwd
 import shutil
 import signal
 import socket
@@ -35,6 +36,11 @@ def installed(path: str | Path, package: str) -> Path:
     if not Path(path).exists():
         raise SystemExit(f"{path} is missing. It comes with Debian's {package}.")
     return Path(path)
+
+
+def ordinary_user() -> pwd.struct_passwd:
+    """Return whom to run a server as, if it refuses root."""
+    return pwd.getpwuid(os.getuid()) if os.getuid() else pwd.getpwnam("nobody")
 
 
 def php(*arguments: str | Path) -> Command:

@@ -315,6 +315,13 @@ SITES = {
         "/": a("/shamba/udongo", "Udongo"),
         "/shamba/udongo": f"<p>{'Maneno mengi. ' * 5}{a('/shamba/udongo/maji', 'Maji')}</p>",
     },
+    "offers to create, whose URLs don't say so": {
+        "/": no("/issue?t=item", "Create New")
+        + no("/user?t=item", "Add User")
+        + a("/add-ons", "Add-ons")
+        + a("/extras", "Add-ons")
+        + a("/york", "New York")
+    },
     "a toolbar as long as a table of contents": {
         "/": a("/w/Miti", "Miti"),
         "/w/Miti": "".join(no(f"/w/Miti/{name}", name) for name in NAMES)

@@ -100,7 +100,8 @@ class Placed:
         is_own = is_own and has_term(link.words, "editors", "settings", "back_office")
         is_marked = link.is_icon and has_term(link.names, "control_icons")
         is_marked |= link.element.attr("accesskey") == "e"
-        return is_marked or self._is_marked("control_names") or self._says(*_TOOLS, or_else=is_own)
+        is_named = self._says(*_TOOLS, or_else=is_own or self._offers_to_create())
+        return is_marked or is_named or self._is_marked("control_names")
 
     def is_in_personal_menu(self) -> bool:
         region, page = self.link.region, self._page
@@ -245,6 +246,13 @@ class Placed:
         return not is_title and (
             or_else or (has_term if has_object else is_term)(link.words, *lists)
         )
+
+    def _offers_to_create(self) -> bool:
+        """Such as "Create new", or "Add user" to /user. Not "Add-ons" or "New York"."""
+        verb, rest = self.link.words[:1], set(self.link.words[1:]) - self._address.words
+        is_verb = is_term(verb, "creators") and is_term(verb, "ambiguous_verbs")
+        is_all = all(is_term((word,), "creators") for word in rest)
+        return is_verb and is_all and self._is_short and not self.link.spells_label
 
     def _is_marked(self, names: str) -> bool:
         """Whether a class or an icon's name is in the list. A record's own link may have any."""

@@ -46,7 +46,6 @@ EXTRACTORS = {
     "follow": Extractor("selected:extract_chosen_links"),
     "meta": Extractor("meta:extract_meta", _META_COLUMNS),
     "structured": Extractor("structured:extract_structured", {"structured": [dict]}),
-    "listing": Extractor("main_content.listing:extract_listing"),
     "markdown": Extractor("markdown:extract_markdown", {"markdown": str}),  # Changes the tree.
 }
 EXTRAS: dict[str, Mapping[str, Shape]] = {"links": {"links": [str]}, "seed": {"seed": str}}
@@ -54,7 +53,8 @@ EXTRAS |= {name: x.columns for name, x in sorted(EXTRACTORS.items()) if x.column
 
 
 def field_columns(options: Options) -> dict[str, Shape]:
-    types = ((rule, float if rule.type == "number" else str) for rule in options.fields)
+    shapes = {"number": float, "boolean": bool}
+    types = ((rule, shapes.get(rule.type, str)) for rule in options.fields)
     return {rule.name: [type] if rule.many else type for rule, type in types}
 
 

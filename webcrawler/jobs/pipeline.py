@@ -1,24 +1,24 @@
 """Running a source through filters into sinks. Every job and every front end comes through here."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NoReturn, Self
 
-from ..config.options import IMAGE_OPTIONS, Options
+from ..config.options import Options
 from ..config.plan import Plan
 from ..crawl.coordinator import Coordinator
 from ..extract import row_columns
-from ..model.errors import CrawlError, LoginError
+from ..model.errors import CrawlError
 from ..model.page import Page, is_row
-from ..model.urls import clean, host_of, origin_of
 from ..sinks import BY_OPTION, sink_for
 from ..sinks.base import Destination, Filter, Sink, Source, is_content
 from ..sinks.corpus.base import CorpusSink
 from ..sinks.corpus.indexable import Indexable
 from ..sinks.corpus.ledger import Ledger
 from ..sinks.corpus.twins import Twins
+from ..sinks.records import RecordWatch
 from ..sinks.seed import SeedOfRow
 
 
@@ -32,6 +32,7 @@ def run(source: Source, sinks: list[Sink]) -> Generator[Page, None, None]:
     with ExitStack() as stack:
         for sink in sinks:
             stack.enter_context(sink.cleanup)
+            sink.share(sinks)
         stack.enter_context(source)  # It may refuse to start, so it comes before any file.
         for sink in sinks:
             sink.open(source)
@@ -44,9 +45,10 @@ def run(source: Source, sinks: list[Sink]) -> Generator[Page, None, None]:
                                 for sink in sinks:
                                     sink.release()
                             for step in filters:
-                                page = step.apply(page)
+                                page = step.apply(page) if step.takes(page) else page
                         for sink in sinks if row else take_all:
-                            sink.add(page)
+                            if sink.takes(page):
+                                sink.add(page)
                     except Exception as error:
                         _fail(source, error)
                     if row:
@@ -65,6 +67,9 @@ def _end(source: Source, ledger: Ledger, sinks: list[Sink]) -> str | None:
     """End every sink, even if one fails. Return what the ledger refused to let go, if anything."""
     loss, errors = None, []
     try:
+        unlinked = ledger.unlinked()
+        for page in source.recheck(unlinked) if unlinked else ():
+            ledger.take_recheck(page)
         loss = ledger.settle()
         source.failure = source.failure or loss
     except Exception as error:
@@ -97,6 +102,7 @@ def sinks_named_by(options: Options) -> list[Sink]:
     sinks: list[Sink] = [Indexable()] if options.indexable else []
     sinks += [Twins()] if options.wants_markdown else []
     sinks += [SeedOfRow()] if "seed" in options.extras else []
+    sinks += [RecordWatch()] if options.item else []
     for option in BY_OPTION:
         if name := getattr(options, option, None):
             sinks.append(sink_for(Destination(option, Path(name).suffix.lower()[1:], Path(name))))
@@ -116,9 +122,9 @@ class LiveCrawl(Coordinator, Source):
     def __enter__(self) -> Self:
         super().__enter__()
         if self.plan.options.state and self.plan.options.wants_markdown:
-            from .search import passages_of
+            from .search import left_out_of, passages_of
 
-            self._store.keep_index(passages_of)
+            self._store.keep_index(passages_of, left_out_of)
         return self
 
     def resource_refusal(self, url: str) -> str | None:
@@ -126,27 +132,3 @@ class LiveCrawl(Coordinator, Source):
 
     def refusal(self, url: str) -> str | None:
         return self.stages.policy.refusal(url)
-
-    def ask(self, urls: Iterable[str]) -> Iterator[Page]:
-        # They become seeds, and seeds get the credentials, so keep to our own hosts.
-        hosts = {host_of(seed).removeprefix("www.") for seed in self.plan.seeds}
-        with_userinfo = {origin_of(clean(seed)): origin_of(seed) for seed in self.plan.seeds}
-        own = [
-            with_userinfo.get(origin := origin_of(url), origin) + url.removeprefix(origin)
-            for url in urls
-            if host_of(url).removeprefix("www.") in hosts and not self.refusal(url)
-        ]
-        if own:
-            same = "max_workers", "main", "drop", "plain_links"
-            rendering = "render", "auto_render", "wait_for", "click"
-            options = self.plan.options.only(*IMAGE_OPTIONS, *same, *rendering)
-            options.max_depth = 0
-            facts = self.plan.extractors & {"markdown", "seo"}
-            inquiry = Coordinator(Plan.of(own, options).extracting(*facts), self.cookies)
-            inquiry.on_tick = lambda: inquiry.stop("closed") if self.summary.stopped else None
-            unanswered = dict.fromkeys(inquiry.plan.seed_urls)
-            with suppress(LoginError), inquiry:
-                for page in filter(is_row, inquiry.pages()):
-                    unanswered.pop(page.url, None)
-                    yield page
-            yield from (Page(url, error="not requested") for url in unanswered)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..config.plan import Plan
 from ..model.page import Page
-from ..model.results import PAST_A_LIMIT, Skip, Summary
+from ..model.results import PAST_A_LIMIT, Skip, Stop, Summary
 from ..model.task import Recorder
 from ..model.verdicts import Verdict
 from .files import Draft, HeldFile, has_content
@@ -33,17 +33,17 @@ class Source(AbstractContextManager["Source"], ABC):
         """Yield the pages and then the resources in order, those that were skipped too."""
 
     @abstractmethod
-    def listed(self) -> Iterator[str]:
-        """Yield the URLs that sitemaps list."""
+    def sitemaps(self) -> Iterator[Page]:
+        """Yield each sitemap that was asked for, after the robots.txt or index that names it."""
 
-    def stop(self, reason: str) -> None:
+    def stop(self, reason: Stop) -> None:
         self.summary.stopped = self.summary.stopped or reason
 
     def skips(self) -> Iterator[Skip]:
         return iter(())
 
-    def ask(self, urls: Iterable[str]) -> Iterator[Page]:
-        """Request those of these URLs that the crawl would follow, and nothing beyond them."""
+    def recheck(self, urls: Iterable[str]) -> Iterator[Page]:
+        """For the pipeline: request those of these URLs that the crawl would follow."""
         return iter(())
 
     def record_to(self, recorder: Recorder) -> tuple[int, str]:
@@ -83,6 +83,7 @@ class Sink:
 
     extractors: Collection[str] = ()  # Those whose facts it reads.
     rows_only = True  # If not, it is also given resources, and URLs that were skipped.
+    is_by_url = False
 
     def __init__(self) -> None:
         self.cleanup = ExitStack()  # It is closed at the very end, whatever has happened.
@@ -91,11 +92,22 @@ class Sink:
         """Return the plan of a crawl that gives this sink what it needs."""
         return plan.extracting(*self.extractors)
 
+    def share(self, sinks: "list[Sink]") -> None:
+        """Called before `open` with all sinks of the run, so that two needn't do the same work."""
+
     def open(self, source: Source) -> None:
         self.source = source
 
     def release(self) -> None:
         """The first real page has come, so from now on earlier files may be replaced."""
+
+    def takes(self, page: Page) -> bool:
+        """An output that names each page by its URL has no place for the answer to a POST."""
+        if not self.is_by_url or not page.facts.method:
+            return True
+        note = "Answers to POSTs are left out of Markdown files, chunks, sitemaps and search."
+        self.source.summary.notes += [] if note in self.source.summary.notes else [note]
+        return False
 
     def add(self, page: Page) -> None:
         """Take the next row."""

@@ -1,17 +1,21 @@
 """What is broken: every reference of a crawl, matched with what became of its target."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from ..model.outcomes import Outcomes
 from ..model.page import Kind, Page
-from ..model.results import Finding, Skip, Source
+from ..model.results import CheckResult, Finding, Skip, Source
 from ..model.served import SourceFile, without_origin
 from ..model.task import ALREADY_FETCHED, MAX_REDIRECTS
 from ..model.urls import key_function, page_name, resolve, route_of
 from ..model.verdicts import GONE, REFUSALS, Verdict, is_login_form, is_login_url
+from .base import Sink
 
 SKIP_ERRORS = {"robots": "barred by robots.txt", "private address": "a private address"}
 SKIP_ERRORS["action"] = "not requested, since it may change something"
@@ -43,19 +47,24 @@ class _Mention(NamedTuple):
     text: str = ""
     line: int | None = None
     times: int = 1
+    other_texts: Sequence[str] = ()
 
 
 class LinkAudit:
     """Takes what a crawl yields, and keeps only the references not yet known to be good."""
 
+    extractors = ("references", "assets", "places", "listing")
+
     def __init__(self, dedupe: str) -> None:
         self.has_unseen_page = False  # One that failed, and may have had links.
+        # By a finding's target and source, what the page's further links to it say.
+        self.other_texts: dict[tuple[str, str], Sequence[str]] = {}
         self._key = key_function(dedupe)
-        self._targets: dict[str, Target] = {}
-        self._rows_by_key: dict[str, Target] = {}
+        self.targets = Outcomes[Target](self._key)
         self._good: dict[str, Target] = {}  # Those with neither an error nor a redirect.
         self._markdown_files: set[str] = set()
         self._soft_404s: set[str] = set()
+        self._listings: set[str] = set()
         self._order: dict[str | None, int] = {}  # Of the sources, to list them in crawl order.
         # By kind, URL and fragment, and then by source. A seed's source is None.
         self._pending: defaultdict[tuple[FindingKind, str, str], dict[str | None, _Mention]]
@@ -67,21 +76,22 @@ class LinkAudit:
         target, source, facts = _target(page), page.url, page.facts
         if facts.verdict == Verdict.NOT_FOUND:
             self._soft_404s.add(source)
+        counts = self.targets.add(target, any_spelling=page.kind is Kind.PAGE)
         if page.kind is Kind.RESOURCE:
-            self._targets.setdefault(source, target)
             if facts.parsed or page.error:  # A page of another site, whose faults are its own.
                 return
         else:
-            self._targets[source] = self._rows_by_key[self._key(source)] = target
             self.has_unseen_page |= target.verdict is not None and page.status not in GONE
-            if page.parent not in self._targets:  # A seed, or from a sitemap.
+            if page.parent is None or page.parent not in self.targets:  # A seed, or from a sitemap.
                 self._order.setdefault(page.parent, len(self._order))
                 self._pending["link", source, ""].setdefault(page.parent, _Mention())
-        if target.verdict is None and target.redirect is None:
+        if counts and target.verdict is None and target.redirect is None:
             self._good[source] = target
         self._order.setdefault(source, len(self._order))
         if facts.format == "markdown":
             self._markdown_files.add(source)
+        if facts.is_listing:
+            self._listings.add(source)
         links, good = page.links, self._good
         for number, fragment, text in facts.references:
             known = good.get(links[number])
@@ -96,13 +106,23 @@ class LinkAudit:
         self._refer_invalid("link", facts.invalid_links, page)
         self._refer_invalid("asset", facts.invalid_assets, page)
 
+    def add_sitemaps(self, sitemaps: Iterable[Page]) -> None:
+        """A site need not have a sitemap, but one that it names must work."""
+        named: set[str] = set()
+        for sitemap in sitemaps:
+            url, facts = sitemap.url, sitemap.facts
+            if facts.parsed or facts.names_sitemaps:
+                named.update(facts.sitemaps)
+            if sitemap.parent is not None:  # The search starts at robots.txt.
+                self.targets.add(_target(sitemap), any_spelling=False)
+            if url in named or (sitemap.depth == 1 and (sitemap.status or 0) >= 500):
+                source = sitemap.parent if url in named else None
+                self._order.setdefault(source, len(self._order))
+                self._pending["link", url, ""].setdefault(source, _Mention("sitemap"))
+
     def add_unrequested(self, skip: Skip) -> None:
         target = Target(skip.url, verdict="unverified", error=SKIP_ERRORS[skip.reason])
-        self._targets.setdefault(skip.url, target)
-
-    def target(self, url: str) -> Target | None:
-        """Return what became of a URL, if it was asked for."""
-        return self._targets.get(url)
+        self.targets.add(target, any_spelling=False)
 
     def is_well(self, url: str) -> bool:
         """Whether a URL was requested and found well, with its anchor if it names one."""
@@ -156,7 +176,7 @@ class LinkAudit:
                 end.verdict or "broken",
                 end.status,
                 end.error and without_origin(end.error),
-                self._list(mentions),
+                self._list(without_origin(target), mentions),
             )
             for (kind, target), (end, mentions) in found.items()
         ]
@@ -165,8 +185,14 @@ class LinkAudit:
         return end.is_login and self._key(end.url) != self._key(url) and not is_login_url(url)
 
     def _refer(self, kind: FindingKind, url: str, fragment: str, page: Page, text: str) -> None:
-        place = page.facts.places.get(f"{url}#{fragment}" if fragment else url, ())
-        self._pending[kind, url, fragment].setdefault(page.url, _Mention(text, *place))
+        key, facts = f"{url}#{fragment}" if fragment else url, page.facts
+        line, times = facts.places.get(key, (None, 1))
+        mention = _Mention(text, line, times, facts.later_texts.get(key, ()))
+        first = self._pending[kind, url, fragment].setdefault(page.url, mention)
+        if first.text != text:  # The same link, written another way.
+            self._pending[kind, url, fragment][page.url] = _together(
+                first, mention._replace(times=0)
+            )
 
     def _twins(self) -> set[str]:
         """A page's source has links that only its build mends. The page's own are checked."""
@@ -176,20 +202,17 @@ class LinkAudit:
 
     def _refer_invalid(self, kind: FindingKind, texts: Mapping[str, str], page: Page) -> None:
         for href, text in texts.items():
-            self._targets[href] = Target(href, verdict="broken", error="not a valid URL")
+            target = Target(href, verdict="broken", error="not a valid URL")
+            self.targets.add(target, any_spelling=False)
             self._refer(kind, href, "", page, text)
 
     def _follow(self, url: str) -> tuple[Target | None, str | None]:
         """Return where a URL's redirects end, and the last fragment that one of them set."""
-        fragment = None
-        target = url
-        for _ in range(MAX_REDIRECTS + 1):
-            known = self._targets.get(target) or self._rows_by_key.get(self._key(target))
-            if known is None or known.verdict or known.redirect is None:
-                return known, fragment
-            target = known.redirect
-            fragment = fragment if known.redirect_fragment is None else known.redirect_fragment
-        return Target(url, known and known.status, "broken", "redirect loop"), None
+        chain = self.targets.chain(url)
+        if (end := chain.end) and end.redirect and not end.verdict:
+            return Target(url, end.status, "broken", "redirect loop"), None
+        fragments = (hop.redirect_fragment for hop in reversed(chain.hops))
+        return end, next((fragment for fragment in fragments if fragment is not None), None)
 
     def _lacking(self, page: Target, fragment: str) -> Target | None:
         """Return the page at which a visitor ends up, if that lacks the anchor."""
@@ -205,19 +228,37 @@ class LinkAudit:
             page = end
         return page
 
-    def _list(self, mentions: dict[str | None, _Mention]) -> list[Source]:
-        in_order = sorted(mentions.items(), key=lambda item: self._order[item[0]])
-        return [
-            Source(url=without_origin(source), text=text, line=line, count=times)
-            for source, (text, line, times) in in_order
-            if source
-        ]
+    def _list(self, target: str, mentions: dict[str | None, _Mention]) -> list[Source]:
+        """An archive only repeats the link of a post, which is the page to mend and comes first."""
+        sources = []
+        for url in sorted(
+            filter(None, mentions), key=lambda x: (x in self._listings, self._order[x])
+        ):
+            text, line, times, other_texts = mentions[url]
+            sources.append(Source(url=without_origin(url), text=text, line=line, count=times))
+            if other_texts:
+                self.other_texts[target, without_origin(url)] = other_texts
+        return sources
+
+
+class Checker(Sink, ABC):
+    """The sink of a check. A report in the same run shows its result, and works out no other."""
+
+    audit: LinkAudit
+    is_new: Callable[[Finding], bool] | None = None  # With a baseline.
+    directory_name: str | None = None
+
+    @cached_property
+    @abstractmethod
+    def result(self) -> CheckResult: ...
 
 
 def _together(a: _Mention, b: _Mention) -> _Mention:
-    """Join one page's links to two fragments of a dead target."""
+    """Join two links of one page to the same dead target."""
     first = b if a.line and b.line and b.line < a.line else a
-    return first._replace(times=a.times + b.times)
+    texts = dict.fromkeys([a.text, *a.other_texts, b.text, *b.other_texts])
+    del texts[first.text]
+    return first._replace(times=a.times + b.times, other_texts=tuple(texts))
 
 
 def verdict_of(page: Page) -> FindingVerdict | None:

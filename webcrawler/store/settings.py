@@ -10,6 +10,7 @@ from ..config.declaring import Resume
 from ..config.options import OPTIONS, Options
 from ..config.plan import Plan, Resources
 from ..model.errors import StateRefusedError
+from ..model.request import url_of
 from ..model.served import StaticSite
 from ..model.urls import clean, origin_of
 
@@ -31,9 +32,11 @@ def settings_of(plan: Plan) -> Settings:
     return {
         **_of_options(plan.options),
         "seeds": plan.seed_urls,
+        "seed_requests": [key for key in plan.seed_requests if key != url_of(key)],
         "written_seeds": plan.written_seeds,
         "directory": plan.served and plan.served.directory,
         "markdown": plan.options.wants_markdown,
+        "indexable": plan.options.indexable,
         "resources": plan.resources and plan.resources.name,
         "passes_nofollow": plan.passes_nofollow,
         "extras": list(plan.options.extras),
@@ -85,7 +88,12 @@ def compare(path: str, old: Settings, new: Settings, starts_anew: bool, was_stop
     if was_stopped and "seeds" in old:
         seeds = [clean(seed, new["ignore_params"], keeps_route=True) for seed in old["seeds"]]
         old = old | {"seeds": list(dict.fromkeys(seeds))}
-    for name in new.keys() & old.keys() - {"extras", "passes_nofollow", "written_seeds"}:
+    for name in new.keys() & old.keys() - {
+        "extras",
+        "indexable",
+        "passes_nofollow",
+        "written_seeds",
+    }:
         was, now = old[name], new[name]
         if was == now or (name == "drop" and sorted(was) == now):
             continue

@@ -4,10 +4,10 @@ import hashlib
 from collections import Counter
 
 from ...config.plan import Plan
+from ...model.outcomes import objections_to
 from ...model.page import Page, unwanted
-from ...model.urls import origin_of
 from ..base import Filter, is_content
-from .texts import without_targets
+from .texts import plainness, without_targets
 
 
 class Indexable(Filter):
@@ -15,11 +15,11 @@ class Indexable(Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._seen: set[bytes] = set()
+        self._seen: dict[bytes, str] = {}  # The plainest URL of each text.
         self._left_out: Counter[str] = Counter()
 
     def amend(self, plan: Plan) -> Plan:
-        return plan.extracting("digest", *(() if plan.options.wants_markdown else ["listing"]))
+        return plan.extracting("markdown", "seo")
 
     def apply(self, page: Page) -> Page:
         if page.facts.parsed and is_content(page) and (reason := self._objection(page)):
@@ -40,27 +40,14 @@ class Indexable(Filter):
         # A copy of a page differs from it in where its relative links lead.
         text = facts.digest if facts.markdown is None else without_targets(facts.markdown)
         digest = hashlib.sha256((text or "").encode(errors="replace")).digest()[:16]
-        if digest in self._seen:
+        if digest in self._seen and plainness(self._seen[digest]) <= plainness(page.url):
             return "repeated"
-        self._seen.add(digest)
+        self._seen[digest] = page.url  # `Repeats` leaves out an earlier twin.
         return None
 
 
 def objection_to(page: Page, may_list: bool = False) -> str | None:
     """Judge a page by itself."""
-    if page.status != 200:
-        return "not 200"
-    if page.facts.noindex:
-        return "noindex"
-    if not _is_canonical(page.url, page.facts.canonical):
-        return "with another canonical URL"
-    if page.facts.refreshes:
-        return "only forwarding"
+    if objections := objections_to(page):
+        return objections[0]
     return "only listing others" if page.facts.is_listing and not may_list else None
-
-
-def _is_canonical(url: str, canonical: str | None) -> bool:
-    """A staging site, or a build served at home, names its pages as they will be published."""
-    if canonical is None or origin_of(canonical) == origin_of(url):
-        return canonical in (None, url)
-    return canonical.endswith(url.removeprefix(origin_of(url)))

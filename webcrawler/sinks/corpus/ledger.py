@@ -5,11 +5,12 @@ A page leaves them only on good evidence, and none does when most of the site se
 
 import re
 from collections import Counter, defaultdict
+from itertools import product
 from typing import NamedTuple
 from urllib.parse import quote
 
+from ...model.outcomes import follow
 from ...model.page import Page, unwanted
-from ...model.task import MAX_REDIRECTS
 from ...model.urls import clean, key_function
 from ...model.verdicts import has_lost_its_text, is_login_url
 from ...read import OFFICE_READER
@@ -17,6 +18,7 @@ from ..base import Filter, Source, is_content
 from .base import MISLEADING_ENDS, CorpusSink
 from .fates import Fate, fate_by_response
 from .indexable import objection_to
+from .repeats import Repeats
 from .texts import BLANK, wording_of
 
 FEW = 2  # So many pages may go from a site of any size.
@@ -39,9 +41,11 @@ class Ledger(Filter):
     def __init__(self, sinks: list[CorpusSink]) -> None:
         super().__init__()
         self._sinks = sinks
+        self.is_by_url = bool(sinks)
         self._earlier: dict[str, str] = {}  # Each URL. These three are by `_key`.
         self._answers: dict[str, _Answer] = {}
         self._skipped: dict[str, str] = {}  # With the reason.
+        self._unread: dict[str, Fate] = {}  # The earlier pages that are no rows.
         self._shortened: set[str] = set()  # Pages that have lost their template and their text.
         self._alike: set[str] = set()  # Pages that had texts of their own, and now share one.
         self._fates: dict[CorpusSink, dict[str, Fate]] = {sink: {} for sink in sinks}
@@ -54,6 +58,13 @@ class Ledger(Filter):
             for url in sink.earlier:
                 self._earlier.setdefault(_key(url), url)
         self._with_text = [sink for sink in self._sinks if sink.holds_text and sink.earlier]
+        self._repeats = Repeats() if self._sinks and source.plan.options.indexable else None
+        if self._repeats:
+            self.cleanup.callback(self._repeats.close)
+
+    def add(self, page: Page) -> None:
+        if self._repeats:
+            self._repeats.add(page)
 
     def release(self) -> None:
         self._has_page = True
@@ -67,13 +78,13 @@ class Ledger(Filter):
     def settle(self) -> str | None:
         """Give each earlier page its fate. If most have vanished, return a sentence on that."""
         summary, is_forced = self.source.summary, self.source.plan.options.force_prune
+        self._withdraw_repeats()
         if self._earlier and summary.stopped == "blocked":
             cause = self.source.why_no_page() or self.source.why_unseen()
             return cause and f"{cause}. Nothing is pruned or replaced then, even with --force-prune"
         if not self._earlier or not self._has_page or summary.stopped in MISLEADING_ENDS:
             return None
-        missing = self._missing()
-        self._ask([key for key, fate in missing.items() if fate is not Fate.OUTSIDE])
+        missing = self._unread
         self._alike = set() if is_forced else self._sharing_one_text()
         # A page that is still inside the site's template has been edited, whatever it now says.
         outside = {key for key in self._alike if self._answers[key].is_outside_template}
@@ -114,6 +125,16 @@ class Ledger(Filter):
         if kept := {_key(url) for some in fates for url in some if some[url].is_kept}:
             summary.notes.append(
                 f"Pages kept from an earlier run, not read but not known to be gone: {len(kept):,}."
+            )
+
+    def _withdraw_repeats(self) -> None:
+        urls = self._repeats.find() if self._repeats else set()
+        for url, sink in product(urls, self._sinks):
+            sink.withdraw(url)
+        self._repeated = set(map(_key, urls))
+        if urls:
+            self.source.summary.notes.append(
+                f"Left out, as their text is on other pages: {len(urls):,}, such as {min(urls)}."
             )
 
     def _has_lost_its_text(self, page: Page) -> bool:
@@ -172,18 +193,22 @@ class Ledger(Filter):
                 fates[key] = Fate.UNREACHED if has_gaps else Fate.UNASKED
         return fates
 
-    def _ask(self, keys: list[str]) -> None:
-        """A page that no link led to may yet be there, so ask before it is let go."""
-        if not keys or not self.source.is_complete():
-            return
+    def unlinked(self) -> list[str]:
+        """Return what to request before `settle`: a page that no link led to may yet be there."""
+        self._unread = self._missing()
+        keys = [key for key, fate in self._unread.items() if fate is not Fate.OUTSIDE]
+        if not self._has_page or not self.source.is_complete():
+            return []
         keys = [key for key in keys if self._skipped.get(key) != "action"]
         if at_risk := {_key(url) for sink in self._sinks if sink.removes for url in sink.earlier}:
             keys = [key for key in keys if key in at_risk]
         else:  # Nothing will go, but a sample shows whether the seed has become a notice.
             keys = keys[: FEW + 1] if 2 * len(keys) > len(self._earlier) else []
-        for page in self.source.ask(self._earlier[key] for key in keys):
-            if not (known := self._answers.get(_key(page.url))) or not known.is_row:
-                self._note(page, is_row=False)
+        return [self._earlier[key] for key in keys]
+
+    def take_recheck(self, page: Page) -> None:
+        if not (known := self._answers.get(_key(page.url))) or not known.is_row:
+            self._note(page, is_row=False)
 
     def _sharing_one_text(self) -> set[str]:
         """Return the pages that had texts of their own, and now all have the same, or none."""
@@ -204,7 +229,7 @@ class Ledger(Filter):
 
     def _redirected(self) -> dict[str, Fate]:
         keys = [key for key, x in self._answers.items() if x.redirect and key in self._earlier]
-        ends = {key: self._end_of_chain(key) for key in keys}
+        ends = {key: follow(key, self._target_of)[-1] for key in keys}
         arrivals = Counter(map(_place, ends.values()))
         fates = {}
         for key, url in ends.items():
@@ -222,11 +247,8 @@ class Ledger(Filter):
                 fates[key] = Fate.MOVED if is_move else Fate.GONE
         return fates
 
-    def _end_of_chain(self, url: str) -> str:
-        for _ in range(MAX_REDIRECTS + 1):
-            if (answer := self._answers.get(_key(url))) and answer.redirect:
-                url = answer.redirect
-        return url
+    def _target_of(self, url: str) -> str | None:
+        return answer.redirect if (answer := self._answers.get(_key(url))) else None
 
     def _fate(self, url: str, sink: CorpusSink, missing: Fate | None) -> Fate:
         answer = self._answers.get(_key(url))
@@ -246,6 +268,7 @@ class Ledger(Filter):
         fates = self._fates[sink]
         # A blog may have more archives than posts, and those that `indexable` drops are no loss.
         opted_out = {key for key, answer in self._answers.items() if answer.is_opted_out}
+        opted_out |= self._repeated - self._alike
         counts = Counter(
             Fate.DISPLACED if fate is Fate.UPDATED and _key(url) in self._alike else fate
             for url, fate in fates.items()

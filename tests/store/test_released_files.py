@@ -10,8 +10,8 @@ from tests.support import read_jsonl, rows
 from webcrawler import crawl_site
 from webcrawler.store import fetches
 
-# The last kept format 2, and added the text of pages and a search index.
-pytestmark = pytest.mark.parametrize("version", [1, 2, "2-indexed"])
+# The third release kept format 2, and added the text of pages and a search index.
+pytestmark = pytest.mark.parametrize("version", [1, 2, "2-indexed", 3])
 
 
 @pytest.fixture

@@ -46,6 +46,7 @@ EXTRACTORS = {
     "follow": Extractor("selected:extract_chosen_links"),
     "meta": Extractor("meta:extract_meta", _META_COLUMNS),
     "structured": Extractor("structured:extract_structured", {"structured": [dict]}),
+    "listing": Extractor("main_content.listing:extract_listing"),
     "markdown": Extractor("markdown:extract_markdown", {"markdown": str}),  # Changes the tree.
 }
 EXTRAS: dict[str, Mapping[str, Shape]] = {"links": {"links": [str]}, "seed": {"seed": str}}

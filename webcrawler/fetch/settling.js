@@ -7,6 +7,7 @@
   const PATIENCE_WHILE_BLANK = 5000;  // or so long, if the page has less text than
   const BLANK = 50;
   const {setTimeout, requestAnimationFrame, requestIdleCallback} = window;
+  const postTask = window.scheduler?.postTask.bind(scheduler);
 
   let clock = 0, lastNews = 0, unfinished = 0, starts = 0;
   const timers = new Map();
@@ -77,13 +78,23 @@
 
   const nextFrame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
 
+  // After scrolling, Chromium may stop calling back when it is idle. A task of the lowest priority
+  // then shows whether the page is really at work.
+  async function isIdle() {
+    const idle = await new Promise(done => requestIdleCallback(done, {timeout: 500}));
+    return !idle.didTimeout || new Promise(done => {
+      postTask?.(() => done(true), {priority: "background"});
+      setTimeout(done, 20, false);
+    });
+  }
+
   // Wait a moment, and return whether nothing is left to wait for. `answers` counts the different
   // requests that have been answered. Changing digits, as a clock's, are no news.
   async function isCalm(answers) {
     // A script in the head that navigates ends the parsing, and Chromium then never draws or idles.
     if (!document.body) return document.readyState === "complete";
     await nextFrame();
-    const idle = await new Promise(done => requestIdleCallback(done, {timeout: 500}));
+    const isBusy = !(await isIdle());
     const text = document.body?.textContent.replace(/\d+/g, "") ?? "";
     const state = `${answers} ${document.getElementsByTagName("*").length} ${text.length}`;
     if (!states.has(state)) {
@@ -91,7 +102,7 @@
       lastNews = clock;
       return false;
     }
-    if (idle.didTimeout || unfinished || document.readyState !== "complete") return false;
+    if (isBusy || unfinished || document.readyState !== "complete") return false;
     const middle = document.querySelector("main, [role=main]") ?? document.body;
     const patience = middle?.innerText.length < BLANK ? PATIENCE_WHILE_BLANK : PATIENCE;
     return [...timers.values()].every(timer => timer.due > lastNews + patience || isEndless(timer));

@@ -41,6 +41,7 @@ def test_a_url_that_acts_is_told_from_one_that_shows(path):
         ("/wiki/Special:Move/Soil", True, False),
         ("/issues/new", True, False),
         ("/posts/new", True, False),
+        ("/projects/garden/wiki/Wiki/rename", True, False),
         ("/tag/new", False, False),
         ("/blog/wp-admin/", False, True),
         ("/wp-admin/theme-editor.php", True, True),

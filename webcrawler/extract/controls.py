@@ -40,6 +40,7 @@ class Rule(NamedTuple, Generic[Subject]):
 UNREMARKABLE, DOUBT, FOLLOW, SKIP = Outcome
 SIGNS_OUT, BACK_OFFICE = "it signs out", "it leads into a back office"
 
+# A rule that ends in False needs no session. docs/logins.md has an example of each.
 URL_RULES: tuple[Rule[str], ...] = (
     Rule(SKIP, SIGNS_OUT, actions.signs_out, needs_session=False),
     Rule(SKIP, "it carries an anti-forgery token", actions.has_token, needs_session=False),

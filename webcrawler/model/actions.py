@@ -216,7 +216,7 @@ def _route(url: str) -> Iterator[_Step]:
         is_name = not has_object or (len(words_of(name)) > 1 and not has_query)
         is_name &= not (is_last and _PROGRAM.search(path_of(url)))
         # /posts/new is a route. So is /projects/garden/wiki/destroy, whose verb has an object.
-        routes = ("creators", "verbs") if number > 3 else ("creators",)
+        routes = ("creators", "editors", "verbs") if number > 3 else ("creators",)
         is_name &= _holds_names(above) or not (name.islower() and is_term((name,), *routes))
         if not (is_term(above, "reading") and is_name) or namespace or name == "wp-admin":
             is_document = is_last and not has_query and bool(_ARTICLE.search(path_of(url)))

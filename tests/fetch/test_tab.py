@@ -1,124 +1,127 @@
-"""When a page is taken, and how its lists are unfolded."""
+"""What a reused tab forgets, and how its requests go out."""
 
-from tests.fetch.browsing import needs_browser, rendered, script
-from tests.support import reply, silence
+import json
+import threading
 
-pytestmark = needs_browser
+import pytest
 
-TOOLS = """<!doctype html><main id=app>Loading...</main><script>
-const work = time => { for (const end = performance.now() + time; performance.now() < end;); };
-const data = async () => (await fetch("/data")).text();
-const show = text => app.innerHTML = `<p>${text}</p>`;</script>"""
-SLOW = {
-    "/computes": "work(600); data().then(show)",
-    "/timer": "data().then(text => setTimeout(show, 600, text))",
-    "/chunks": "import('/1.js')",
-    "/countdown": "let n = 6; setInterval(() => --n || data().then(show), 100)",
-    "/worker": "new Worker('/worker.js').onmessage = event => show(event.data)",
-    "/clock": """show("The content"); document.head.append(time = document.createElement("time"));
-      (function tick() { time.textContent = Date.now(); setTimeout(tick, 100) })()""",
-    "/polls": "setInterval(() => data().then(show), 200)",
-}
+from tests.fetch.browsing import rendered, script
+from tests.support import html, in_turn, redirect, reply, silence
+from webcrawler import crawl_site
 
+pytestmark = pytest.mark.usefixtures("shared_browser")
 
-def test_a_page_is_taken_when_its_scripts_have_done_their_work(serve):
-    site = serve({path: f"{TOOLS}<script>{code}</script>" for path, code in SLOW.items()})
-    site.routes |= {f"/{n}.js": script(f"work(500); import('/{n + 1}.js')") for n in (1, 2)}
-    site.routes |= {"/3.js": script("work(500); data().then(show)"), "/data": "The content"}
-    site.routes["/worker.js"] = script(
-        "for (const end = Date.now() + 600; Date.now() < end;); postMessage('The content')"
-    )
-    pages, _ = rendered(site, sorted(SLOW, key=lambda x: x not in ("/clock", "/polls")))
-    assert {path: x.markdown for path, x in pages.items()} == dict.fromkeys(SLOW, "The content\n")
-
-
-def test_a_page_that_never_settles_is_taken_with_a_note(serve, monkeypatch):
-    monkeypatch.setattr("webcrawler.fetch.tab.SETTLE_SECONDS", 1)
-    site = serve({"/": "<h1>Tides</h1><script>fetch('/open')</script>", "/open": silence})
-    pages, notes = rendered(site, ["/"])
-    assert (pages["/"].markdown, "still loading" in notes[0]) == ("# Tides\n", True)
+LOOKS_AND_LEAVES = """<body><script>(async () => {
+  const folder = await navigator.storage.getDirectory();
+  const found = {
+    name, local: localStorage.length, session: sessionStorage.length, cookie: document.cookie,
+    history: history.length, state: history.state, referrer: document.referrer, scrollY,
+    global: typeof mark, caches: await caches.keys(), databases: await indexedDB.databases(),
+    files: await Array.fromAsync(folder.keys()), locks: (await navigator.locks.query()).held,
+    workers: (await navigator.serviceWorker.getRegistrations()).length,
+  };
+  const write = () => {
+    name = window.mark = localStorage.mark = sessionStorage.mark = document.cookie = "mark=1";
+  };
+  write();
+  onpagehide = onunload = write;
+  history.pushState("mark", "", "?mark");
+  navigator.locks.request("mark", () => new Promise(() => {}));
+  await caches.open("mark");
+  await folder.getFileHandle("mark", {create: true});
+  await new Promise(done => indexedDB.open("mark").onsuccess = done);
+  await ServiceWorkerContainer.prototype.register.call(navigator.serviceWorker, "/worker.js")
+    .catch(() => {});
+  document.title = JSON.stringify(found);
+  document.body.innerHTML = "<p id=done style=height:1000px>" + "Some text. ".repeat(9);
+})()</script>"""
 
 
-def test_a_script_without_a_charset_has_that_of_its_page(serve):
-    page = "<meta charset=shift_jis><h1>庭</h1><script src=/a.js></script>"
-    site = serve({"/": page.encode("shift_jis")})
-    site.routes["/a.js"] = script("document.write('<p>種をまく')".encode("shift_jis"))
-    assert rendered(site, ["/"])[0]["/"].markdown == "# 庭\n\n種をまく\n"
+def test_no_page_finds_what_an_earlier_one_left_in_its_tab(serve, shared_browser):
+    routes = {"/": LOOKS_AND_LEAVES, "/a": LOOKS_AND_LEAVES, "/worker.js": script("")}
+    site, other = serve(routes), serve(routes)
+    seeds = [site.url + "/", site.url + "/#/route", other.url + "/a", site.url + "/a"]
+    pages = crawl_site(seeds, render=True, max_depth=0, max_workers=1, wait_for="#done")
+    first, *later = (json.loads(page.title) for page in pages)
+    assert (first["name"], first["local"], first["caches"]) == ("", 0, [])
+    assert later == [first] * 3
+    assert len(shared_browser.contexts) == 1
 
 
-LIST = """<!doctype html><meta charset=utf-8><body><script>let at = 0;
-const rows = (from, count) => Array.from({length: count}, (_, n) => from + n)
-  .map(n => `<li class=row style=height:30px><a href=/p/${n}>Item ${n}</a>`).join("");
-const act = () => fetch("/pressed");</script>"""
-BAIT = """<button onclick=act()>Delete</button><button onclick=act()>Add one more to cart</button>
-<button onclick=act()>Noch eins kaufen</button><button onclick=act() class=next>Osta veel</button>
-<form action=/pressed onsubmit=act()><button>Next</button></form>"""
-FIRST = "<ul id=list></ul><script>list.innerHTML = rows(0, 20)</script>"
-MORE = """<button id=more onclick="fetch('/batch').then(() => setTimeout(() => {
-  list.insertAdjacentHTML('beforeend', rows((at += 20) - 1, 21)); if (at == 80) this.remove();
-}, 50))">Mehr laden</button>"""
-LISTS = {
-    "/more": FIRST + BAIT + MORE,
-    "/next": f"""{FIRST}{BAIT}<a href=# onclick="list.innerHTML = rows(at = (at + 20) % 100, 20)">
-      次へ</a>""",
-    "/pane": f"""<div id=pane style="height:240px; overflow:auto"><div style=height:3000px>
-      <ul id=list style="position:sticky; top:0; margin:0"></ul></div></div>{BAIT}<script>
-      list.innerHTML = rows(0, 8);
-      pane.onscroll = () => list.querySelectorAll("a").forEach((link, n) => {{
-        n += Math.floor(pane.scrollTop / 30);
-        [link.href, link.textContent] = [`/p/${{n}}`, `Item ${{n}}`];
-      }})</script>""",
-}
-ITEMS = {"item": ".row", "fields": ["name=a"], "timeout": 90}
+def test_data_is_asked_for_by_each_page_though_a_browser_might_cache_it(serve):
+    page = "<script>fetch('/data').then(x => x.text()).then(x => document.title = x)</script>"
+    answers = (reply(text, Cache_Control="max-age=1000") for text in ("First", "Second"))
+    site = serve({"/": page, "/a": page, "/data": in_turn(*answers)})
+    pages, _ = rendered(site, ["/", "/a"], max_workers=1)
+    assert [page.title for page in pages.values()] == ["First", "Second"]
 
 
-def names(page):
-    return [item["name"] for item in page.items]
+def test_a_popup_is_a_link_and_does_not_outlive_its_page(serve):
+    looks = "<script>document.title = open('', 'popup').mark ?? 'new'</script>"
+    site = serve({"/": "<script>open('', 'popup').mark = 'old'; open('/b')</script>", "/a": looks})
+    pages, _ = rendered(site, ["/", "/a"], max_workers=1)
+    assert (pages["/"].links, pages["/a"].title) == ([f"{site.url}/b"], "new")
+    assert not site.seen("/b")
 
 
-def first(count):
-    return [f"Item {n}" for n in range(count)]
+ASKS = """<main></main><script>Promise.all([...Array({}).keys()].map(n => fetch("/part?" + n)))
+  .then(all => document.querySelector("main").innerHTML = `<p>${{all.length}} parts`)</script>"""
 
 
-def test_a_list_is_got_whole_with_each_item_once_and_nothing_else_is_pressed(serve):
-    site = serve({path: LIST + page for path, page in LISTS.items()}, default="")
-    pages, notes = rendered(site, list(LISTS), **ITEMS)
-    assert {path: names(page) for path, page in pages.items()} == dict.fromkeys(LISTS, first(100))
-    assert {len(page.links) for page in pages.values()} <= {100, 101}
-    assert not [path for path in site.paths if "pressed" in path]
-    assert notes == [
-        f"{site.url}/pane may be incomplete: "
-        "a control was not pressed, as it submits a form or may act."
-    ]
+def slowly(seconds, body=""):
+    return lambda request: (threading.Event().wait(seconds), reply(body)(request))
 
 
-def test_an_endless_feed_ends_with_a_note_and_a_press_sends_nothing_that_acts(serve, monkeypatch):
-    monkeypatch.setattr("webcrawler.fetch.tab.MAX_PRESSES", 2)
-    button = """<button onclick="list.innerHTML += rows(at += 20, 20);
-      fetch('/p/1', {method: 'DELETE'}).catch(() => {})">Load more</button>"""
-    site = serve({"/": LIST + FIRST + button})
-    pages, notes = rendered(site, ["/"], **ITEMS)
-    assert (names(pages["/"]), site.paths) == (first(60), ["/"])
-    assert "after 2 presses" in notes[0]
+def test_requests_take_turns_and_their_wait_is_not_the_pages_time(serve, monkeypatch):
+    monkeypatch.setattr("webcrawler.fetch.visit.SETTLE_SECONDS", 2)
+    site = serve({"/": ASKS.format(12)} | {f"/part?{n}": slowly(0.2) for n in range(12)})
+    pages, notes = rendered(site, ["/"], per_host=1)
+    assert (pages["/"].markdown, notes, site.peak["requests"]) == ("12 parts\n", [], 1)
 
 
-def test_when_logged_in_only_what_click_names_is_pressed(serve):
-    site = serve({"/": LIST + LISTS["/more"], "/batch": reply("")})
-    pages, notes = rendered(site, ["/"], auth=("me", "pw"), **ITEMS)
-    assert (names(pages["/"]), "--click" in notes[0]) == (first(20), True)
-    pages, _ = rendered(site, ["/"], auth=("me", "pw"), click="#more, form button", **ITEMS)
-    assert names(pages["/"]) == first(100)
-    assert set(site.paths) == {"/", "/batch"}
+def test_pages_and_what_scripts_load_share_the_limit(serve):
+    plain = [f"/plain/{n}" for n in range(8)]
+    routes = {"/": html("/a", "/b", *plain), "/a": ASKS.format(6), "/b": ASKS.format(6)}
+    routes |= {f"/part?{n}": slowly(0.05) for n in range(6)}
+    site = serve(routes | dict.fromkeys(plain, slowly(0.2, "<p>Plain")))
+    pages = list(crawl_site(site.url, auto_render=True, per_host=3))
+    assert ([page.markdown for page in pages[1:3]], site.peak["requests"]) == (["6 parts\n"] * 2, 3)
 
 
-def test_click_opens_every_match_and_leaves_it_open(serve):
-    fold = "<button onclick='this.nextSibling.hidden ^= 1'>Answer</button><p hidden>{}</p>".format
-    site = serve({"/": f"<main>{fold('In May.')}{fold('In June.')}</main>"})
-    markdown = rendered(site, ["/"], click="button")[0]["/"].markdown
-    assert ("In May." in markdown, "In June." in markdown) == (True, True)
+def test_a_request_that_stays_open_gives_up_its_slot(serve, monkeypatch):
+    monkeypatch.setattr("webcrawler.fetch.subrequests.OPEN_SECONDS", 0.2)
+    monkeypatch.setattr("webcrawler.fetch.visit.SETTLE_SECONDS", 1)
+    page = "<script>fetch('/open')</script>" + ASKS.format(1)
+    site = serve({"/": page, "/open": silence, "/part?0": ""})
+    assert rendered(site, ["/"], per_host=1)[0]["/"].markdown == "1 parts\n"
+    assert site.seen("/open")[0].answered is None
 
 
-def test_a_script_in_the_head_that_navigates_is_not_waited_for(serve):
-    site = serve({"/": "<script>location = '/new'</script>"})
-    pages, notes = rendered(site, ["/"])
-    assert (pages["/"].links, notes) == ([f"{site.url}/new"], [])
+def allowing_any_origin(body, type="text/javascript"):
+    def answer(request):
+        cors = {"Access_Control_Allow_Origin": request.headers.get("Origin", [])}
+        reply(body, type=type, Access_Control_Allow_Headers="authorization", **cors)(request)
+
+    return answer
+
+
+def test_redirects_to_other_origins_are_as_the_fetch_standard_says(serve):
+    last = serve({"/m.js": allowing_any_origin("window.ran = 'ran'"), "/closed": "Secret"})
+    last.routes["/open"] = allowing_any_origin("Data")
+    cdn = serve({"/m.js": redirect(f"{last.url}/m.js", Access_Control_Allow_Origin="*")})
+    page = f"""<script type=module src={cdn.url}/m.js></script><script type=module>
+      const get = (...args) => fetch(...args).then(x => x.text(), () => "refused");
+      document.title = [window.ran, await get("/closed"),
+        await get("/open", {{headers: {{Authorization: "Bearer t"}}}})]</script>"""
+    site = serve({"/": page} | {x: redirect(last.url + x) for x in ("/closed", "/open")})
+    assert rendered(site, ["/"])[0]["/"].title == "ran,refused,Data"
+    assert last.seen("/m.js")[0].headers["origin"] == "null"
+    assert not any("authorization" in seen.headers for seen in last.log)
+
+
+def test_a_preflight_goes_to_the_server(serve):
+    api = serve(default=allowing_any_origin("Data"))
+    page = f"""<script>fetch("{api.url}/", {{headers: {{Authorization: "Bearer t"}}}})
+      .then(x => x.text()).then(text => document.title = text)</script>"""
+    assert rendered(serve({"/": page}), ["/"])[0]["/"].title == "Data"
+    assert [x.headers.get("authorization") for x in api.log] == [None, "Bearer t"]

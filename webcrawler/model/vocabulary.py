@@ -44,13 +44,18 @@ def only_terms(words: Words, *lists: str) -> bool:
 
 @cache
 def _terms(*lists: str) -> frozenset[str]:
-    return frozenset("".join(words_of(x)) for name in lists for x in _table()[name].split())
+    return frozenset("".join(words_of(x)) for x in written_terms(*lists))
+
+
+def written_terms(*lists: str) -> list[str]:
+    return [term for name in lists for term in _table()[name].split()]
 
 
 @cache
 def phrases(name: str) -> re.Pattern[str]:
-    """Return a pattern that matches any of a list's phrases, in any letter case."""
-    return re.compile("|".join(_table()["phrases"][name]), re.IGNORECASE)
+    """Return a pattern for any of a list's phrases, in any letter case, and not from mid-word."""
+    choices = "|".join(_table()["phrases"][name])
+    return re.compile(f"(?!(?<=[a-z])[a-z])(?:{choices})", re.IGNORECASE)
 
 
 @cache

@@ -43,7 +43,7 @@ _IGNORED_PREFIXES = ("has-", "with-", "no-", "tag-", "category-")
 _LONGEST_NAME = 160
 _LONGEST_LABEL = 100  # Characters beside the links of navigation, such as the last breadcrumb.
 _SEVERAL_LINKS, _MUCH_TEXT = 5, 1500
-_NOT_TEXT = "a[href], script, style, svg, option, textarea, noscript"
+_NOT_TEXT = "a[href], script, style, svg, option, textarea, noscript, title"
 
 
 class Regions:
@@ -69,6 +69,10 @@ class Regions:
     @cached_property
     def own_text(self) -> str:
         return " ".join(self.own_texts)
+
+    @cached_property
+    def own_links(self) -> list[Element]:
+        return self.own("a[href]")
 
     @cached_property
     def is_plainly_full(self) -> bool:

@@ -220,3 +220,14 @@ def test_reports_of_outages_that_differ_in_their_dates_are_pages(serve):
     report = "<p>The service is temporarily unavailable. 2031-03-0{} 10:05".format
     site = serve(garden(9) | {f"/p/{n}": page("Incident", report(n)) for n in range(2, 9)})
     assert errors(crawl_site(site.url)) == {}
+
+
+@pytest.mark.parametrize(("path", "is_login"), [("/user/login", True), ("/guide", False)])
+def test_a_login_page_may_hold_errors_that_a_stylesheet_hides(serve, path, is_login):
+    errors = "".join(
+        f"<div class=off>Your key number {n} could not be read.</div>" for n in range(20)
+    )
+    form = "<form method=post><input name=u><input type=password name=p></form>"
+    site = serve({"/": html(path, body="Welcome."), path: html("/", body=form + errors)})
+    _, page = crawl_site(site.url)
+    assert (page.error, page.facts.verdict == "login required") == (None, is_login)

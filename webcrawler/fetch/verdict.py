@@ -14,7 +14,7 @@ from ..model.fingerprints import TOKEN, gist_of
 from ..model.page import Kind, Page
 from ..model.task import TEMPORARY_REDIRECTS, Attempt, Fault
 from ..model.urls import origin_of
-from ..model.verdicts import Verdict, links_into_site, rejected, says_not_found
+from ..model.verdicts import Verdict, is_login_url, links_into_site, rejected, says_not_found
 from ..model.vocabulary import phrases
 from ..read.html import HtmlDocument
 from ..read.markup import selector
@@ -225,8 +225,7 @@ def _is_only_login_form(document: HtmlDocument) -> bool:
     if section and not is_under_heading and section.select_one("p"):
         return False  # The page has its own subject.
     form = fields[0].closest("form")
-    in_form = (
-        len(" ".join(form.text.split())) if form else 0
-    )  # Some sites wrap a whole page in one.
-    beside = len(regions.own_text) - in_form
-    return in_form <= SMALL_TEXT and beside <= LOGIN_TEXT * (1 + is_under_heading)
+    in_form = len(" ".join(form.text.split())) if form else 0  # It may wrap the whole page.
+    # At a login's own URL there may be much help, and errors that a stylesheet hides.
+    most = SMALL_TEXT if is_login_url(document.body.url) else LOGIN_TEXT * (1 + is_under_heading)
+    return in_form <= SMALL_TEXT and len(regions.own_text) - in_form <= most

@@ -340,8 +340,8 @@ def test_the_core_imports_only_the_standard_library():
 
 def test_the_public_names():
     names = """CrawlError Crawler Finding Hit HttpLinks Page Request RobotParser Summary Visit
-        check_site crawl_fixture crawl_images crawl_site extract_links mirror_site normalize_url read_page
-        same_domain search_site"""
+        check_site crawl_fixture crawl_images crawl_site extract_links mirror_site normalize_url
+        read_page same_domain search_site"""
     assert webcrawler.__all__ == names.split()
     assert [getattr(webcrawler, name).__name__ for name in webcrawler.__all__] == names.split()
     assert not hasattr(webcrawler, "nothing")

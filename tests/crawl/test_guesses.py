@@ -222,7 +222,7 @@ def test_reports_of_outages_that_differ_in_their_dates_are_pages(serve):
     assert errors(crawl_site(site.url)) == {}
 
 
-@pytest.mark.parametrize(("path", "is_login"), [("/user/login", True), ("/guide", False)])
+@pytest.mark.parametrize(("path", "is_login"), [("/login?to=%2Fa", True), ("/docs/login", False)])
 def test_a_login_page_may_hold_errors_that_a_stylesheet_hides(serve, path, is_login):
     errors = "".join(
         f"<div class=off>Your key number {n} could not be read.</div>" for n in range(20)

@@ -8,6 +8,7 @@ with other responses.
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from ..config.plan import Plan
 from ..model.fingerprints import TOKEN, gist_of
@@ -226,6 +227,8 @@ def _is_only_login_form(document: HtmlDocument) -> bool:
         return False  # The page has its own subject.
     form = fields[0].closest("form")
     in_form = len(" ".join(form.text.split())) if form else 0  # It may wrap the whole page.
-    # At a login's own URL there may be much help, and errors that a stylesheet hides.
-    most = SMALL_TEXT if is_login_url(document.body.url) else LOGIN_TEXT * (1 + is_under_heading)
+    # A login that names the way back is no article, even with errors that a stylesheet hides.
+    url = document.body.url
+    names_way_back = is_login_url(url) and "/" in unquote(url.partition("?")[2])
+    most = SMALL_TEXT if names_way_back else LOGIN_TEXT * (1 + is_under_heading)
     return in_form <= SMALL_TEXT and len(regions.own_text) - in_form <= most

@@ -1,19 +1,16 @@
 """A price from the listing and a code from each detail page, beside the same spider in Scrapy."""
 
-import json
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from . import nginx
-from .listing import MENU, PRODUCTS, write_listing
-from .measure import PEERS_PYTHON, Figure, run
+from .listing import MENU, PRODUCTS, race, write_listing
+from .measure import PEERS_PYTHON, Figure
 from .speed import PEERS
 
 PAGES = 200
-ROUNDS = 3
 
 
 def write_products(folder: Path) -> None:
@@ -36,13 +33,4 @@ def figures() -> Iterator[Figure]:
             ours, theirs = site.folder / "ours.jsonl", site.folder / "theirs.jsonl"
             spider = [sys.executable, "-m", "benchmarks.details_spider", site.home, ours]
             scrapy = [PEERS_PYTHON, PEERS / "details_with_scrapy.py", site.home, theirs]
-            times = [(run(*spider).seconds, run(*scrapy).seconds) for _ in range(ROUNDS)]
-            records = [
-                sorted(json.dumps(json.loads(line)) for line in path.read_text().splitlines())
-                for path in (ours, theirs)
-            ]
-    our_seconds, their_seconds = map(statistics.median, zip(*times, strict=True))
-    yield Figure("records", len(records[0]), "", PAGES * PRODUCTS, PAGES * PRODUCTS)
-    yield Figure("the same records as Scrapy's (1 is yes)", records[0] == records[1], "", 1)
-    yield Figure("webcrawler", our_seconds, "s")
-    yield Figure("as fast as Scrapy", their_seconds / our_seconds, "x", at_least=1.5)
+            yield from race(spider, scrapy, ours, theirs, PAGES * PRODUCTS, at_least=1.5)

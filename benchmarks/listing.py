@@ -44,13 +44,20 @@ def figures() -> Iterator[Figure]:
             crawl = [*WEBCRAWLER, "crawl", site.home, "--per-host=16", "--follow=.pager"]
             crawl += ["--item=.product", *(f"--field={rule}" for rule in FIELDS), f"--items={ours}"]
             scrapy = [PEERS_PYTHON, PEERS / "listing_with_scrapy.py", site.home, theirs]
-            times = [(run(*crawl).seconds, run(*scrapy).seconds) for _ in range(ROUNDS)]
-            records = [
-                sorted(json.dumps(json.loads(line)) for line in path.read_text().splitlines())
-                for path in (ours, theirs)
-            ]
+            yield from race(crawl, scrapy, ours, theirs, PAGES * PRODUCTS, at_least=1)
+
+
+def race(
+    crawl: list, scrapy: list, ours: Path, theirs: Path, expected: int, at_least: float
+) -> Iterator[Figure]:
+    """Run two commands in turn, and compare their times and the files that they write."""
+    times = [(run(*crawl).seconds, run(*scrapy).seconds) for _ in range(ROUNDS)]
+    records = [
+        sorted(json.dumps(json.loads(line)) for line in path.read_text().splitlines())
+        for path in (ours, theirs)
+    ]
     our_seconds, their_seconds = map(statistics.median, zip(*times, strict=True))
-    yield Figure("records", len(records[0]), "", PAGES * PRODUCTS, PAGES * PRODUCTS)
+    yield Figure("records", len(records[0]), "", expected, expected)
     yield Figure("the same records as Scrapy's (1 is yes)", records[0] == records[1], "", 1)
     yield Figure("webcrawler", our_seconds, "s")
-    yield Figure("as fast as Scrapy", their_seconds / our_seconds, "x", at_least=1)
+    yield Figure("as fast as Scrapy", their_seconds / our_seconds, "x", at_least)

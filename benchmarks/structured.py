@@ -17,6 +17,12 @@ PEER = Path(__file__).parent / "peers" / "with_extruct.py"
 MISSED = "extruct finds something that we don't"
 
 
+def without_aliases(item: dict) -> dict:
+    """In schema.org's context, `type` and `id` stand for keywords."""
+    aliases = [name for name in ("type", "id") if item.get(name, f"@{name}") != f"@{name}"]
+    return {f"@{k}" if k in aliases and f"@{k}" not in item else k: x for k, x in item.items()}
+
+
 def comparable(value) -> Iterator[str]:
     """Yield each item without what differs by design: graphs, contexts and how types are spelt."""
     for item in value if isinstance(value, list) else [value]:
@@ -34,6 +40,7 @@ def comparable(value) -> Iterator[str]:
 def json_ld_outcome(our_items: list, their_items: list | None) -> str:
     if their_items is None:
         return "extruct gives up at a block that is not JSON"
+    their_items = json.loads(json.dumps(their_items), object_hook=without_aliases)
     ours, theirs = Counter(comparable(our_items)), Counter(comparable(their_items))
     if ours == theirs:
         return "the same items" if ours else "no items for either"

@@ -76,9 +76,12 @@ class Repeats:
         self._named: defaultdict[str, list[str]] = defaultdict(list)
         for url in self._urls:
             self._named[self._names[url]].append(url)
+        self._ranks = {url: rank for rank, url in enumerate(self._urls)}
+        self._entries: dict[str, int] = {}
         longest = {}  # Of each page's sentences, as a hash.
         for rank, url in enumerate(self._urls):
-            texts = [text.words for text in self._read(url).texts]
+            read, self._entries[url] = self._read(url)
+            texts = [text.words for text in read]
             if _is_sentence(text := max(texts, key=len, default="")):
                 longest[url] = hash(text)
             held = {*texts, *map(_pattern, texts)}
@@ -113,11 +116,14 @@ class Repeats:
 
     def _is_original(self, other: str, url: str, opening: set[str], entries: int) -> bool:
         """Whether `other` has this page's opening, and is no less plainly about it."""
-        texts, other_entries = self._read(other)
-        if url.startswith(other):
-            return opening <= {text.words for text in texts}
-        is_plainer = other_entries <= entries and not other.startswith(url)
-        return is_plainer and opening <= {text.words for text in texts if text.is_opening}
+        rank, query = self._ranks[other], "SELECT 1 FROM holders WHERE text = ? AND rank = ?"
+        if not all(self._disk.execute(query, (hash(text), rank)).fetchone() for text in opening):
+            return False  # As for most, and reading a page again is dear.
+        is_below = url.startswith(other)
+        if not is_below and (self._entries[other] > entries or other.startswith(url)):
+            return False
+        texts = self._read(other).texts if opening else []
+        return opening <= {text.words for text in texts if is_below or text.is_opening}
 
     def _namesakes(self, url: str) -> Iterator[str]:
         """Yield the other pages that stay, and whose name is this page's or a part of it."""

@@ -28,7 +28,7 @@ def answers(with_references: bool) -> dict[str, bytes]:
         links += [URLS[n * (7919 + step) % PAGES] for step in range(50 - len(links))]
         references = [(number, "", "Link text") for number in range(50)] if with_references else []
         page = Page(url, 200, title=f"Page {n}", links=links)
-        page.facts.references = references
+        page.facts.references, page.facts.parsed = references, True
         pickled[url] = pickle.dumps(Attempt(page))
     return pickled
 

@@ -59,7 +59,9 @@ def crawl_a_fake_site(state: str, step: str) -> None:
         if step == "resume":
             os._exit(0)
         count = {3: HUBS, 4: LINKS}.get(task.url.count("/"), 0)
-        return Attempt(Page(task.url, 200, links=[f"{task.url}{n}/" for n in range(count)]))
+        page = Page(task.url, 200, links=[f"{task.url}{n}/" for n in range(count)])
+        page.facts.parsed = True
+        return Attempt(page)
 
     Fetcher.fetch = fetch
     # With an auth object, every request goes through `Fetcher.fetch`.

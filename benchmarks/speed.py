@@ -97,7 +97,7 @@ def race(package: str, is_secure: bool = False) -> dict[str, Cost]:
 def figures() -> Iterator[Figure]:
     costs = race("postgresql-doc-15")
     if TUNED in costs:
-        yield Figure(f"as fast as {TUNED}", costs[TUNED].seconds / costs[ONE].seconds, "x", 7)
+        yield Figure(f"as fast as {TUNED}", costs[TUNED].seconds / costs[ONE].seconds, "x", 7.5)
     costs = race("openjdk-17-doc")
     yield from against_wget2(costs, cpu_bound=2, time_bound=1.7)
     yield Figure(f"{ONE}: memory", costs[ONE].megabytes, "MB", at_most=175)

@@ -218,3 +218,9 @@ def test_processes_make_the_same_copy(serve, tmp_path):
         copies.append({name: (folder / name).read_bytes() for name in files(folder)})
     assert copies[0] == copies[1]
     assert list(copies[0]) == ["a.html", "i.svg", "index.html"]
+
+
+def test_a_link_with_an_ignored_parameter_leads_to_the_one_file(serve, copy):
+    site = serve({"/": html("/a.html?ref=1", "/a.html?ref=2"), "/a.html": html(title="A")})
+    mirror_site(site.url, copy, ignore_params="ref")
+    assert targets(copy / "index.html") == [copy / "a.html"] * 2

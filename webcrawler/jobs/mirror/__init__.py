@@ -13,6 +13,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Unpack
 
+from ...config.checks import file_path
 from ...config.keywords import CrawlOptions
 from ...config.options import Options
 from ...config.paths import refuse_shared_files
@@ -25,7 +26,7 @@ from ...read.document import Body
 from ...read.html import HtmlDocument
 from ...sinks.base import Sink, Source
 from ..pipeline import LiveCrawl, run_to_end, sinks_named_by
-from .catalog import MANIFEST, OWN_FOLDER, Catalog
+from .catalog import MANIFEST, Catalog
 from .names import INDEX
 from .writer import CopyWriter
 
@@ -66,15 +67,12 @@ class Mirror(Sink):
         for name in ("render", "auto_render", "cluster"):
             if getattr(options, name) not in (None, False):
                 raise OptionError(name, "can't make a mirror")
-        if not isinstance(directory, str | os.PathLike) or not os.fspath(directory):
-            raise OptionError("directory", f"must be a path, not {directory!r}")
-        self._directory = Path(directory)
+        self._directory = Path(file_path("directory", directory))
         own = (self._directory / name for name in (INDEX, MANIFEST))
         refuse_shared_files([*(("directory", str(x)) for x in own), *options.files])
-        # With a state file the bodies are kept: a later run rewrites pages that it doesn't fetch.
-        self._bodies = self._directory / OWN_FOLDER / ("bodies" if options.state else "partial")
         self._external = external
-        self._catalog = Catalog(self._directory, self._bodies, options)
+        self._catalog = Catalog(self._directory, options)
+        self._bodies = self._catalog.bodies
         self.files = 0  # In the copy, once it is written.
 
     def amend(self, plan: Plan) -> Plan:
@@ -124,8 +122,7 @@ class Mirror(Sink):
         if catalog.has_earlier_copy and (source.failure or source.summary.stopped == "blocked"):
             source.summary.notes.append(f"{self._directory} is left as it was.")
             return
-        ignored = source.plan.options.ignore_params
-        writer = CopyWriter(self._directory, self._bodies, catalog, ignored)
+        writer = CopyWriter(catalog)
         in_use = {saved.body for saved in catalog.saved.values()}
         try:
             if not (starts := catalog.name_files()):

@@ -15,7 +15,7 @@ from ...model.outcomes import follow
 from ...model.page import Kind, Page
 from ...model.task import ALREADY_FETCHED
 from ...model.urls import clean, host_of, key_function
-from ...model.verdicts import Verdict
+from ...model.verdicts import GONE, Verdict
 from ...read.encoding import parse_content_type
 from ...sinks.link_audit import SKIP_ERRORS
 from .names import INDEX, Names, suits
@@ -34,13 +34,15 @@ class Saved(NamedTuple):
 class Catalog:
     """Takes what a crawl yields. It remembers a few strings for each URL, and no body."""
 
-    def __init__(self, directory: Path, bodies: Path, options: Options) -> None:
+    def __init__(self, directory: Path, options: Options) -> None:
+        self.directory = directory
+        # With a state file the bodies are kept: a later run rewrites pages that it doesn't fetch.
+        self.bodies = directory / OWN_FOLDER / ("bodies" if options.state else "partial")
         self.saved: dict[str, Saved] = {}
         self.failures: dict[str, str] = {}  # URL: why it was not saved.
         self.starts: list[str] = []  # The seeds.
         self.paths: dict[str, str] = {}  # With those of earlier runs.
-        self._directory = directory
-        self._bodies = bodies
+        self._ignore_params = options.ignore_params
         self._key = key_function(options.dedupe)
         self._by_key: dict[str, str] = {}
         self._redirects: dict[str, str] = {}  # To a URL, with the fragment if it sets one.
@@ -59,14 +61,14 @@ class Catalog:
             self._by_key[self._key(url)] = url  # Of `/a` and the `/a/` it leads to, the last.
             self.starts += [url] if page.parent is None else []
         self._guesses.update(facts.guessed_assets)
-        if page.facts.session_ids:
-            self._session_ids[host_of(url)] += page.facts.session_ids
+        if facts.session_ids:
+            self._session_ids[host_of(url)] += facts.session_ids
         if facts.verdict == Verdict.LOGIN and url in self.paths:
             return  # The earlier file may be the page behind this form.
         if facts.file and not (page.error and page.facts.parsed):  # Not an app's empty shell.
-            if not (self._bodies / facts.file).is_file():
+            if not (self.bodies / facts.file).is_file():
                 raise StateRefusedError(
-                    f"{self._directory} lacks the files that this crawl has fetched. "
+                    f"{self.directory} lacks the files that this crawl has fetched. "
                     "Put them back, or use a new state file"
                 )
             charset = parse_content_type(page.headers.get("content-type", ""))[1]
@@ -77,13 +79,13 @@ class Catalog:
             self._redirects[url] = page.redirect + ("" if fragment is None else f"#{fragment}")
         elif url not in self._guesses:
             self.failures[url] = page.error or SKIP_ERRORS.get(page.skip or "", "it has no body")
-            if page.status in (404, 410):
+            if page.status in GONE:
                 self._gone.add(url)
                 self._redirects.pop(url, None)
 
     def follow(self, url: str) -> tuple[str, str]:
         """Return the URL at which a reference ends, and the "#fragment" that a redirect set."""
-        *hops, end = follow(self._spelt(url), self._target_of)
+        *hops, end = follow(self._spelt(clean(url, self._ignore_params)), self._target_of)
         targets = (self._redirects[hop] for hop in reversed(hops))
         return end, next((x[x.index("#") :] for x in targets if "#" in x), "")
 
@@ -112,9 +114,9 @@ class Catalog:
         self.paths = {
             url: path
             for url, path in self.paths.items()
-            if path != INDEX and (self._directory / path).is_file()
+            if path != INDEX and (self.directory / path).is_file()
         }
-        names = Names(self._directory, self._host, self.paths.values())
+        names = Names(self.directory, self._host, self.paths.values())
         if len(starts) == 1 and names.wants_index(starts[0], self.saved[starts[0]].media_type):
             self.paths[starts[0]] = INDEX
         for url, saved in self.saved.items():
@@ -122,28 +124,26 @@ class Catalog:
                 self.paths[url] = names.claim(url, saved.media_type)
         return starts
 
-    def manifest(self) -> tuple[str, bytes]:
-        """Return the path and the content of what the next run reads."""
+    def manifest(self) -> bytes:
+        """Return what the next run reads."""
         content = {"host": self._host, "files": self.paths, "redirects": self._redirects}
-        return MANIFEST, json.dumps(content, indent=1).encode()
+        return json.dumps(content, indent=1).encode()
 
     def _merge_index_pages(self) -> None:
         """`/a/` and `/a/index.html` are mostly one page, which should be one file."""
         for url in [url for url in self.saved if url.endswith("/") and "?" not in url]:
-            pair = self.saved[url], self.saved.get(url + INDEX)
-            bodies = [self._bodies / saved.body for saved in pair if saved]
+            index = url + INDEX
+            bodies = [self.bodies / self.saved[x].body for x in (url, index) if x in self.saved]
             if len(bodies) == 2 and filecmp.cmp(bodies[0], bodies[1], shallow=False):
-                kept, other = (
-                    (url + INDEX, url) if url + INDEX in self.paths else (url, url + INDEX)
-                )
+                kept, other = (index, url) if index in self.paths else (url, index)
                 self._redirects[other] = kept
                 del self.saved[other]
 
     def _read_manifest(self) -> None:
-        path = self._directory / MANIFEST
+        path = self.directory / MANIFEST
         if not os.path.lexists(path):
-            if os.path.lexists(self._directory / INDEX):
-                raise OptionError("directory", f"{self._directory} has an {INDEX} that is not ours")
+            if os.path.lexists(self.directory / INDEX):
+                raise OptionError("directory", f"{self.directory} has an {INDEX} that is not ours")
             return
         try:
             manifest = json.loads(path.read_bytes())

@@ -25,15 +25,8 @@ class Relinker:
     `is_loaded` says that a browser loads the target with the file, and does not just link to it.
     """
 
-    def __init__(
-        self,
-        dom: Dom,
-        url: str,
-        encoding: str,
-        ignore_params: tuple[str, ...],
-        locate: Locate,
-    ) -> None:
-        self._resolver = Resolver(dom, url, encoding, ignore_params)
+    def __init__(self, dom: Dom, url: str, encoding: str, locate: Locate) -> None:
+        self._resolver = Resolver(dom, url, encoding)
         self._has_base = self._resolver.base != url
         self._locate = locate
         self._new_paths: dict[tuple[str, bool], str] = {}

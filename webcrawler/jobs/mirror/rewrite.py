@@ -15,8 +15,9 @@ from turbohtml import Element
 from ...read.asset_files import Syntax, bom_of, decode_file, urls_in_text
 from ...read.assets import Source, sources_in
 from ...read.budget import Budget
+from ...read.document import Body
 from ...read.dom import Dom, expand_empty_elements
-from ...read.encoding import XHTML, choose_encoding, decode, parse_content_type
+from ...read.encoding import HTML, XHTML, choose_encoding, decode, parse_content_type, standard_name
 from ...read.links import refresh_target
 from ...read.spans import Span, spliced
 from .relink import Locate, Relinker, is_local
@@ -35,91 +36,70 @@ _XML_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])[\w.:-]+""")
 _PRESCAN_BYTES = 1024  # A browser need look no further into a file for its encoding.
 
 
-class Original(NamedTuple):
-    """A file as the server sent it."""
-
-    url: str
-    body: bytes
-    media_type: str | None
-    charset: str | None  # From the Content-Type header. A file on disk has to declare it itself.
-
-
 class Rewritten(NamedTuple):
-    body: bytes
+    data: bytes
     encoding: str
     needs_server: bool = False  # It uses something that browsers refuse to load from disk.
 
 
-def rewrite_markup(
-    original: Original, is_svg: bool, locate: Locate, ignore_params: tuple[str, ...]
-) -> Rewritten:
+def rewrite_markup(original: Body, locate: Locate) -> Rewritten:
     """Rewrite a page or an SVG file. Raises `TooComplexError`."""
-    is_xhtml = original.media_type == XHTML
-    is_xml = is_svg or is_xhtml
-    encoding = choose_encoding(original.body, original.charset, is_xml)
-    text = _decode_exactly(original.body, encoding)
-    text = expand_empty_elements(text) if is_xhtml else text
-    dom = _LocatedDom(text)
-    relink = Relinker(dom, original.url, encoding, ignore_params, locate)
-    markup = _Markup(dom)
+    is_xml = original.media_type != HTML
+    encoding = choose_encoding(original.data, original.charset, is_xml)
+    text = _decode_exactly(original.data, encoding)
+    markup = _Markup(expand_empty_elements(text) if original.media_type == XHTML else text)
+    relink = Relinker(markup, original.url, encoding, locate)
     loaders = _relink_elements(markup, relink)
     _adapt_to_disk(markup, relink, loaders)
     needs_server = any(element.tag == "use" or _is_module(element) for element in loaders)
-    if is_svg:
-        spans = urls_in_text(Syntax.SVG, markup.source, dom.budget)
+    if original.media_type not in (HTML, XHTML):  # It is SVG.
+        spans = urls_in_text(Syntax.SVG, markup.source, markup.budget)
         markup.edits += _edits_for(spans, relink, Syntax.SVG)
-    is_unlabelled_ascii = original.charset is None and original.body.isascii()
-    if not is_xml and not is_unlabelled_ascii and not bom_of(original.body):
+    is_unlabelled_ascii = original.charset is None and original.data.isascii()
+    if not is_xml and not is_unlabelled_ascii and not bom_of(original.data):
         _declare_encoding(markup, encoding)
     text = markup.result()
-    if is_xml and encoding != choose_encoding(original.body, None, is_xml):
+    if is_xml and encoding != choose_encoding(original.data, None, is_xml):
         text = _XML_ENCODING.sub(r"\1utf-8", text)
         return Rewritten(_utf8_with_bom(text), "utf-8", needs_server)
-    if encoding.startswith("utf-16") and not bom_of(original.body):
+    if encoding.startswith("utf-16") and not bom_of(original.data):
         return Rewritten(_utf8_with_bom(text), "utf-8", needs_server)
-    return Rewritten(_encode_like(original.body, text, encoding), encoding, needs_server)
+    return Rewritten(_encode_like(original.data, text, encoding), encoding, needs_server)
 
 
 def rewrite_text(
-    original: Original,
-    syntax: Syntax,
-    locate: Locate,
-    ignore_params: tuple[str, ...],
-    page_encodings: Collection[str],
+    original: Body, syntax: Syntax, locate: Locate, page_encodings: Collection[str]
 ) -> Rewritten:
     """Rewrite a stylesheet or a script. On disk, it is read in the encoding of its page."""
-    encoding = decode_file(syntax, original.body, original.charset)[1]
-    text = _decode_exactly(original.body, encoding)
-    relink = Relinker(Dom(""), original.url, "utf-8", ignore_params, locate)
+    encoding = decode_file(syntax, original.data, original.charset)[1]
+    text = _decode_exactly(original.data, encoding)
+    relink = Relinker(Dom(""), original.url, "utf-8", locate)
     text = spliced(text, _edits_for(urls_in_text(syntax, text, Budget(text)), relink, syntax))
-    without_header = decode_file(syntax, original.body[:_PRESCAN_BYTES], None)[1]
+    without_header = decode_file(syntax, original.data[:_PRESCAN_BYTES], None)[1]
     may_be_misread = {*page_encodings, without_header} != {encoding}
-    if original.charset and may_be_misread and not original.body.isascii():
+    if original.charset and may_be_misread and not original.data.isascii():
         return Rewritten(_utf8_with_bom(text), "utf-8")
-    return Rewritten(_encode_like(original.body, text, encoding), encoding)
+    return Rewritten(_encode_like(original.data, text, encoding), encoding)
 
 
-class _LocatedDom(Dom):
-    """A tree with the offsets of its tags. It keeps templates, since they have URLs too."""
+class _Markup(Dom):
+    """A tree with the offsets of its tags, and the edits to make to its text.
+
+    It keeps templates, since they have URLs too. It skips edits to elements that the parser
+    implied or cloned, since those have no offsets.
+    """
 
     def __init__(self, html: str) -> None:
         self.html, self.budget = html, Budget(html)
         self.tree = turbohtml.parse(
             html, source_locations=True, allow_declarative_shadow_roots=False
         )
-
-
-class _Markup:
-    """Collects edits. It skips elements that the parser implied or cloned: they have no offsets."""
-
-    def __init__(self, dom: Dom) -> None:
-        self.dom = dom
         self.edits: list[Span] = []
 
     @property
     def source(self) -> str:
         """The text that the offsets of the parser, and so of `edits`, refer to."""
-        return self.dom.html.replace("\r\n", "\n")
+        return self.html.replace("\r\n", "\n")
 
     def set_attribute(self, element: Element, name: str, value: str | None) -> None:
         """Replace an attribute that the element has, or with None remove it."""
@@ -146,7 +126,7 @@ class _Markup:
 
     def result(self) -> str:
         """Return the edited text, with its line endings as they were."""
-        html = self.dom.html
+        html = self.html
         if "\r" not in html:
             return spliced(html, self.edits)
         crlfs = [match.start() - n for n, match in enumerate(re.finditer("\r\n", html))]
@@ -159,10 +139,9 @@ class _Markup:
 
 def _relink_elements(markup: _Markup, relink: Relinker) -> set[Element]:
     """Rewrite what the page loads and links to. Return the elements that now load a local file."""
-    dom = markup.dom
     changes: defaultdict[tuple[Element, str | None], list[Span]] = defaultdict(list)
     loaders = set()
-    for source in sources_in(dom, with_modules=True, with_frames=True):
+    for source in sources_in(markup, with_modules=True, with_frames=True):
         if _is_placeholder(source.written, source.element):
             continue
         new = _new_source(source, relink)
@@ -177,7 +156,7 @@ def _relink_elements(markup: _Markup, relink: Relinker) -> set[Element]:
         elif edits:
             markup.edit_text(element, edits)
     for tag, name in _LINK_ATTRIBUTES:
-        for element in dom.tags(tag):
+        for element in markup.tags(tag):
             written = element.attr(name)
             if written is None or (new := relink.plain(written, False)) == written:
                 continue
@@ -201,15 +180,15 @@ def _new_source(source: Source, relink: Relinker) -> str:
 
 def _adapt_to_disk(markup: _Markup, relink: Relinker, loaders: set[Element]) -> None:
     """Remove what would keep a browser from loading local files, and relink a meta refresh."""
-    for element in markup.dom.select("[integrity], [crossorigin]"):
+    for element in markup.select("[integrity], [crossorigin]"):
         if element in loaders or not loaders.isdisjoint(element.select("source, track")):
             markup.set_attribute(element, "integrity", None)
             markup.set_attribute(element, "crossorigin", None)
-    for element in markup.dom.select("base[href]"):
+    for element in markup.select("base[href]"):
         markup.set_attribute(element, "href", None)
-    for element in markup.dom.select("meta[http-equiv=content-security-policy i]"):
+    for element in markup.select("meta[http-equiv=content-security-policy i]"):
         markup.remove_tag(element)
-    for element in markup.dom.select("meta[http-equiv=refresh i]"):
+    for element in markup.select("meta[http-equiv=refresh i]"):
         content = element.attr("content") or ""
         if (target := refresh_target(content)) and (new := relink.plain(target, False)) != target:
             delay = re.split(r"[\s;,]", content.strip(), maxsplit=1)[0]
@@ -224,17 +203,17 @@ def _is_module(element: Element) -> bool:
 def _declare_encoding(markup: _Markup, encoding: str) -> None:
     """Make a `<meta>` near the start declare the encoding, and remove any that names another."""
     is_declared = False
-    for meta in markup.dom.select("meta[charset], meta[http-equiv=content-type i]"):
+    for meta in markup.select("meta[charset], meta[http-equiv=content-type i]"):
         label = meta.attr("charset") or parse_content_type(meta.attr("content") or "")[1]
-        declared = webencodings.lookup(label) if label and label.isascii() else None
-        if declared and declared.name != encoding:
+        declared = standard_name(label)
+        if declared and declared != encoding:
             markup.remove_tag(meta)
         elif declared and (location := meta.source_location):
             is_declared |= location.start_tag.end_offset <= _PRESCAN_BYTES
     if not is_declared and not encoding.startswith("utf-16"):
         prologue = _PROLOGUE.match(markup.source)
         start = prologue.end() if prologue else 0  # A tag before the doctype would void it.
-        for element in markup.dom.select("html, head"):
+        for element in markup.select("html, head"):
             location = element.source_location
             start = location.start_tag.end_offset if location else start
         markup.edits.append((start, start, f'<meta charset="{encoding}">'))

@@ -14,10 +14,11 @@ from ...model.errors import CrawlError, TooComplexError
 from ...model.urls import host_of
 from ...model.wording import counted
 from ...read.asset_files import Syntax, syntax_of
+from ...read.document import Body
 from ...read.encoding import HTML, XHTML
-from .catalog import OWN_FOLDER, Catalog, Saved
+from .catalog import MANIFEST, OWN_FOLDER, Catalog, Saved
 from .names import INDEX
-from .rewrite import Original, rewrite_markup, rewrite_text
+from .rewrite import rewrite_markup, rewrite_text
 
 _MAX_REASONS = 8
 _START_PAGE = '<!doctype html>\n<meta charset="utf-8">\n<title>A copy</title>\n{}<ul>\n{}</ul>\n'
@@ -26,14 +27,9 @@ _START_PAGE = '<!doctype html>\n<meta charset="utf-8">\n<title>A copy</title>\n{
 class CopyWriter:
     """Reads one file at a time, and only those that may hold references, so memory stays flat."""
 
-    def __init__(
-        self, directory: Path, bodies: Path, catalog: Catalog, ignore_params: tuple[str, ...]
-    ) -> None:
-        self._directory = directory
-        self._bodies = bodies
+    def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._ignore_params = ignore_params
-        self._staged = directory / OWN_FOLDER / "next"
+        self._directory = catalog.directory
         self._made_folders: set[Path] = set()
         self._page_encodings: set[str] = set()
         self._missing: dict[str, None] = {}  # URLs that saved files load, and the copy lacks.
@@ -45,7 +41,7 @@ class CopyWriter:
     def write(self, starts: list[str]) -> None:
         catalog = self._catalog
         # The manifest is first: after a crash, the next run takes unlisted files for the user's.
-        self._put(*catalog.manifest())
+        self._put(MANIFEST, catalog.manifest())
         # Pages go before stylesheets and scripts, whose encoding depends on that of the pages.
         for url in sorted(catalog.saved, key=lambda url: catalog.saved[url].media_type != HTML):
             self._put(catalog.paths[url], self._content(url, catalog.saved[url]))
@@ -85,20 +81,19 @@ class CopyWriter:
 
     def _content(self, url: str, saved: Saved) -> bytes | Path:
         """Return the rewritten file, or the path of the saved body if nothing in it changes."""
-        body, syntax = self._bodies / saved.body, syntax_of(saved.media_type, url)
+        body, syntax = self._catalog.bodies / saved.body, syntax_of(saved.media_type, url)
         is_page = saved.media_type in (HTML, XHTML)
         if not saved.was_read:
             self._too_large.append(url)
         if not saved.was_read or not (is_page or syntax):
             return body
-        original = Original(url, body.read_bytes(), saved.media_type, saved.charset)
+        original = Body(url, body.read_bytes(), saved.media_type, saved.charset)
         locate = partial(self._locate, posixpath.dirname(self._catalog.paths[url]))
         try:
             if syntax is None or syntax is Syntax.SVG:
-                new = rewrite_markup(original, not is_page, locate, self._ignore_params)
+                new = rewrite_markup(original, locate)
             else:
-                encodings = self._page_encodings
-                new = rewrite_text(original, syntax, locate, self._ignore_params, encodings)
+                new = rewrite_text(original, syntax, locate, self._page_encodings)
         except TooComplexError:
             self._too_large.append(url)
             return body
@@ -106,7 +101,7 @@ class CopyWriter:
             self._page_encodings.add(new.encoding)
             if new.needs_server:
                 self._pages_needing_server.append(url)
-        return body if new.body == original.body else new.body
+        return body if new.data == original.data else new.data
 
     def _reference(self, directory: str, url: str, is_loaded: bool) -> str | None:
         """Return the way from a directory of the copy to a URL's file, or None if it has none."""
@@ -128,7 +123,7 @@ class CopyWriter:
 
     def _put(self, path: str, content: bytes | Path) -> None:
         """Write and rename, so that no file is seen half written and no symlink is followed."""
-        target, staged = self._directory / path, self._staged
+        target, staged = self._directory / path, self._directory / OWN_FOLDER / "next"
         if target.parent not in self._made_folders:
             if not target.parent.resolve().is_relative_to(self._directory.resolve()):
                 raise CrawlError(f"{target.parent} is a link that leads out of the copy")

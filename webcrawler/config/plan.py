@@ -60,7 +60,8 @@ class Plan:
         written = {url: text for url, text in written.items() if url != text}
         plan = cls(list(given), options, written_seeds=written)
         if any(isinstance(seed, Request) for seed in listed):
-            of_file = [url for url, text in given.items() if text not in urls]
+            as_arguments = set(urls)
+            of_file = [url for url, text in given.items() if text not in as_arguments]
             plan = replace(plan, seed_requests=_by_key([*listed, *of_file], options))
         return plan.with_usual_extractors()
 

@@ -135,9 +135,7 @@ def _compare(crawls: list[_Crawl], drop: Sequence[str]) -> Comparison:
             contents.add(old_page, page)
     for url, found in contents.judge().items():
         differences[url] |= found
-    changes = [
-        x._replace(url=url_of(x.url)) for x in _changes(old, new, before, after, differences)
-    ]
+    changes = list(_changes(old, new, before, after, differences))
     return Comparison(changes, contents.template, contents.template_pages, len(contents.unsure))
 
 
@@ -152,12 +150,12 @@ def _changes(
     hidden = _unseen(new, old) if old.snapshot is not new.snapshot else set()
     for name, entry in after.items():
         if name not in before and new.key(entry.url) not in hidden:
-            yield Change("added", entry.url, {})
+            yield Change("added", url_of(entry.url), {})
         elif found := differences.get(entry.url):
-            yield Change("changed", entry.url, found)
+            yield Change("changed", url_of(entry.url), found)
     missing = [entry.url for name, entry in before.items() if name not in after]
     unseen = _unseen(old, new) if missing else set()
-    yield from (Change("removed", url, {}) for url in missing if old.key(url) not in unseen)
+    yield from (Change("removed", url_of(x), {}) for x in missing if old.key(x) not in unseen)
 
 
 def _entries(crawl: _Crawl, later: dict[str, _Entry]) -> dict[str, _Entry]:

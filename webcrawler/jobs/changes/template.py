@@ -5,8 +5,8 @@ pages. Inside it, only if most pages have the very same one. A price is always a
 """
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping
 
 from ...model.fingerprints import TOKEN
 from ...model.urls import path_of
@@ -27,27 +27,6 @@ _STAMP = re.compile("|".join([TOKEN.pattern, _CLOCK, _DURATION, r"\d{9,}"]), TOK
 _TOKEN_PARAMETER = re.compile(rf"[?&]([^=&]*)=(?:{_STAMP.pattern})", TOKEN.flags)
 
 
-class _Tally:
-    """Counts the pages that have something, in the whole site and in each top-level folder."""
-
-    def __init__(self, urls: Iterable[str]) -> None:
-        self._pages = Counter(map(_section, urls))
-        self._by_section = Counter[tuple[Hashable, str]]()
-        self._counts = Counter[Hashable]()
-
-    def add(self, url: str, keys: Iterable[Hashable]) -> None:
-        section = _section(url)
-        for key in set(keys):
-            self._counts[key] += 1
-            self._by_section[key, section] += 1
-
-    def is_widespread(self, url: str, key: Hashable) -> bool:
-        if self._counts[key] >= max(FEWEST_IN_CONTENT, MOST * self._pages.total()):
-            return True
-        section = _section(url)
-        return self._by_section[key, section] >= max(FEWEST_IN_SECTION, MOST * self._pages[section])
-
-
 def _section(url: str) -> str:
     folder, _, rest = path_of(url)[1:].partition("/")
     return folder if rest else ""
@@ -60,19 +39,8 @@ def own_edits(
 
     `urls` are all the pages that were compared, and `holders` says how many have each part.
     """
-    tally = _Tally(urls)
-    for url, found in edits.items():
-        tally.add(url, (key for _, keys in _with_keys(found) for key in keys))
-
     # A new copyright line in a footer must not hide what else one page's footer says.
-    rare = {
-        url: [
-            edit
-            for edit, keys in _with_keys(found)
-            if _is_price(edit) or not any(tally.is_widespread(url, key) for key in keys)
-        ]
-        for url, found in edits.items()
-    }
+    rare = _without_widespread(edits, urls)
     changed = Counter(part for found in rare.values() for part in {edit.part for edit in found})
 
     def is_own(edit: Edit) -> bool:
@@ -83,6 +51,31 @@ def own_edits(
         return part.is_content or _is_price(edit) or not is_usual
 
     return {url: list(filter(is_own, found)) for url, found in rare.items()}
+
+
+def _without_widespread(edits: Mapping[str, list[Edit]], urls: list[str]) -> dict[str, list[Edit]]:
+    """Drop the edits that most pages have, in the whole site or in one top-level folder."""
+    pages = Counter(map(_section, urls))
+    in_site, in_section = Counter[Hashable](), defaultdict[str, Counter[Hashable]](Counter)
+    for url, found in edits.items():
+        distinct = {key for _, keys in _with_keys(found) for key in keys}
+        in_site.update(distinct)
+        in_section[_section(url)].update(distinct)
+
+    def is_widespread(url: str, key: Hashable) -> bool:
+        if in_site[key] >= max(FEWEST_IN_CONTENT, MOST * len(urls)):
+            return True
+        section = _section(url)
+        return in_section[section][key] >= max(FEWEST_IN_SECTION, MOST * pages[section])
+
+    return {
+        url: [
+            edit
+            for edit, keys in _with_keys(found)
+            if _is_price(edit) or not any(is_widespread(url, key) for key in keys)
+        ]
+        for url, found in edits.items()
+    }
 
 
 def _is_price(edit: Edit) -> bool:

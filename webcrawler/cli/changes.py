@@ -1,4 +1,4 @@
-"""The changes between two crawls, for a script or for a person."""
+"""The `changes` command: what differs between two crawls, for a script or for a person."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -6,18 +6,21 @@ from typing import cast
 
 import click
 
-from ..jobs.changes import Change, Comparison
+from ..config.options import Options
+from ..jobs.changes import Change, Comparison, compare
 from ..model.wording import counted, printable
 from ..sinks.tables import row_writer
 from ..sinks.text import Stdout
 from . import display
+from .exits import OK
 
 LINES_SHOWN = 8  # Of what went from a page, and of what came.
 TEMPLATE_LINES_SHOWN = 3
 LONGEST_LINE = 300
 
 
-def show_changes(comparison: Comparison, format: str | None) -> None:
+def changes(state: str, other: str | None, format: str | None, drop: Sequence[str]) -> int:
+    comparison = compare(state, other, Options(drop=tuple(drop)).drop)
     # A script may split the line at its one tab, so only a terminal is told what differs.
     is_for_person = format != "jsonl" and sys.stdout.isatty()
     columns = ["change", "url", "what"][: 3 if is_for_person else 2]
@@ -30,6 +33,7 @@ def show_changes(comparison: Comparison, format: str | None) -> None:
                 stdout.write("".join(f"{line}\n" for line in _details(change)))
     for line in _summary(comparison):
         display.say(line)
+    return OK
 
 
 def _details(change: Change) -> Iterator[str]:

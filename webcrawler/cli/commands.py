@@ -77,8 +77,8 @@ def check(
             display.check_lines(conclusion.result, "Newly broken" if baseline else "Broken")
         )
     display.show_summary(job.source.summary)
-    if terminal.interrupted:
-        return terminal.interrupted
+    if terminal.signal_status:
+        return terminal.signal_status
     if trouble := conclusion.trouble or job.source.failure:  # Writing the findings may fail too.
         raise CrawlError(trouble)
     color = "red" if conclusion.result.new else "green"
@@ -121,17 +121,9 @@ def images(
     display.say(f"{counted(job.files, 'image')} saved in {directory}")
     if job.source.failure:
         return terminal.status()
-    if not terminal.interrupted and all(row["error"] for row in rows):
+    if not terminal.signal_status and all(row["error"] for row in rows):
         raise CrawlError(f"none of the URLs gave a page: {rows[0]['error']}")
-    return terminal.interrupted or OK
-
-
-def changes(state: str, other: str | None, format: str | None, drop: Names) -> int:
-    from ..jobs.changes import compare
-    from .changes import show_changes
-
-    show_changes(compare(state, other, Options(drop=tuple(drop)).drop), format)
-    return OK
+    return terminal.signal_status or OK
 
 
 def export(state: str, outputs: Names, format: str | None, **given: Any) -> int:
@@ -164,7 +156,7 @@ def demo(
     options = Options(**given)
     if options.scope == "any":
         raise OptionError("scope", "any would lead the demo out to the internet")
-    is_tour = "-" not in (format and "-", options.chunks, options.llms_txt)  # Is stdout free?
+    is_tour = not format and "-" not in (options.chunks, options.llms_txt)  # Stdout is free.
     format = None if is_tour else _stdout_format(format, outputs, options)
     destinations = _destinations(outputs, format, CRAWL_FORMATS, skipped)
     os.environ["no_proxy"] = "127.0.0.1"  # A proxy could not reach our loopback.
@@ -177,7 +169,7 @@ def demo(
         if report is None:
             report = Path(tempfile.mkdtemp(prefix="webcrawler-demo-"), "report.html")
             destinations.add("-o", "html", str(report))
-        job = Check(origin, options, None, False, None)
+        job = Check(origin, options)
         terminal = Terminal(Plan.of(origin, options), [job, *map(sink_for, destinations)]).run()
         if is_tour and not terminal.status():
             display.show(_tour(origin, job.result))

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ..config.paths import is_in_plain_sight, refuse_shared_files
 from ..config.textfile import read_text
@@ -15,7 +16,6 @@ from ..model.wording import printable
 from .flags import Flag, GroupedCommand
 
 OWN_FILE, PROJECT_FILE = "webcrawler.toml", "pyproject.toml"
-_NOT_KEYS = ("--config", "--no-config", "--help")
 
 
 class ConfigurableCommand(GroupedCommand):
@@ -32,10 +32,10 @@ class ConfigurableCommand(GroupedCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         given, _, used = self.make_parser(ctx).parse_args(list(args))
         if given.get("no_config") is not True and self.get_help_option(ctx) not in used:
-            named = given.get("config")
-            path, table = _find(named if isinstance(named, str) else None)
-            defaults = _defaults(ctx, path, table, is_found=not isinstance(named, str) or not named)
-            ctx.meta["config"], ctx.default_map = path, defaults
+            named = given["config"] if isinstance(given.get("config"), str) else None
+            path, table = _find(named)
+            ctx.meta["config"] = path
+            ctx.default_map = _defaults(ctx, path, table, is_found=not named)
             if table:
                 with suppress(OSError):
                     click.echo(f"Read options from {printable(path)}", err=True)
@@ -47,10 +47,7 @@ class ConfigurableCommand(GroupedCommand):
             return super().invoke(ctx)
         except OptionError as error:
             for key, option in _options_of(self).items():
-                is_from_file = (
-                    ctx.get_parameter_source(option.name or "")
-                    is click.core.ParameterSource.DEFAULT_MAP
-                )
+                is_from_file = ctx.get_parameter_source(option.name) is ParameterSource.DEFAULT_MAP
                 if is_from_file and error.name in (option.name, *option.opts):
                     raise _refusal(ctx.meta["config"], key, error.problem) from None
             raise
@@ -114,11 +111,11 @@ def _defaults(
             specific = values if key == ctx.info_name else specific
         else:
             shared[key] = read("", key, value, own if key in own else anywhere)
-    return {own[key].name or "": value for key, value in (shared | specific).items() if key in own}
+    return {own[key].name: value for key, value in (shared | specific).items() if key in own}
 
 
 def _value(
-    path: str, is_found: bool, table: str, key: str, value: Any, options: dict[str, click.Option]
+    path: str, is_found: bool, table: str, key: str, value: Any, options: dict[str, Flag]
 ) -> Any:
     if (option := options.get(key)) is None:
         from difflib import get_close_matches
@@ -143,19 +140,18 @@ def _value(
     return values if option.multiple else values[0]
 
 
-def _danger(option: click.Option, value: Any) -> str | None:
+def _danger(option: Flag, value: Any) -> str | None:
     """Judge a value from a file in the current directory, which may be a stranger's."""
-    safe = option.safe if isinstance(option, Flag) else False
-    if not safe:
+    if not option.safe:
         return "can't be set"
-    if isinstance(safe, tuple) and value not in safe:
-        return f"can only be one of {', '.join(safe)}"
+    if isinstance(option.safe, tuple) and value not in option.safe:
+        return f"can only be one of {', '.join(option.safe)}"
     if option.metavar in ("FILE", "DIR") and not is_in_plain_sight(value, os.curdir):
         return "can't lead out of this directory, or to a hidden file or folder,"
     return None
 
 
-def _expected_type(option: click.Option, value: object) -> str | None:
+def _expected_type(option: Flag, value: object) -> str | None:
     """Describe what the option takes, or return None if `value` fits."""
     if option.is_flag:
         return None if isinstance(value, bool) else "true or false"
@@ -170,12 +166,12 @@ def _expected_type(option: click.Option, value: object) -> str | None:
     return None if isinstance(value, str) or is_size else "a string"
 
 
-def _options_of(command: click.Command) -> dict[str, click.Option]:
+def _options_of(command: click.Command) -> dict[str, Flag]:
     return {
         flag[2:]: option
         for option in command.params
         for flag in option.opts
-        if isinstance(option, click.Option) and flag.startswith("--") and flag not in _NOT_KEYS
+        if isinstance(option, Flag) and flag.startswith("--")
     }
 
 

@@ -12,8 +12,7 @@ from .main import main
 
 if __name__ == "__main__":
     tracked = os.fsdecode(subprocess.check_output(["git", "ls-files", "-z"])).split("\0")
-    if files := [
-        x for x in tracked if is_markdown(x) and os.path.isfile(x) and not os.path.islink(x)
-    ]:
+    files = [x for x in tracked if is_markdown(x) and os.path.isfile(x) and not os.path.islink(x)]
+    if files:
         sys.argv[1:] = ["check", *sys.argv[1:], "--", *files]
         main()

@@ -172,7 +172,7 @@ def changes(**arguments: Any) -> int:
       webcrawler changes crawl.db
       webcrawler changes production.db staging.db --format jsonl
     """
-    return _call("changes", arguments)
+    return _call("changes", arguments, "changes")
 
 
 @webcrawler.command()

@@ -14,8 +14,6 @@ from ..model.errors import OptionError
 from .session import Cookie, cookies_in
 
 LONGEST_WAIT = 86_400 * 365  # Sockets and locks overflow on much more.
-
-
 FIELD_TYPES = ("number", "url")
 _XPATH_TYPES: dict[type, str] = {float: "number", bool: "boolean"}
 _SCRAPY_SUFFIX = re.compile(r"\s*::(?:text|attr\(['\"]?([^)'\"]*)['\"]?\))\Z")
@@ -217,9 +215,8 @@ def items_file(name: str, value: object) -> str:
 
 
 def cookie_source(name: str, value: object) -> str | tuple[Cookie, ...]:
-    return (
-        file_path(name, value) if isinstance(value, str | os.PathLike) else cookies_in(name, value)
-    )
+    is_file = isinstance(value, str | os.PathLike)
+    return file_path(name, value) if is_file else cookies_in(name, value)
 
 
 def auth(name: str, value: object) -> object:

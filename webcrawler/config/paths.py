@@ -35,11 +35,8 @@ def refuse_shared_files(named: Iterable[tuple[str, str]]) -> None:
 def is_in_plain_sight(path: str, folder: str) -> bool:
     """Return whether it leads to a place inside `folder`, with no hidden name on the way."""
     try:
-        parts = (
-            Path(os.path.realpath(os.path.expanduser(path)))
-            .relative_to(os.path.realpath(folder))
-            .parts
-        )
+        real = Path(os.path.realpath(os.path.expanduser(path)))
+        parts = real.relative_to(os.path.realpath(folder)).parts
     except ValueError:
         return False
     return not any(part.startswith(".") for part in parts)

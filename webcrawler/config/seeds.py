@@ -50,10 +50,9 @@ def refuse_paths(seeds: Iterable[object]) -> None:
 
 
 def read_seeds_file(path: str) -> list[str]:
+    text = read_text("seeds_file", path)
     try:
-        return parse_seed_list(read_text("seeds_file", path))
-    except OptionError:
-        raise
+        return parse_seed_list(text)
     except (ValueError, csv.Error) as error:
         raise OptionError("seeds_file", f"{path}: {error}") from None
 

@@ -72,16 +72,15 @@ def check_site(
     return check.result
 
 
-def _site_of(
-    target: Target, base: str | None, options: Options, external: bool
-) -> Directory | list[str]:
-    """Return the files that `target` names, or else its URLs."""
-    targets = [target] if isinstance(target, str | os.PathLike) else list(target)
+def _directory_of(
+    targets: list[str | os.PathLike[str]], base: str | None, options: Options, external: bool
+) -> Directory | None:
+    """Return the files that `targets` name, or None if they are URLs."""
     paths = [os.fspath(target) for target in targets if _is_path(target)]
     if not paths:
         if base is not None:
             raise OptionError("base", "applies only when a directory is checked")
-        return list(map(str, targets))
+        return None
     if len(paths) < len(targets) and os.path.exists(paths[0]):
         raise OptionError("directory", f"{paths[0]} can't be checked together with URLs")
     directory = Directory(paths, base, options, external)
@@ -107,14 +106,14 @@ class Check(Checker):
         self,
         target: Target,
         options: Options,
-        base: str | None,
-        external: bool,
-        baseline: str | os.PathLike[str] | None,
+        base: str | None = None,
+        external: bool = False,
+        baseline: str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__()
-        site = _site_of(target, base, options, external)
-        self.directory = site if isinstance(site, Directory) else None
-        self.seeds = [site.start] if isinstance(site, Directory) else site
+        targets = [target] if isinstance(target, str | os.PathLike) else list(target)
+        self.directory = _directory_of(targets, base, options, external)
+        self.seeds = [self.directory.start] if self.directory else list(map(str, targets))
         self.baseline = Baseline(baseline)
         self.is_new = self.baseline.lacks if self.baseline.is_given else None
         self.directory_name = self.directory.path if self.directory else None
@@ -209,20 +208,16 @@ class Check(Checker):
 
     def _why_unseen(self) -> str | None:
         summary = self.source.summary
-        actions = sum(skip.detail != SIGNS_OUT for skip in self._actions)
-        causes = (
-            (
-                summary.skipped["robots"],
-                "robots.txt bars {}",
-                "On your own site, use --ignore-robots",
-            ),
-            (actions, "{} may change something", "--skipped FILE says why"),
-        )
-        for count, cause, advice in causes if not summary.stopped else ():
-            if self._beyond_seeds <= FEW_PAGES and count > 2 * self._beyond_seeds:
-                seen = counted(self._visibility.rows, "page")
-                why = cause.format(counted(count, "URL"))
-                return f"{why}, so only {seen} could be checked. {advice}"
+        if not summary.stopped and self._beyond_seeds <= FEW_PAGES:
+            so_few = f"so only {counted(self._visibility.rows, 'page')} could be checked"
+            barred = summary.skipped["robots"]
+            actions = sum(skip.detail != SIGNS_OUT for skip in self._actions)
+            if barred > 2 * self._beyond_seeds:
+                advice = "On your own site, use --ignore-robots"
+                return f"robots.txt bars {counted(barred, 'URL')}, {so_few}. {advice}"
+            if actions > 2 * self._beyond_seeds:
+                advice = "--skipped FILE says why"
+                return f"{counted(actions, 'URL')} may change something, {so_few}. {advice}"
         return self._visibility.why_mostly_unseen(counts_refusals=True)
 
     @cached_property

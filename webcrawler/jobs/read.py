@@ -94,16 +94,18 @@ class Reading(Sink):
         self._held: dict[str, Page] = {}  # From the first frameset on, since any may be a frame.
 
     def add(self, page: Page) -> None:
-        if page.kind is Kind.PAGE:
-            forward = _forward_of(page)
-            target = page.redirect or (
-                None if forward and self.source.refusal(forward) else forward
-            )
-            self._leads_to[page.url] = None if page.error else target
-            if (page.error or not target) and (self._held or _frames_of(page)):
-                self._held[page.url] = page
-            elif page.error or not target:
-                self.pages.append(_with_content_or_error(page))
+        if page.kind is not Kind.PAGE:
+            return
+        forward = _forward_of(page)
+        if forward and self.source.refusal(forward):
+            forward = None
+        target = self._leads_to[page.url] = None if page.error else page.redirect or forward
+        if target:
+            return
+        if self._held or _frames_of(page):
+            self._held[page.url] = page
+        else:
+            self.pages.append(_with_content_or_error(page))
 
     def commit(self) -> None:
         ends = map(self._end_of, self.source.plan.seed_urls)

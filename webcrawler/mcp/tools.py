@@ -5,7 +5,7 @@ import os
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -87,7 +87,8 @@ class Tools:
         return replies.crawl(tally, self._advice(url))
 
     def search(self, call: Call, query: str, site: str | None, limit: int) -> replies.Reply:
-        stored = dict(self._stored_sites())
+        states = {path: _read_state(path) for path in sorted(self._directory.glob("*.db"))}
+        stored = {path: state for path, state in states.items() if state and state.hosts}
         paths = list(stored)
         if site:
             site = _vetted("site", site)
@@ -105,7 +106,7 @@ class Tools:
     def check_links(self, call: Call, url: str, max_pages: int | None) -> replies.Reply:
         options = copy(self._options)
         options.max_pages = max_pages or DEFAULT_PAGES
-        check = Check(url := _vetted("url", url), options, None, False, None)
+        check = Check(url := _vetted("url", url), options)
         crawl = self._run(call, Plan.of(url, options), check)
         if trouble := crawl.why_no_page():
             raise CrawlError(f"{trouble}.{self._advice(url, trouble)}")
@@ -148,11 +149,6 @@ class Tools:
         [seed] = Plan.of(url, self._options).seed_urls
         name = re.sub(r"[^a-z0-9-]", "_", host_of(seed))[:100]
         return self._directory / f"{name}-{hashlib.sha256(seed.encode()).hexdigest()[:16]}.db"
-
-    def _stored_sites(self) -> Iterator[tuple[Path, _Stored]]:
-        for path in sorted(self._directory.glob("*.db")):
-            if (stored := _read_state(path)) and stored.hosts:
-                yield path, stored
 
 
 class _SharingCrawl(LiveCrawl):

@@ -11,10 +11,12 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from queue import SimpleQueue
 from time import monotonic
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from ..model.errors import CrawlError
 
@@ -38,7 +40,7 @@ class Isolation:
         self._seconds = seconds
         self._turns = threading.Semaphore(MAX_CHILDREN)
         self._lock = threading.Lock()
-        self._children: set[_Child] = set()
+        self._children: WeakSet[_Child] = WeakSet()  # The busy ones too.
         self._idle: dict[_Child, threading.Timer] = {}
         self._is_closed = False
 
@@ -49,7 +51,7 @@ class Isolation:
             try:
                 result: Result | CrawlError = child.call(function, arguments, self._seconds)
             except BaseException:
-                self._end(child)
+                child.end()
                 raise
             with self._lock:
                 timer = self._idle[child] = threading.Timer(IDLE_SECONDS, self._retire, [child])
@@ -83,12 +85,7 @@ class Isolation:
             timer = self._idle.pop(child, None)
         if timer:
             timer.cancel()
-            self._end(child)
-
-    def _end(self, child: "_Child") -> None:
-        child.end()
-        with self._lock:
-            self._children.discard(child)
+            child.end()
 
 
 class _Child:
@@ -103,27 +100,21 @@ class _Child:
         )
         assert self._process.stdin and self._process.stdout
         self._calls, self._answers = self._process.stdin, self._process.stdout
-        self._fault = "damaged: the file crashed its parser"
+        self._listener = ThreadPoolExecutor(1)  # Waits for the answer, while the caller watches.
 
     def call(self, function: Callable[..., object], arguments: object, seconds: float) -> Any:
-        is_over = threading.Event()
         try:
             pickle.dump((function, arguments, seconds), self._calls)
             self._calls.flush()
             pid = pickle.load(self._answers)  # On Windows, what we started is only a launcher.
         except (EOFError, OSError):
             raise CrawlError("the process that reads documents could not start") from None
-        watch = threading.Thread(target=self._watch, args=(pid, seconds, is_over), daemon=True)
-        watch.start()
-        with suppress(EOFError, OSError, pickle.UnpicklingError):
-            try:
-                answer = pickle.load(self._answers)
-            finally:
-                is_over.set()
-                watch.join()
-            if self._process.poll() is None:
-                return answer
-        raise CrawlError(self._fault)
+        answer = self._listener.submit(pickle.load, self._answers)
+        _watch(pid, seconds, answer)
+        try:
+            return answer.result()
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise CrawlError("damaged: the file crashed its parser") from None
 
     def kill(self) -> None:
         self._process.kill()
@@ -131,26 +122,25 @@ class _Child:
 
     def end(self) -> None:
         self.kill()
+        self._listener.shutdown()
         self._answers.close()
         with suppress(OSError):
             self._calls.close()
 
-    def _watch(self, pid: int, seconds: float, is_over: threading.Event) -> None:
-        import psutil
 
-        deadline = monotonic() + _WAIT_FACTOR * seconds
-        with suppress(psutil.Error):
-            process = psutil.Process(pid)
-            cpu_deadline = sum(process.cpu_times()[:2]) + seconds
-            while not is_over.wait(_CHECK_INTERVAL):
-                if sum(process.cpu_times()[:2]) > cpu_deadline or monotonic() > deadline:
-                    self._fault = f"timed out: the file takes more than {seconds:g} s to read"
-                elif process.memory_info().rss > MAX_MEMORY:
-                    self._fault = f"too large: the file takes more than {MAX_MEMORY >> 20:,} MB"
-                else:
-                    continue
-                self.kill()
-                break
+def _watch(pid: int, seconds: float, answer: Future[Any]) -> None:
+    """Wait for the answer. Raise a `CrawlError` as soon as the process is past a limit."""
+    import psutil
+
+    deadline = monotonic() + _WAIT_FACTOR * seconds
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        cpu_deadline = sum(process.cpu_times()[:2]) + seconds
+        while wait([answer], _CHECK_INTERVAL).not_done:
+            if sum(process.cpu_times()[:2]) > cpu_deadline or monotonic() > deadline:
+                raise CrawlError(f"timed out: the file takes more than {seconds:g} s to read")
+            if process.memory_info().rss > MAX_MEMORY:
+                raise CrawlError(f"too large: the file takes more than {MAX_MEMORY >> 20:,} MB")
 
 
 def _serve() -> None:

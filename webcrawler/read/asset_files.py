@@ -11,7 +11,7 @@ from ..model.facts import Facts
 from . import CSS_READER, SCRIPT_READER, SVG_READER
 from .assets import source_url, sources_in
 from .budget import Budget
-from .css import css_urls, decode_css
+from .css import css_urls
 from .document import Body, Document
 from .dom import Dom
 from .encoding import choose_encoding, decode
@@ -22,18 +22,17 @@ from .spans import Span
 
 
 class Syntax(Enum):
-    CSS = auto()
-    SVG = auto()
-    SCRIPT = auto()
+    CSS = CSS_READER
+    SVG = SVG_READER
+    SCRIPT = SCRIPT_READER
 
 
-_READERS = {Syntax.CSS: CSS_READER, Syntax.SVG: SVG_READER, Syntax.SCRIPT: SCRIPT_READER}
 _XML_STYLESHEET = re.compile(r"""<\?xml-stylesheet\s[^<>]{0,500}?\bhref\s*=\s*["']([^"'<>]*)""")
 
 
 def syntax_of(media_type: str | None, url: str) -> Syntax | None:
     """Return how a response names other files, if it can."""
-    return next((x for x, reader in _READERS.items() if reader.takes(media_type, url)), None)
+    return next((x for x in Syntax if x.value.takes(media_type, url)), None)
 
 
 def bom_of(body: bytes) -> bytes:
@@ -42,8 +41,11 @@ def bom_of(body: bytes) -> bytes:
 
 def decode_file(syntax: Syntax, body: bytes, charset: str | None) -> tuple[str, str]:
     """Return the text and its encoding."""
-    if syntax is Syntax.CSS:
-        return decode_css(body, charset)
+    if syntax is Syntax.CSS:  # By BOM, header, `@charset`, or else UTF-8.
+        from tinycss2.bytes import decode_stylesheet_bytes
+
+        css, found = decode_stylesheet_bytes(body, charset)
+        return css, found.name
     # A script has nothing in it to declare its encoding, so only its BOM is looked at.
     encoding = choose_encoding(body if syntax is Syntax.SVG else bom_of(body), charset, True)
     return decode(body, encoding), encoding

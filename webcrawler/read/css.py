@@ -44,14 +44,6 @@ def css_urls(css: str, budget: Budget) -> Iterator[Span]:
             budget.check()
 
 
-def decode_css(body: bytes, charset: str | None) -> tuple[str, str]:
-    """Return a stylesheet's text and encoding: by BOM, header, `@charset`, or else UTF-8."""
-    from tinycss2.bytes import decode_stylesheet_bytes
-
-    css, encoding = decode_stylesheet_bytes(body, charset)
-    return css, encoding.name
-
-
 def _url_in(token: re.Match[str]) -> Span | None:
     kind = token.lastgroup or ""
     written, (start, end) = token[kind], token.span(kind)

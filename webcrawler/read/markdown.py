@@ -21,6 +21,7 @@ from .document import Body, Document
 from .dom import Dom
 from .links import MAX_TEXT_LENGTH, collapse, link_text, shown, written_links
 from .resolver import INVALID, Resolver
+from .spans import Span, spliced
 from .text import as_page, read_text, text_of, tidied
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n((?:#.*\n)*[\w\"-]+ *[:=].*\n(?:.*\n)*?)\1 *(\n|\Z)")
@@ -97,14 +98,14 @@ class Markdown:
         self._source, self._url, self._plain_links = source, url, plain_links
         self._lines = source.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
-        self._edits: list[tuple[int, int, str]] = []  # A start, an end, and what replaces it.
+        self._edits: list[Span] = []
         self._env: dict[str, dict[str, dict[str, list[int]]]] = {}
         tokens = self.parser.parse(source, self._env)
         for before, token in zip([None, *tokens], tokens, strict=False):
             if before and token.type == "inline":
                 self.read_inline(token, is_heading=before.type == "heading_open")
             elif token.type == "html_block":
-                self.read_html(token.content, _lines_of(token).start)
+                self.read_html(token.content, _first_line(token))
         for definition in self._env.get("references", {}).values():  # Its links now stand alone.
             start, end = definition["map"]
             self._edits.append((self._starts[start], self._starts[end], ""))
@@ -115,12 +116,7 @@ class Markdown:
         return self._heading or ("" if re.search(r"\||.{100}", self._opening) else self._opening)
 
     def __str__(self) -> str:
-        parts, done = list[str](), 0
-        for start, end, text in sorted(self._edits, key=lambda edit: edit[:2]):
-            if start >= done:
-                parts += self._source[done:start], text
-                done = end
-        return "".join([*parts, self._source[done:]]).strip("\n")
+        return spliced(self._source, self._edits).strip("\n")
 
     def inline_tokens(self, block: Token) -> list[Token]:
         return self.parser.inline.parse(block.content, self.parser, self._env, [])
@@ -137,7 +133,7 @@ class Markdown:
         breaks = [match.start() for match in re.finditer("\n", block.content)]
 
         def line_at(offset: int) -> int:
-            return _lines_of(block).start + bisect(breaks, offset - 1)
+            return _first_line(block) + bisect(breaks, offset - 1)
 
         for number, token in enumerate(tokens):
             if "span" in token.meta:
@@ -172,7 +168,7 @@ class Markdown:
 
         @cache
         def shift(number: int) -> int:
-            line, row = _lines_of(block).start + number, rows[number].lstrip()
+            line, row = _first_line(block) + number, rows[number].lstrip()
             column = self._lines[line].rfind(row) - (len(rows[number]) - len(row))
             return self._starts[line] + column - starts[number]
 
@@ -204,8 +200,8 @@ class Markdown:
                 self.mentions.append(Mention(written, link_text(element), where, True))
 
 
-def _lines_of(token: Token) -> range:
-    return range(*token.map or (0, 0))
+def _first_line(block: Token) -> int:
+    return block.map[0] if block.map else 0
 
 
 def _words(tokens: list[Token]) -> str:

@@ -30,11 +30,7 @@ _SCANNED_TEXT = 100  # Characters. A scan may still bear a stamp or a page numbe
 _RIGHT_TO_LEFT = 0.1  # Of a page's letters. With fewer, its headings and tables are worth more.
 _ENCRYPTED = "encrypted: the file needs a password"
 
-_OPEN_DOCUMENT_NAMES = {
-    "initial-creator": "creator",
-    "creation-date": "created",
-    "date": "modified",
-}
+_NAMES_IN_WORD = {"initial-creator": "creator", "creation-date": "created", "date": "modified"}
 
 # What programs put where the author gave no title, or no name.
 _NO_TITLE = re.compile(
@@ -82,7 +78,7 @@ def _read_pdf(body: Body, plan: Plan) -> Document:
     if not texts or scanned == pages:
         raise CrawlError("scanned: the PDF has no text to read without OCR")
     properties = _pdf_properties(reader)
-    title = _given(properties.get("title")) or heading
+    title = _given(properties.get("title", "")) or heading
     document = as_page(body, plan, "pdf", title, "\n\n".join(texts))
     facts = document.facts
     facts.markdown_anchors, facts.scanned_pages, facts.damaged_pages = anchors, scanned, damaged
@@ -145,7 +141,7 @@ def _read_other(body: Body, plan: Plan) -> Document:
     markdown = Markdown(within_limit(source), body.url, plan.options.plain_links)
     heading = None if format in ("xlsx", "ods") else markdown.title  # It would be "Sheet1".
     properties = _package_properties(body.data)
-    title = _given(properties.get("title")) or heading
+    title = _given(properties.get("title", "")) or heading
     return _with_meta(as_page(body, plan, format, title, str(markdown)), properties, plan)
 
 
@@ -156,16 +152,14 @@ def _with_meta(document: Document, properties: dict[str, str], plan: Plan) -> Do
         return None
 
     if "meta" in plan.extractors:
-        facts, author = document.facts, _given(properties.get("creator"))
+        facts, author = document.facts, _given(properties.get("creator", ""))
         facts.author = author and collapse(author, MAX_TEXT_LENGTH)
         facts.published, facts.modified = date("created"), date("modified")
     return document
 
 
-def _given(title: object) -> str | None:
-    return (
-        title if isinstance(title, str) and not _NO_TITLE.fullmatch(title[:300].strip()) else None
-    )
+def _given(name: str) -> str | None:
+    return None if _NO_TITLE.fullmatch(name[:300].strip()) else name
 
 
 def _largest_text(items: list["TextItem"]) -> str:
@@ -193,7 +187,5 @@ def _package_properties(data: bytes) -> dict[str, str]:
         for name in {"docProps/core.xml", "meta.xml"}.intersection(package.namelist()):
             elements = ElementTree.fromstring(package.open(name).read(2**20)).iter()
             found = {x.tag.rpartition("}")[2]: x.text or "" for x in elements}
-            return found | {
-                ours: found[x] for x, ours in _OPEN_DOCUMENT_NAMES.items() if x in found
-            }
+            return found | {ours: found[x] for x, ours in _NAMES_IN_WORD.items() if x in found}
     return {}

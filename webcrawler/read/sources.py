@@ -14,6 +14,7 @@ from ..model.served import MARKDOWN_TYPE, StaticSite, is_html
 from ..model.urls import path_of
 from .document import Body, Document
 from .dom import Dom
+from .elements import ANY_HEADING
 from .markdown import Markdown, Mention, make_parser, split_front_matter, with_links
 from .text import text_of
 
@@ -58,7 +59,7 @@ class _Source(Markdown):
             return
         dom = Dom(html)
         self.ids += _ids(dom)
-        self.headings += (x.text for x in dom.select("h1, h2, h3, h4, h5, h6"))
+        self.headings += (x.text for x in dom.select(ANY_HEADING))
 
 
 def read_source(body: Body, plan: Plan) -> Document:

@@ -50,13 +50,7 @@ def tidied(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
 
 
-def as_page(
-    body: Body,
-    plan: Plan,
-    format: str,
-    title: str | None,
-    markdown: str,
-) -> Document:
+def as_page(body: Body, plan: Plan, format: str, title: str | None, markdown: str) -> Document:
     """Return a document with the facts that the plan's extractors would give a page."""
     name = unquote(path_of(body.url).rstrip("/").rpartition("/")[2]) or host_of(body.url)
     document, wanted = Document(collapse(title or "", MAX_TEXT_LENGTH) or name), plan.extractors
@@ -66,9 +60,8 @@ def as_page(
         document.source = body.data
     if "digest" in wanted:
         # As a page's, it is of the text alone, without the targets of links.
-        facts.digest = digest_of(
-            re.sub(r"\]\([^\s()]*+\)|\s+", "", markdown).encode(errors="replace")
-        )
+        text = re.sub(r"\]\([^\s()]*+\)|\s+", "", markdown)
+        facts.digest = digest_of(text.encode(errors="replace"))
     if "markdown" in wanted:
         facts.parsed, facts.markdown = True, within_limit(markdown) and f"{markdown}\n"
     return document

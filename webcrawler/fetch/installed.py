@@ -48,9 +48,8 @@ def programs() -> list[str | None]:
 
     None stands for the one that Playwright downloads, which is such a shell.
     """
-    shells, browsers = (
-        filter(None, map(shutil.which, x)) for x in (HEADLESS_SHELLS, FULL_BROWSERS)
-    )
+    shells = filter(None, map(shutil.which, HEADLESS_SHELLS))
+    browsers = filter(None, map(shutil.which, FULL_BROWSERS))
     return [*shells, None, *browsers]
 
 

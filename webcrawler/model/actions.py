@@ -16,9 +16,8 @@ from .vocabulary import Words, has_term, is_term, only_terms, words_of
 _TOKEN = re.compile(r".*(csrf|xsrf|nonce|token).*|sesskey|sectok|formkey")
 _PAGING_TOKEN = re.compile(r".*(page|paging|pagination|next|prev|continu|cursor|skip|resum).*")
 _SCRIPT = re.compile(r"\.(php|aspx?|ashx|jsp|do|action|cgi|pl|cfm|html?)$", re.IGNORECASE)
-_PROGRAM = re.compile(
-    r"\.(php|aspx?|jsp|cgi|cfm)$", re.IGNORECASE
-)  # /pages/logout.php is no title.
+# /pages/logout.php is no title.
+_PROGRAM = re.compile(r"\.(php|aspx?|jsp|cgi|cfm)$", re.IGNORECASE)
 _FILE = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
 _ASSET = re.compile(r"\.(css|m?js|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|pdf|mp[34])$", re.I)
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -178,12 +177,10 @@ def back_office_of(url: str) -> str | None:
 
 def is_reading_matter(url: str) -> bool:
     """Return whether a URL ends in a title, so that its words are a subject and no command."""
-    address = address_of(url)
+    address, path = address_of(url), path_of(url)
     folders = list(map(words_of, address.segments[:-1]))
-    is_title = any(is_term(x, "reading") for x in folders[-1:]) and not _PROGRAM.search(
-        path_of(url)
-    )
-    is_title |= bool(_ARTICLE.search(path_of(url)))
+    is_title = any(is_term(x, "reading") for x in folders[-1:]) and not _PROGRAM.search(path)
+    is_title |= bool(_ARTICLE.search(path))
     is_in_manual = any(is_term(folder, "manuals") for folder in folders)
     return bool(is_title or is_in_manual) and all(map(is_paging, address.query))
 

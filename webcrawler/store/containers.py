@@ -1,7 +1,7 @@
 """The frontier's containers, on disk.
 
-Each offers what the engine uses of its in-memory twin. Writes are gathered and sent as one
-statement, which costs far less than one for each.
+Each offers what the engine uses of its in-memory twin. Rows go in and come out in batches, as one
+JSON value: SQLite gives up the GIL at each row, and a busy thread then keeps it for milliseconds.
 """
 
 import json

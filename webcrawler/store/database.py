@@ -75,9 +75,8 @@ def locked(path: str, is_private: bool = False) -> Iterator[None]:
 
 def make_private(path: str) -> None:
     """Let only its owner read a file. SQLite gives the same mode to the files that it adds."""
-    with suppress(
-        FileExistsError
-    ):  # Closing a file that is in use would drop SQLite's locks on it.
+    # Only a new file is opened: closing one that is in use would drop SQLite's locks on it.
+    with suppress(FileExistsError):
         os.close(os.open(os.path.realpath(path), os.O_CREAT | os.O_EXCL, 0o600))
     for ending in ("", "-wal", "-shm", "-journal"):
         with suppress(FileNotFoundError):
@@ -129,12 +128,9 @@ def set_meta(connection: sqlite3.Connection, name: str, value: object) -> None:
     connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, to_json(value)))
 
 
-def _connect(path: str, **settings: Any) -> sqlite3.Connection:
+def _connect(path: str, uri: bool = False, timeout: float = 5) -> sqlite3.Connection:
     # A crawl can be handed from one thread to another, though only one uses it at a time.
-    connection: sqlite3.Connection = sqlite3.connect(
-        path, isolation_level=None, check_same_thread=False, **settings
-    )
-    return connection
+    return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False, uri=uri)
 
 
 def _uri(path: str) -> str:

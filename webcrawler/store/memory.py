@@ -2,7 +2,7 @@
 
 import pickle
 import sqlite3
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -74,11 +74,9 @@ class Backlog:
     """The claimed tasks that have not been looked at yet, first in, first out for each host."""
 
     def __init__(self) -> None:
-        self._queues: dict[str, deque[SavedTask]] = {}
+        self._queues: defaultdict[str, deque[SavedTask]] = defaultdict(deque)
 
     def push(self, host: str, task: Task) -> None:
-        if host not in self._queues:
-            self._queues[host] = deque()
         self._queues[host].append(task.saved())
 
     def pop(self, host: str) -> Task | None:

@@ -17,6 +17,7 @@ from ..model.urls import clean, origin_of
 Settings = dict[str, Any]
 
 _KEPT = {name: option.resume for name, option in OPTIONS.items() if option.resume != Resume.FREELY}
+_MAY_DIFFER = {"extras", "indexable", "passes_nofollow", "written_seeds"}
 _RESOURCES = {
     None: "pages only",
     "assets": "a check",
@@ -88,12 +89,7 @@ def compare(path: str, old: Settings, new: Settings, starts_anew: bool, was_stop
     if was_stopped and "seeds" in old:
         seeds = [clean(seed, new["ignore_params"], keeps_route=True) for seed in old["seeds"]]
         old = old | {"seeds": list(dict.fromkeys(seeds))}
-    for name in new.keys() & old.keys() - {
-        "extras",
-        "indexable",
-        "passes_nofollow",
-        "written_seeds",
-    }:
+    for name in new.keys() & old.keys() - _MAY_DIFFER:
         was, now = old[name], new[name]
         if was == now or (name == "drop" and sorted(was) == now):
             continue

@@ -43,12 +43,10 @@ def open_store(
                 under_way = connection.execute("SELECT 1 FROM crawls WHERE finished IS NULL")
                 starts_anew = not under_way.fetchall() and (refresh or not _has_pages(connection))
                 old = get_meta(connection, "settings", {})
-                has_other_links = compare(
-                    path, old, settings, starts_anew, _was_stopped(connection)
-                )
-                has_other_links |= bool(settings.get("passes_nofollow")) and _obeyed_nofollow(
-                    connection
-                )
+                was_stopped = _was_stopped(connection)
+                has_other_links = compare(path, old, settings, starts_anew, was_stopped)
+                if settings.get("passes_nofollow") and _obeyed_nofollow(connection):
+                    has_other_links = True
         if is_private:  # Its pages may show what only the user may see.
             database.make_private(path)
         connection = stack.enter_context(database.writable(path))

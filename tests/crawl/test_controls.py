@@ -363,6 +363,12 @@ def test_an_offer_to_sign_out_is_seen_in_any_language(markup, offers):
     assert extracted(markup, plan).offers_sign_out == offers
 
 
+def test_a_card_may_link_to_the_home_page_of_another_site():
+    icon = a("https://partner.test/", '<i class="icon-globe"></i>')
+    card = f"<article><h3>Partner</h3>Since 1990 {icon}</article>"
+    assert_reads_only({"/": card + a("/about", "About")})
+
+
 def test_a_page_that_an_older_release_stored_keeps_its_verdicts():
     links = ["http://site.test/a", "http://site.test/b"]
     page = Page("http://site.test/", links=links, facts=facts_of(acting_links=links[:1]))

@@ -314,7 +314,7 @@ class Placed:
         others = [x for x in self._near if x.element in inside and x.address.shape != address.shape]
         # A link that spells its row's heading is the record's own. The rest are about the record.
         heading = row.select_one("h2, h3, h4")
-        if heading and words_of(heading.text) == words_of(address.parts[-1]):
+        if heading and address.parts and words_of(heading.text) == words_of(address.parts[-1]):
             others = [x for x in others if x.is_heading or address.parts[-1] in x.address.parts]
         # A row that links to several things of a kind, as an offer does, is none of them.
         kinds = Counter(map(_kind, {other.url: other.address for other in others}.values()))

@@ -34,6 +34,13 @@ def test_a_page_that_says_nothing(html):
     assert seo(html) == (None, None, None, 0, 0, (), (), (), None, False, (), ())
 
 
+@pytest.mark.parametrize("placeholder", ["", "#"])
+def test_an_image_with_an_empty_source_is_not_named_by_its_page(placeholder):
+    found = seo(f"<img src='{placeholder}' data-src=crab.jpg><link rel=alternate hreflang=en href>")
+    assert found.images_without_alt == [f"{SITE}/docs/crab.jpg"]
+    assert found.alternates == [f"{SITE}/docs/"]
+
+
 @pytest.mark.parametrize(
     ("heading", "text"),
     [

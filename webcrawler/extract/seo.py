@@ -7,7 +7,7 @@ from turbohtml import Element
 
 from ..model.facts import Seo
 from ..model.headers import header_links
-from ..read.assets import declared_role
+from ..read.assets import declared_role, source_url
 from ..read.html import HtmlDocument
 from ..read.links import collapse, shown
 from ..read.markup import selector
@@ -146,7 +146,8 @@ def _urls(
                 continue
             if name == "srcset":
                 written = written.strip().partition(" ")[0]
-            url = resolver.crawlable(written)
+            # An empty link leads to the page itself, but an empty source loads nothing.
+            url = resolver.crawlable(written) if name == "href" else source_url(written, resolver)
             if url not in ("", INVALID) and len(url) <= MAX_URL_LENGTH:
                 urls[url] = None
                 break

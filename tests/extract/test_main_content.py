@@ -52,6 +52,10 @@ def test_what_an_author_repeats_in_a_marked_article_stays():
     assert crowded(f"<p>{refrain}<p>A verse.<p>{refrain}", is_marked=True).count(refrain) == 2
 
 
+def test_a_page_of_empty_code_blocks_has_no_content():
+    assert to_markdown("<div><pre></pre><pre></pre></div>" * 20, "https://h.org/") == ""
+
+
 def test_a_manual_is_left_to_the_rules():
     assert "part 11" in crowded(head="<meta name=generator content='mkdocs-1.6'>")
 

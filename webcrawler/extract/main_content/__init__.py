@@ -41,7 +41,8 @@ def keep_main_content(body: Element, declared: Declared, budget: Budget) -> None
     boxes = measured(body, budget)
     kept = by_rule = boxes_by_rule(boxes)
     article = marked_article(boxes, by_rule, declared)
-    is_crowded = sum(bool(box.text) for box in boxes) >= _MIN_BOXES_FOR_MODEL
+    has_text = boxes[0].end > 0  # The text of a box with two empty code blocks is a space.
+    is_crowded = has_text and sum(bool(box.text) for box in boxes) >= _MIN_BOXES_FOR_MODEL
     # A shop's theme marks the description of a product, but not its name, price or properties.
     if article.is_all and not declared.is_product:
         kept = article.boxes

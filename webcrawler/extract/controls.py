@@ -1,9 +1,10 @@
 """Why a crawl with credentials skips a link, or follows it. The first rule that fits decides.
 
 A *control* is a link that may change something. `URL_RULES` are the strongest, and also judge
-redirects and assets. `LINK_RULES` read the page: `link_markup.py` says what a link looks like, and
-`neighbours.py` how it stands to the records around it. A link that no rule fits is followed.
-`crawl/controls.py` then applies the last three reasons, which take more than one page.
+redirects and assets. `LINK_RULES` read the page: `link_markup.py` says what a link looks like,
+`neighbours.py` counts the page's links, and `placed.py` says how one stands to the records around
+it. A link that no rule fits is followed. `crawl/controls.py` then applies the last three reasons,
+which take more than one page.
 """
 
 from collections.abc import Callable
@@ -15,7 +16,8 @@ from ..model.actions import is_token
 from ..model.urls import origin_of
 from ..read.html import HtmlDocument
 from .link_markup import MOST_LINKS, LinkReader
-from .neighbours import Neighbours, Placed
+from .neighbours import Neighbours
+from .placed import Placed
 
 Subject = TypeVar("Subject")
 LONGEST_QUESTION = 400  # Characters, on a page that only asks to confirm.
@@ -82,7 +84,7 @@ def extract_controls(document: HtmlDocument) -> None:
     reader = LinkReader(document)
     home = f"{origin_of(document.body.url)}/"
     page = Neighbours(document.body.url, reader)
-    links = [x for x in page.placed() if x.link.url not in (document.body.url, home)]
+    links = [Placed(link, page) for link in page.links if link.url not in (page.url, home)]
     controls: dict[str, object] = {
         "in_session": _judged(document, links, has_session=True),
         "captions": _by_url(links, Placed.caption),

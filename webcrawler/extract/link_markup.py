@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice
 from typing import NamedTuple
 
 from turbohtml import Element
 
-from ..model.actions import Address, address_of, is_reading_matter, only_shows, signs_out
+from ..model.actions import address_of, is_reading_matter, only_shows, signs_out
 from ..model.vocabulary import Words, has_term, is_term, words_of
+from ..read.elements import ANY_HEADING, HEADINGS
 from ..read.html import HtmlDocument
 from ..read.links import collapse
 
@@ -32,7 +32,6 @@ _ICON_NAMES = (
     "showing_icons",
     "paging_names",
 )
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _MOST_CHARACTERS = 200
 _MOST_ITEM_NAMES = 5
 _PROSE_CHARACTERS = 40  # Of text around a link.
@@ -48,31 +47,46 @@ class Region(NamedTuple):
     dropdown: Element | None = None
 
 
-@dataclass(eq=False)
 class Link:
-    number: int  # Its place among the page's links.
-    url: str
-    address: Address
-    element: Element
-    region: Region
-    label: str  # Its text, or else its tooltip, or else its picture or icon.
-    words: Words  # Of its text or tooltip.
-    names: Words  # Of its classes and icons.
-    group: Element | None  # What holds it and the links beside it.
-    is_icon: bool
-    is_tool: bool  # It looks like a button, or lies in a toolbar.
-    is_pager: bool
-    is_heading: bool
-    is_listed: bool  # It is all that a list item holds.
-    is_in_prose: bool
+    def __init__(self, number: int, url: str, element: Element, reader: "LinkReader") -> None:
+        self.number = number  # Its place among the page's links.
+        self.url, self.address = url, address_of(url)
+        self.element, self.region = element, reader.region(element)
+        self.signs_out = element in reader.sign_outs
 
-    @property
+        above = [x for x in islice(element.ancestors, 3) if isinstance(x, Element)]
+        parent = above[0] if above else element
+        is_bare_item = parent.tag == "li" and reader.text_around(parent) <= 0
+        self.is_listed = is_bare_item and len(parent.select("a")) == 1  # It is all of a list item.
+        self.is_in_prose = parent.tag == "p" and reader.text_around(parent) > _PROSE_CHARACTERS
+        # What holds it and the links beside it.
+        self.group = above[1] if self.is_listed and above[1:] else parent
+
+        text, tooltip, names = _appearance(element)
+        if self.is_listed and len(item := _names(parent)) <= _MOST_ITEM_NAMES:
+            names += item  # As in `<li id="ca-edit">`.
+        self.names = names  # The words of its classes and icons.
+        self.words = words_of(text or tooltip)
+        self.is_icon = not text and _is_icon(element, tooltip, names)
+        self.is_heading = bool(text) and reader.is_heading(element, above)
+        image = element.select_one("img")
+        source = image.attr("src") if image else None
+        icon = f"icon {' '.join(names)}" if self.is_icon else ""
+        self.label = text or tooltip or source or icon
+
+        around = tuple(word for x in above[: 1 + self.is_listed] for word in _names(x))
+        self.is_pager = has_term(names + around, "paging_names")
+        # A tool looks like a button, lies in a toolbar, or follows the text of a heading.
+        self.is_tool = has_term(names + around, "tool_names") or has_term(names, "control_icons")
+        self.is_tool |= parent.tag in HEADINGS and not parent.text.lstrip().startswith(text)
+
+    @cached_property
     def shows(self) -> bool:
         """Whether it is known only to show something."""
         has_icon = self.is_icon and has_term(self.names, "showing_icons")
         return only_shows(self.words) or has_icon
 
-    @property
+    @cached_property
     def sends_or_asks(self) -> bool:
         """Whether a click would ask first, or use another method than GET."""
         get = self.element.attr
@@ -123,7 +137,7 @@ class LinkReader:
         numbers = count()
         for href, element in self.each(zip(*document.written_links, strict=True)):
             if (url := document.urls[href]).startswith("http"):
-                yield self._read(next(numbers), url, element)
+                yield Link(next(numbers), url, element, self)
 
     def text_around(self, holder: Element) -> int:
         """Return how many characters an element has outside its links."""
@@ -132,47 +146,11 @@ class LinkReader:
             self._lengths[holder] = len(" ".join(holder.text.split())) - linked
         return self._lengths[holder]
 
-    def _read(self, number: int, url: str, element: Element) -> Link:
-        text, tooltip, names = _appearance(element)
-        above = [x for x in islice(element.ancestors, 3) if isinstance(x, Element)]
-        parent = above[0] if above else element
-        is_listed = parent.tag == "li" and self.text_around(parent) <= 0
-        is_listed = is_listed and len(parent.select("a")) == 1
-        around = tuple(word for x in above[: 1 + is_listed] for word in _names(x))
-        if is_listed and len(item := _names(parent)) <= _MOST_ITEM_NAMES:
-            names += item  # As in `<li id="ca-edit">`.
-        image = element.select_one("img")
-        source = (image.attr("src") or "") if image else ""
-        has_icon = bool(element.select_one("svg, i") or element.text.strip())
-        has_icon |= 0 < len(words_of(tooltip)) < LONGEST_COMMAND
-        has_icon |= has_term(names, *_ICON_NAMES)  # Or it is empty, and stretched over a card.
-        is_icon = not text and (_is_small(image) if image else has_icon)
-        words = words_of(text or tooltip)
-        is_tool = has_term(names + around, "tool_names") or has_term(names, "control_icons")
-        follows_heading = parent.tag in _HEADINGS and not parent.text.lstrip().startswith(text)
-        return Link(
-            number,
-            url,
-            address_of(url),
-            element,
-            self.region(element),
-            label=text or tooltip or source or (f"icon {' '.join(names)}" if is_icon else ""),
-            words=words,
-            names=names,
-            group=above[1] if is_listed and above[1:] else parent,
-            is_icon=is_icon,
-            is_tool=is_tool or follows_heading,
-            is_pager=has_term(names + around, "paging_names"),
-            is_heading=bool(text) and self._is_heading(element, above),
-            is_listed=is_listed,
-            is_in_prose=parent.tag == "p" and self.text_around(parent) > _PROSE_CHARACTERS,
-        )
-
-    def _is_heading(self, element: Element, above: list[Element]) -> bool:
+    def is_heading(self, element: Element, above: list[Element]) -> bool:
         """A link beside a heading's own text, such as a section's "edit", is not that heading."""
-        if heading := next((x for x in above if x.tag in _HEADINGS), None):
+        if heading := next((x for x in above if x.tag in HEADINGS), None):
             return self.text_around(heading) <= 2 and heading.select_one("a") == element
-        return element.select_one(", ".join(_HEADINGS)) is not None
+        return element.select_one(ANY_HEADING) is not None
 
     def region(self, element: Element) -> Region:
         unknown, region = [], Region()
@@ -236,6 +214,14 @@ def _appearance(element: Element) -> tuple[str, str, Words]:
 
 def _names(element: Element) -> Words:
     return words_of(" ".join(filter(None, map(element.attr, _NAMES)))[:_MOST_CHARACTERS])
+
+
+def _is_icon(link: Element, tooltip: str, names: Words) -> bool:
+    """Judge a link without text. It may also be a picture, or be stretched over a card."""
+    if image := link.select_one("img"):
+        return _is_small(image)
+    has_sign = bool(link.select_one("svg, i") or link.text.strip())
+    return has_sign or 0 < len(words_of(tooltip)) < LONGEST_COMMAND or has_term(names, *_ICON_NAMES)
 
 
 def _is_small(image: Element) -> bool:

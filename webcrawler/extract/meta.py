@@ -15,15 +15,15 @@ from ..read.html import HtmlDocument
 from ..read.links import collapse
 from ..read.resolver import INVALID
 from .byline import Byline, as_date, as_name
-from .structured import Item, json_ld_items, listed, microdata_items
+from .structured import Item, is_a, json_ld_items, listed, microdata_items
 
 MAX_TEXT_LENGTH = 300
 MAX_URL_LENGTH = 4096
 
 # The types of item that can stand for a page, best first. A review or a comment is only on it.
 _OWN_TYPES = [
-    re.compile(r"\w*(Article|Posting)|Blog[pP]ost|Recipe|Question|Report|HowTo|APIReference"),
-    re.compile(r"\w*Page|CreativeWork|Review|Dataset|\w*Episode"),
+    r"\w*(Article|Posting)|Blog[pP]ost|Recipe|Question|Report|HowTo|APIReference",
+    r"\w*Page|CreativeWork|Review|Dataset|\w*Episode",
 ]
 _AUTHOR_TAGS = "citation_author author article:author dc.creator dcterms.creator parsely-author"
 _AUTHOR_TAGS += " sailthru.author article:author_name og:article:author byl"
@@ -80,20 +80,20 @@ class _Declared:
 
     def site_names(self) -> Iterator[str]:
         yield from self.tags("og:site_name")
-        yield from self._texts([x for x in _nodes(self._items) if _is(x, "WebSite")], "name")
+        yield from self._texts([x for x in _nodes(self._items) if is_a(x, "WebSite")], "name")
         for item in self._own:
             yield from self._texts(item.get("publisher"), "name")
         yield from self.tags("application-name")
 
     def images(self) -> Iterator[str]:
         yield from self.tags(_IMAGE_TAGS)
-        for item in *self._own, *(x for x in self._items if _is(x, "Product")):
+        for item in *self._own, *(x for x in self._items if is_a(x, "Product")):
             image = item.get("image") or item.get("primaryImageOfPage") or item.get("thumbnailUrl")
             yield from self._texts(image, "contentUrl", "url")
 
-    def _main(self, items: list[Item], types: re.Pattern[str]) -> list[Item]:
+    def _main(self, items: list[Item], types: str) -> list[Item]:
         inner = [x for item in items for x in listed(item.get("mainEntity")) if isinstance(x, dict)]
-        found = [item for item in (*items, *inner) if _is(item, types)]
+        found = [item for item in (*items, *inner) if is_a(item, types)]
         # Several with headlines of their own are a list of other pages.
         headlines = {str(item["headline"]) for item in found if "headline" in item}
         return found if len(headlines) < 3 else [x for x in found if "mainEntityOfPage" in x][:1]
@@ -117,10 +117,6 @@ def _nodes(value: Any) -> Iterator[Item]:
             yield from _nodes(list(chain.from_iterable(map(listed, one.values()))))
             if one.keys() - {"@id", "@type"}:
                 yield one
-
-
-def _is(item: Item, types: str | re.Pattern[str]) -> bool:
-    return any(re.fullmatch(types, str(name)) for name in listed(item.get("@type")))
 
 
 def _joined(names: Iterable[str]) -> str:

@@ -58,8 +58,9 @@ def microdata_items(document: HtmlDocument) -> list[Item]:
     return []
 
 
-def is_a(item: Item, *types: str) -> bool:
-    return any(name in types for name in listed(item.get("@type")))
+def is_a(item: Item, types: str) -> bool:
+    """`types` is a regular expression for the whole name of a type."""
+    return any(re.fullmatch(types, str(name)) for name in listed(item.get("@type")))
 
 
 def _of_schema_org(values: Iterable[object]) -> Iterator[MicrodataItem]:

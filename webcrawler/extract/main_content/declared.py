@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...read.dom import Dom
 from ..structured import is_a, json_ld_items
 
-PRODUCT_TYPES = ("Product", "ProductGroup", "ProductModel", "IndividualProduct")
+_PRODUCT_TYPES = "Product|ProductGroup|ProductModel|IndividualProduct"
 _PRODUCT_MARKUP = (
     "[itemtype$='schema.org/Product']:has(h1), body.single-product, body.template-product"
 )
@@ -33,7 +33,7 @@ def declared_by(dom: Dom) -> Declared:
         found = head.select(selector) if head else []
         return " ".join(tag.attr("content") or tag.text for tag in found)
 
-    products = [item for item in json_ld_items(dom) if is_a(item, *PRODUCT_TYPES)]
+    products = [item for item in json_ld_items(dom) if is_a(item, _PRODUCT_TYPES)]
     kind = content("meta[property='og:type']")
     names = {_text(product.get("name"))[:12] for product in products}  # Variants start alike.
     is_product = (

@@ -25,8 +25,11 @@ _POINT_LANGUAGES = re.compile(
 )
 
 _EDGE = "\u2063"  # The invisible separator. We write it where an element starts or ends.
+# Full-width forms become ASCII. Other compatibility forms stay: the 2 of m² is no digit.
+_FULL_WIDTH = map(chr, (0x3000, *range(0xFF01, 0xFF61), *range(0xFFE0, 0xFFE7)))
 _PLAIN_SIGNS = str.maketrans(
     {"\u066b": ".", "\u066c": "'", "\u2019": "'", "\u2212": "-", "\u2013": "-"}
+    | {wide: unicodedata.normalize("NFKC", wide) for wide in _FULL_WIDTH}
     | dict.fromkeys("\u2007\u2009\u202f", "\xa0")
     | dict.fromkeys("\xad\u061c\u200b\u200e\u200f\u2060\u202a\u202b\u202c\ufeff", "")
 )
@@ -92,7 +95,7 @@ class NumberReader:
 
     def read(self, text: str) -> tuple[float | None, bool]:
         """Return the first number or None, and whether that is certain."""
-        text = "".join(map(_narrow, text[:_LONGEST_TEXT])).translate(_PLAIN_SIGNS)
+        text = text[:_LONGEST_TEXT].translate(_PLAIN_SIGNS)
         text = _SEPARATOR_BETWEEN_ELEMENTS.sub(r"\1", text)
         if (found := _NUMBER.search(text)) is None:
             return None, True
@@ -157,9 +160,3 @@ def _is_beside(currency: str, before: str, after: str) -> bool:
 
 def _only(marks: set[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
-
-
-def _narrow(character: str) -> str:
-    """Full-width forms become ASCII. Other compatibility forms stay: the 2 of m² is no digit."""
-    is_wide = unicodedata.east_asian_width(character) == "F"
-    return unicodedata.normalize("NFKC", character) if is_wide else character

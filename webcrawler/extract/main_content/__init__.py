@@ -7,13 +7,13 @@ other pages a `model` weighs the `features` of each box, with a correction for a
 
 import re
 from collections import Counter
+from itertools import takewhile
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, Node
 
 from ...read.budget import Budget
-from ...read.elements import ANY_HEADING
 from .article import is_in_furniture, marked_article, titles_of
-from .boxes import SENTENCE, Box, boxes_of
+from .boxes import SENTENCE, Box, measured
 from .declared import Declared
 from .features import features_of
 from .model import fitted_model
@@ -31,8 +31,6 @@ _MANUAL_GENERATORS = re.compile(
     "|sphinx|starlight|texinfo|vitepress|vuepress|zensical",
     re.IGNORECASE,
 )
-_SKIP_LINK = re.compile(r"\s*(skip (to |nav)|jump to (nav|search|(main )?content))", re.IGNORECASE)
-_LONE_CONTROLS = "button:not([aria-expanded]), a[href^='#']"
 
 
 def keep_main_content(body: Element, declared: Declared, budget: Budget) -> None:
@@ -58,25 +56,6 @@ def keep_main_content(body: Element, declared: Declared, budget: Budget) -> None
         add_missing_description(body, declared.product_description)
     for box in boxes:
         box.children.clear()  # A cycle would keep the whole tree in memory for a while.
-
-
-def measured(body: Element, budget: Budget) -> list[Box]:
-    for control in budget.each(body.select(_LONE_CONTROLS)):
-        if _is_lone_control(control):
-            control.clear()
-    return boxes_of(body, budget)
-
-
-def _is_lone_control(control: Element) -> bool:
-    """A skip link, or a button that is neither part of a sentence nor a heading."""
-    if control.tag == "a":
-        return _SKIP_LINK.match(control.text) is not None
-    neighbours = (control.previous_sibling, control.next_sibling)
-    if any(isinstance(node, Text) and node.data.strip() for node in neighbours):
-        return False
-    if control.select_one("strong + p, strong + * p"):  # A label and its text, which unfold.
-        return False
-    return not (control.closest(f"{ANY_HEADING}, dt, th") or control.select_one(ANY_HEADING))
 
 
 def _is_manual(body: Element, declared: Declared) -> bool:
@@ -177,10 +156,7 @@ def _keep_only(element: Element, inner: list[Element]) -> None:
     """Remove all that the element holds, except `inner` and their ancestors."""
     ancestors: set[Node] = {element}
     for node in inner:
-        above = node.parent
-        while above is not None and above not in ancestors:
-            ancestors.add(above)
-            above = above.parent
+        ancestors.update(takewhile(lambda above: above not in ancestors, node.ancestors))
     spared = ancestors.union(inner)
     for ancestor in ancestors:
         for child in ancestor.children:

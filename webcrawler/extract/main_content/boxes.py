@@ -30,6 +30,8 @@ _CONTROLS = frozenset({"button", "input", "select", "textarea", "label"})
 _PAGER_WORDS = r"\W*(Prev(ious)?|Next|Up|Back to [Tt]op)"
 _PAGER_START = re.compile(_PAGER_WORDS + r"\b")
 _PAGER_LINK = re.compile(_PAGER_WORDS + r"( [Pp](age|ost))?\W*")
+_SKIP_LINK = re.compile(r"\s*(skip (to |nav)|jump to (nav|search|(main )?content))", re.IGNORECASE)
+_LONE_CONTROLS = "button:not([aria-expanded]), a[href^='#']"
 
 
 @dataclass(slots=True, eq=False)
@@ -78,8 +80,14 @@ class Box:
         return self.links > 0 and self.linked >= self.prose
 
 
-def boxes_of(body: Element, budget: Budget) -> list[Box]:
-    """Return the boxes in document order. The tree must be shallow enough for recursion."""
+def measured(body: Element, budget: Budget) -> list[Box]:
+    """Empty the lone controls, and return the boxes in document order.
+
+    The tree must be shallow enough for recursion.
+    """
+    for control in budget.each(body.select(_LONE_CONTROLS)):
+        if _is_lone_control(control):
+            control.clear()
     measurer = _Measurer(budget)
     measurer.measure(body, "body", None, in_link=False)
     return measurer.boxes
@@ -183,6 +191,18 @@ class _Measurer:
         box.headings += len(box.element.select(ANY_HEADING))
         box.pager_links = sum(map(_is_pager_link, links)) if len(links) < 10 else 0
         self._offset += size
+
+
+def _is_lone_control(control: Element) -> bool:
+    """A skip link, or a button that is neither part of a sentence nor a heading."""
+    if control.tag == "a":
+        return _SKIP_LINK.match(control.text) is not None
+    neighbours = (control.previous_sibling, control.next_sibling)
+    if any(isinstance(node, Text) and node.data.strip() for node in neighbours):
+        return False
+    if control.select_one("strong + p, strong + * p"):  # A label and its text, which unfold.
+        return False
+    return not (control.closest(f"{ANY_HEADING}, dt, th") or control.select_one(ANY_HEADING))
 
 
 def _is_set_apart(element: Element, tag: str) -> bool:

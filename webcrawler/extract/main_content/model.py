@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, reduce
 from importlib.resources import files
-from operator import and_, getitem
+from operator import and_, getitem, or_
 from typing import Any
 
 from .features import Vocabulary, chance
@@ -64,10 +64,10 @@ class Model:
     def _masks_by_range(
         self, thresholds: list[float], splits: list[tuple[float, int, int]]
     ) -> list[int]:
-        masks = []
+        masks, every_leaf = [], 2 ** len(self._leaves) - 1
         for top in [*thresholds, float("inf")]:
             barred = (high if top <= threshold else low for threshold, low, high in splits)
-            masks.append(reduce(lambda mask, bar: mask & ~bar, barred, 2 ** len(self._leaves) - 1))
+            masks.append(every_leaf & ~reduce(or_, barred, 0))
         return masks
 
 

@@ -56,19 +56,14 @@ def boxes_by_rule(boxes: list[Box]) -> set[Box]:
         for box in _outermost([box for box in boxes if "main" in (box.tag, box.role)])
         if box.headings or box.prose + box.linked > page.prose / 5
     ]
-    kept: list[Box] = []
-    for root in landmarks or [page]:
-        _Pruner(root, kept, is_landmark=bool(landmarks)).keep(root, in_text=bool(landmarks))
-    if not landmarks:
-        kept = _named_content(kept)
-    return set(kept)
+    if landmarks:
+        return {box for root in landmarks for box in _Pruner(root, is_landmark=True).kept}
+    return set(_named_content(_Pruner(page).kept))
 
 
 def article_by_rule(article: Box) -> list[Box]:
     """Return the boxes of a marked article that are neither boilerplate nor furniture."""
-    kept: list[Box] = []
-    _Pruner(article, kept, is_landmark=True, is_article=True).keep(article, in_text=True)
-    return kept
+    return _Pruner(article, is_landmark=True, is_article=True).kept
 
 
 def is_furniture(box: Box) -> bool:
@@ -111,19 +106,18 @@ def _named_content(kept: list[Box]) -> list[Box]:
 
 
 class _Pruner:
-    """Adds to `kept` the boxes under one root that are not boilerplate, in document order."""
+    """Gathers in `kept` the boxes under one root that are not boilerplate, in document order."""
 
-    def __init__(
-        self, root: Box, kept: list[Box], *, is_landmark: bool, is_article: bool = False
-    ) -> None:
+    def __init__(self, root: Box, *, is_landmark: bool = False, is_article: bool = False) -> None:
+        self.kept: list[Box] = []
         self._root = root
-        self._kept = kept
         self._is_landmark = is_landmark
         self._is_article = is_article
         self._content_start = -1 if is_landmark else float("inf")  # Where the content starts.
+        self._keep(root, in_text=is_landmark)
 
-    def keep(self, box: Box, *, in_text: bool) -> None:
-        self._kept.append(box)
+    def _keep(self, box: Box, *, in_text: bool) -> None:
+        self.kept.append(box)
         if box.text_start is not None and not (box.heading and box.mostly_links and not box.prose):
             self._content_start = min(self._content_start, box.text_start)
         in_text = in_text or box.tag in ("article", "figure")
@@ -132,7 +126,7 @@ class _Pruner:
         menus = self._link_columns(box) if box.tag == "table" else ()
         for child in box.children:
             if child not in menus and not self._is_boilerplate(child, among_text):
-                self.keep(child, in_text=in_text)
+                self._keep(child, in_text=in_text)
 
     def _link_columns(self, table: Box) -> set[Box]:
         """The menus of a table layout: cells of links beside the one with the text."""

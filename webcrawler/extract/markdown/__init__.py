@@ -93,4 +93,4 @@ def convert_document(dom: Dom, url: str, plain_links: bool) -> tuple[str, list[A
     for root in chosen or [body]:
         if _DROP_MARK not in root.attrs:
             writer.write(root)
-    return writer.markdown(), writer.anchors
+    return writer.layout.text(), writer.layout.anchors

@@ -47,11 +47,9 @@ def _is_set_apart(box: Element) -> bool:
 
 def _neighbour(node: Element, step: int) -> str | None:
     """The tag of the nearest sibling that has words, before the node or after it."""
-    sibling = node.next_sibling if step > 0 else node.previous_sibling
-    while sibling is not None:
+    for sibling in node.next_siblings if step > 0 else node.previous_siblings:
         if isinstance(sibling, Text) and sibling.data.strip():
             return "p"
         if isinstance(sibling, Element) and any(map(_WORD.search, sibling.strings)):
             return sibling.tag
-        sibling = sibling.next_sibling if step > 0 else sibling.previous_sibling
     return None

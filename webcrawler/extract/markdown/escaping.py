@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from html.entities import html5
 
+from ...read.spans import spliced
 from .marks import BOLD, END, END_DEL, ITALIC, LINK, STRUCK
 
 _MAY_BE_MISREAD = re.compile(r"[\\`*_~<&\[\]]")
@@ -39,10 +40,7 @@ def escape(text: str, markup: Sequence[str], starts_line: bool) -> str:
             if _TEX_SIGN.search(formula[2]):
                 inline.difference_update(range(*formula.span()))
         places |= inline
-    if not places:
-        return text
-    cuts = sorted(places)
-    return "\\".join(text[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True))
+    return spliced(text, [(place, place, "\\") for place in places]) if places else text
 
 
 def _misread(text: str, markup: str) -> Iterator[int]:

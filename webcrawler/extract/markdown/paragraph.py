@@ -5,6 +5,7 @@ import unicodedata
 from string import punctuation
 
 from ...read.budget import Budget
+from ...read.spans import Span, spliced
 from .escaping import escape
 from .marks import (
     ATOM,
@@ -34,11 +35,9 @@ _MOST_ROUNDS = 4
 # A joint is a run of marks and spaces between two pieces of text, but not a single space.
 _IN_JOINT = f"{_PAIRS}{BREAK}{GAP}{WEAK_GAP}"
 _JOINT = re.compile(f"[{_IN_JOINT} ](?:(?<! )|[{_IN_JOINT}])[{_IN_JOINT} ]*")
-_TIDY_JOINTS = {
-    joint
-    for mark in (BOLD, ITALIC, CODE)
-    for joint in (mark, f" {mark}", END[mark], f"{END[mark]} ")
-}
+# The commonest joints need no work. One that opens a link does, since its target must be noted.
+_TIDY_JOINTS = {space + opener for opener in (BOLD, ITALIC, CODE) for space in ("", " ")}
+_TIDY_JOINTS |= {closer + space for closer in END.values() for space in ("", " ")}
 _SCRIPT = re.compile(
     rf"{SCRIPT}([^{SCRIPT}{END_SCRIPT}]*){END_SCRIPT}(?=([{_PAIRS}]*+(?:[^\W_]|[.,]\d))?)"
 )
@@ -133,7 +132,8 @@ def _code_span(code: str) -> str:
 def _without_misread_emphasis(text: str, budget: Budget) -> str:
     """Drop emphasis that Markdown can't express, as in `a<b>(b)</b>c`. The words stay."""
     for _ in range(_MOST_ROUNDS):  # Taking one pair out gives its neighbours new neighbours.
-        padded, wrong = f" {text} ", {}
+        padded = f" {text} "
+        edits: list[Span] = []
         opened: list[int] = []
         for found in budget.each(_EMPHASIS.finditer(padded)):
             if found[0] in END:
@@ -142,16 +142,12 @@ def _without_misread_emphasis(text: str, budget: Budget) -> str:
             start, end = opened.pop(), found.start()
             if not _is_read_right(padded, start, end, is_nested=bool(opened)):
                 # Striking text out changes its meaning, so that is kept as HTML.
-                tags = (DEL, END_DEL) if padded[start] == STRUCK else ("", "")
-                wrong[start - 1], wrong[end - 1] = tags
-        if not wrong:
+                opener, closer = (DEL, END_DEL) if padded[start] == STRUCK else ("", "")
+                edits += [(start - 1, start, opener), (end - 1, end, closer)]
+        if not edits:
             return text
-        text = _replace_at(text, wrong)
+        text = spliced(text, edits)
     return _EMPHASIS.sub("", text)
-
-
-def _replace_at(text: str, replacements: dict[int, str]) -> str:
-    return _EMPHASIS.sub(lambda found: replacements.get(found.start(), found[0]), text)
 
 
 def _is_read_right(text: str, start: int, end: int, is_nested: bool) -> bool:

@@ -14,6 +14,7 @@ _KEPT_HEIGHT = 8  # How many innermost levels are kept of a branch that is too d
 
 _NEVER_TEXT = "script:not([type^='math/tex']), style, title, noembed, noframes, datalist, rp"
 _OPAQUE = "svg, canvas, iframe, video, audio, select, textarea, meter, progress"
+_HIDDEN = f"{selector('hidden')}, noscript"
 _PERMALINK_TEXT = re.compile(r"[\s#¶§◆⚓🔗∞\u200b\ue000-\uf8ff\ufe0f]*")
 
 
@@ -24,8 +25,7 @@ def keep_visible(body: Element, budget: Budget, chosen: Collection[Element] = ()
     for element in budget.each(body.select(_OPAQUE)):
         element.clear()  # The empty element still keeps the words around it apart.
     spared = set(chosen)
-    if body.select_one(":scope" + " > *" * _MAX_DEPTH):
-        _flatten(body, budget, spared)
+    _flatten(body, budget, spared)
     _load_lazy_images(body, budget)
     _label_panels(body, budget)
     _remove_hidden(body, budget, spared, has_scripts)
@@ -36,17 +36,11 @@ def keep_visible(body: Element, budget: Budget, chosen: Collection[Element] = ()
 
 def _flatten(body: Element, budget: Budget, spared: set[Element]) -> None:
     """Unwrap the middle levels of a deep branch, so that paragraphs and code keep their form."""
-    levels = [[body]]
-    while levels[-1]:
-        levels.append([child for node in budget.each(levels[-1]) for child in elements_in(node)])
-    deep = [node for level in levels[_MAX_DEPTH:] for node in level]
-    heights: dict[Element, int] = {}
-    for node in budget.each(reversed(deep)):
-        heights[node] = 1 + max((heights[child] for child in elements_in(node)), default=0)
-    for node in budget.each(deep):
-        if heights[node] <= _KEPT_HEIGHT or node in spared:
+    tops = body.select(":scope" + " > *" * _MAX_DEPTH)
+    for node in budget.each([x for top in tops for x in top.iter_elements(include_self=True)]):
+        if node in spared or not node.select_one(":scope" + " > *" * _KEPT_HEIGHT):
             continue
-        if node.matches(_hidden()):
+        if node.matches(_HIDDEN):
             node.extract()
             continue
         if node.tag in BLOCKS:
@@ -107,16 +101,15 @@ def _remove_hidden(body: Element, budget: Budget, spared: set[Element], has_scri
     }
     hidden = [
         node
-        for node in budget.each(body.select(_hidden()))
+        for node in budget.each(body.select(_HIDDEN))
         if node not in spared and not _can_be_opened(node, controlled)
     ]
     if hidden and has_scripts:
         # If one hidden part is most of the page, a script surely shows it.
-        sizes = {node: _characters(node) for node in budget.each(hidden)}
-        largest = max(hidden, key=sizes.__getitem__)
+        largest = max(budget.each(hidden), key=_characters)
         titles = len(largest.select("h1"))
         share = 0.3 if titles and titles == len(body.select("h1")) else 0.6
-        if sizes[largest] > max(share * _characters(body), 200):
+        if _characters(largest) > max(share * _characters(body), 200):
             hidden.remove(largest)
     for node in budget.each(hidden):
         node.extract()
@@ -127,10 +120,6 @@ def _remove_hidden(body: Element, budget: Budget, spared: set[Element], has_scri
 
 def _characters(node: Node) -> int:
     return sum(map(len, node.stripped_strings))
-
-
-def _hidden() -> str:
-    return f"{selector('hidden')}, noscript"
 
 
 def _can_be_opened(node: Element, controlled: set[str]) -> bool:

@@ -31,8 +31,7 @@ _USABLE_ID = re.compile(r"\S{1,300}")
 class Writer(InlineWriter):
     def __init__(self, base: str, budget: Budget, plain_links: bool) -> None:
         super().__init__(base, budget, plain_links)
-        self._layout = Layout()
-        self.anchors = self._layout.anchors
+        self.layout = Layout()
         self._anchor: tuple[int, str] | None = None  # The next block's best anchor: rank and name.
         self._in_line = False  # In a heading or a cell, where blocks can only be lines.
         self._last_item = (-1, "")  # Where the last list item ended, and its sign, such as "-".
@@ -45,9 +44,6 @@ class Writer(InlineWriter):
         self._unusual = {root, *root.select(_UNUSUAL), *self._callouts}
         self.element(root)
         self._end_paragraph()
-
-    def markdown(self) -> str:
-        return self._layout.text()
 
     def element(self, node: Element) -> None:
         self.budget.step()
@@ -93,7 +89,7 @@ class Writer(InlineWriter):
 
     def _block(self, node: Element, tag: str, is_row: bool = False) -> None:
         self._end_paragraph()
-        can_indent = len(self._layout.containers) < _MAX_INDENTS
+        can_indent = len(self.layout.containers) < _MAX_INDENTS
         if tag in LISTS and can_indent:
             self._list(node)
         elif self._in_line:
@@ -107,7 +103,7 @@ class Writer(InlineWriter):
         elif tag == "dl":
             self._definitions(node)
         elif tag == "hr":
-            self._add("___" if self._layout.containers else "---")  # "- ---" is read as a rule.
+            self._add("___" if self.layout.containers else "---")  # "- ---" is read as a rule.
         else:
             if is_row:
                 for child in list(node):
@@ -135,14 +131,14 @@ class Writer(InlineWriter):
             self.paragraph.pieces.append(BREAK)
         elif self.paragraph.pieces and (text := self.take_paragraph()):
             self._add(text.replace("\n", "  \n"))
-            self._last_paragraph = self._layout.size
+            self._last_paragraph = self.layout.size
 
     def _add(self, block: str) -> None:
         if block:
             if self._anchor:
-                self._layout.waiting.append(self._anchor[1])
+                self.layout.waiting.append(self._anchor[1])
                 self._anchor = None
-            self._layout.add(block)
+            self.layout.add(block)
 
     def _line(self, node: Element, target: str | None = None) -> str:
         self._in_line = True
@@ -169,13 +165,13 @@ class Writer(InlineWriter):
             self._add("\n".join(f"| {line} |".replace("\n", "<br>") for line in lines))
 
     def _contained(self, node: Element, container: Container) -> None:
-        self._layout.containers.append(container)
+        self.layout.containers.append(container)
         self.children(node)
         self._end_paragraph()
-        self._layout.containers.pop()
+        self.layout.containers.pop()
 
     def _list(self, node: Element) -> None:
-        layout, is_numbered = self._layout, node.tag == "ol"
+        layout, is_numbered = self.layout, node.tag == "ol"
         signs = ".)" if is_numbered else "-*"
         step = -1 if is_numbered and "reversed" in node.attrs else 1
         number = number_in(node, "start", len(node.select(":scope > li")) if step < 0 else 1) - step
@@ -214,9 +210,9 @@ class Writer(InlineWriter):
     def _end_item(self, item: Container | None) -> None:
         self._end_paragraph()
         if item:
-            self._layout.containers.pop()
+            self.layout.containers.pop()
             if item.has_begun:
-                self._last_item = (self._layout.size, item.marker[-2])
+                self._last_item = (self.layout.size, item.marker[-2])
                 self._last_paragraph = -1
 
     def _definitions(self, node: Element) -> None:
@@ -230,14 +226,14 @@ class Writer(InlineWriter):
                 if child.tag == "dt" and last != "dt":
                     self._end_paragraph()
                     if last:
-                        self._layout.waiting.append(Definition.END)
-                    self._layout.waiting.append(Definition.START)
+                        self.layout.waiting.append(Definition.END)
+                    self.layout.waiting.append(Definition.START)
                     last = "dt"
                 elif child.tag == "dd" and last:
                     last = "dd"
                 self.element(child)
         self._end_paragraph()
-        self._layout.waiting += [Definition.END] if last else []
+        self.layout.waiting += [Definition.END] if last else []
 
     def _note_anchor(self, node: Element, name: str) -> None:
         """Of the ids before a block, a heading's own is best, and then a section's."""
@@ -245,7 +241,7 @@ class Writer(InlineWriter):
         if tag in BLOCKS and not self._in_line:
             self._end_paragraph()
             rank = 3 if tag in HEADINGS or tag == "dt" else 1
-            if tag in ("div", "main", "article", "body") and not self._layout.size:
+            if tag in ("div", "main", "article", "body") and not self.layout.size:
                 return  # The page's own URL leads to its top.
         elif self.in_heading:
             rank = 2
@@ -254,11 +250,8 @@ class Writer(InlineWriter):
         else:
             rank = 0
             rest = islice(node.next_siblings, 2)
-            if node.closest("p") == node.parent and all(_is_blank_text(x) for x in rest):
+            is_last = all(isinstance(x, Text) and not x.data.strip() for x in rest)
+            if is_last and node.closest("p") == node.parent:
                 self._end_paragraph()  # At a paragraph's end, it marks what follows.
         if _USABLE_ID.fullmatch(name) and (self._anchor is None or rank >= self._anchor[0]):
             self._anchor = (rank, name)
-
-
-def _is_blank_text(node: object) -> bool:
-    return isinstance(node, Text) and not node.text.strip()

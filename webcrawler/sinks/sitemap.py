@@ -12,7 +12,7 @@ from ..config.plan import Plan
 from ..model.errors import OptionError
 from ..model.outcomes import objections_to
 from ..model.page import Page
-from .corpus.base import CorpusSink, is_page_url
+from .corpus.base import CorpusSink, is_page_url, quote_after_host
 
 MAX_URLS = 50_000
 MAX_BYTES = 50 * 1024 * 1024
@@ -59,7 +59,11 @@ class Sitemap(CorpusSink):
 
     def add(self, page: Page) -> None:
         if self.wants(page):
-            self.fresh[_escaped(page.url)] = None
+            self.fresh[self.spelt(page.url)] = None
+
+    def spelt(self, url: str) -> str:
+        """The protocol wants RFC 3986, which is stricter than browsers are."""
+        return quote_after_host(url, safe="%/?:@!$&'()*+,;=~")
 
     def prepare(self, kept: Collection[str], others: Collection[Path]) -> None:
         parts = list(_in_parts(urls := self.merged(kept)))
@@ -106,12 +110,6 @@ def _in_parts(urls: list[str]) -> Iterator[list[str]]:
         part.append(url)
         size += length
     yield part
-
-
-def _escaped(url: str) -> str:
-    """The protocol wants RFC 3986, which is stricter than browsers are."""
-    path_start = url.index("/", 8)
-    return url[:path_start] + quote(url[path_start:], safe="%/?:@!$&'()*+,;=~")
 
 
 def _lines(root: str, urls: Iterable[str]) -> Iterator[bytes]:

@@ -161,3 +161,9 @@ def test_a_page_has_the_chunks_that_are_written_for_it(serve, tmp_path):
     [home] = crawl_site(site.url, chunk_size=100)
     assert home.chunks == read_jsonl(tmp_path / "c.jsonl")
     assert home.chunks[-1]["url"] == f"{site.url}/#Shears"
+
+
+@pytest.mark.parametrize("path", ["/tag", "/tag?of[]=tools", "/tag_(tools)"])
+def test_a_repeat_leaves_each_list_however_that_spells_its_url(crawl, path):
+    assert not crawl({path: page("Tag", entries(TOOLS))}, "--indexable", "-omap.xml")
+    assert "/tag" not in Path("map.xml").read_text()

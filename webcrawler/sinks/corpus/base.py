@@ -4,10 +4,11 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from ...model.errors import OptionError
 from ...model.page import Page
-from ...model.urls import WEB_SCHEMES, resolve
+from ...model.urls import WEB_SCHEMES, origin_of, resolve
 from ..base import FileSink, Source
 from ..files import STDOUT, Draft, has_content
 from ..text import Stdout
@@ -19,6 +20,11 @@ MISLEADING_ENDS = ("error", "login", "blocked")  # What the crawl saw may not be
 def is_page_url(text: str) -> bool:
     """An earlier file may have been edited, so what it holds is checked."""
     return text.startswith(WEB_SCHEMES) and text.isascii() and resolve(None, text) == text
+
+
+def quote_after_host(url: str, safe: str) -> str:
+    origin = origin_of(url)
+    return origin + quote(url.removeprefix(origin), safe)
 
 
 class CorpusSink(FileSink):
@@ -53,9 +59,13 @@ class CorpusSink(FileSink):
         """Judge a page that answered, and that the filters have seen."""
         return not page.facts.is_unwanted
 
+    def spelt(self, url: str) -> str:
+        """Return a row's URL as this output writes it, and as `earlier` and `fresh` have it."""
+        return url
+
     def withdraw(self, url: str) -> None:
         """Let go of a page that it took in this run."""
-        self.fresh.pop(url, None)
+        self.fresh.pop(self.spelt(url), None)
 
     def has_earlier(self) -> bool:
         return has_content(self.target)

@@ -3,11 +3,9 @@
 A page leaves them only on good evidence, and none does when most of the site seems to vanish.
 """
 
-import re
 from collections import Counter, defaultdict
 from itertools import product
 from typing import NamedTuple
-from urllib.parse import quote
 
 from ...model.outcomes import follow
 from ...model.page import Page, unwanted
@@ -15,14 +13,13 @@ from ...model.urls import clean, key_function
 from ...model.verdicts import has_lost_its_text, is_login_url
 from ...read import OFFICE_READER
 from ..base import Filter, Source, is_content
-from .base import MISLEADING_ENDS, CorpusSink
+from .base import MISLEADING_ENDS, CorpusSink, quote_after_host
 from .fates import Fate, fate_by_response
 from .indexable import objection_to
 from .repeats import Repeats
 from .texts import BLANK, wording_of
 
 FEW = 2  # So many pages may go from a site of any size.
-_ESCAPED_IN_LISTS = re.compile(r"[^\w%/?:@!$&'*+,;=~.-]", re.ASCII)
 
 
 class _Answer(NamedTuple):
@@ -307,5 +304,4 @@ def _place(url: str) -> str:
 
 def _key(url: str) -> str:
     """A sitemap and llms.txt each escape some characters that a row's URL has as they are."""
-    start = url.index("/", 8)
-    return url[:start] + _ESCAPED_IN_LISTS.sub(lambda found: quote(found[0]), url[start:])
+    return quote_after_host(url, safe="%/?:@!$&'*+,;=~")

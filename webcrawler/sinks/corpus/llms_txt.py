@@ -47,22 +47,18 @@ class LlmsTxt(CorpusSink):
 
     def add(self, page: Page) -> None:
         if page.facts.parsed and is_content(page) and self.wants(page):
-            url = _escaped(page.url)
+            url = self.spelt(page.url)
             description = page.facts.seo.get("description")
             self.fresh[url] = _Entry(
                 _text(page.title or page.url), url, description and _text(description)
             )
 
-    def withdraw(self, url: str) -> None:
-        super().withdraw(_escaped(url))
+    def spelt(self, url: str) -> str:
+        return re.sub(r"[\s()<>\\`]", lambda found: quote(found[0]), url)
 
     def prepare(self, kept: Collection[str], others: Collection[Path]) -> None:
         entries = [(self.earlier if url in kept else self.fresh)[url] for url in self.merged(kept)]
         self.write(self.target, (line.encode(errors="replace") for line in _lines(entries)))
-
-
-def _escaped(url: str) -> str:
-    return re.sub(r"[\s()<>\\`]", lambda found: quote(found[0]), url)
 
 
 def _lines(entries: list[_Entry]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from ..model.page import Page
 from ..model.results import PAST_A_LIMIT, Skip, Stop, Summary
 from ..model.task import Recorder
 from ..model.verdicts import Verdict
-from .files import Draft, HeldFile, has_content
+from .files import Draft, HeldFile, discard, has_content
 
 
 def is_content(page: Page) -> bool:
@@ -106,7 +106,8 @@ class Sink:
         if not self.is_by_url or not page.facts.method:
             return True
         note = "Answers to POSTs are left out of Markdown files, chunks, sitemaps and search."
-        self.source.summary.notes += [] if note in self.source.summary.notes else [note]
+        if note not in self.source.summary.notes:
+            self.source.summary.notes.append(note)
         return False
 
     def add(self, page: Page) -> None:
@@ -146,6 +147,7 @@ class FileSink(Sink):
     def __init__(self, destination: Destination) -> None:
         super().__init__()
         self.option, self.format, self.target = destination
+        self.files = ExitStack()  # Those that are open. They are closed before `path` is published.
         self._growing: HeldFile | None = None
         self._is_released = False
 
@@ -154,10 +156,11 @@ class FileSink(Sink):
         self._draft = Draft(self.target)
         self.path = self._draft.path
         self.cleanup.callback(self._draft.remove)
+        self.cleanup.callback(discard, self.files)
 
     def open_growing(self, resume_at: int = 0) -> HeldFile:
         """Return the target itself, for a format that is of use before the crawl has ended."""
-        self._growing = self.cleanup.enter_context(HeldFile(self.target, resume_at))
+        self._growing = self.files.enter_context(HeldFile(self.target, resume_at))
         return self._growing
 
     def release(self) -> None:
@@ -168,9 +171,6 @@ class FileSink(Sink):
     def may_replace(self) -> bool:
         return self._is_released and self.source.summary.stopped != "error"
 
-    def close(self) -> None:
-        """Close the file that was written."""
-
     def end(self) -> None:
         if self._growing:
             is_left_alone = self._growing.is_held
@@ -179,7 +179,7 @@ class FileSink(Sink):
         if is_left_alone:
             return self.note_left_alone()
         self.commit()
-        self.close()
+        self.files.close()
         return self._draft.publish()
 
     def note_left_alone(self) -> None:

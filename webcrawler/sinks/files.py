@@ -26,7 +26,7 @@ def has_content(path: Path) -> bool:
     return not is_stream(path) and path.is_file() and path.stat().st_size > 0
 
 
-def discard(file: IO[Any] | io.IOBase | ExitStack) -> None:
+def discard(file: IO[Any] | ExitStack) -> None:
     """Close a file that is not needed any more, even if the disk won't take the rest of it."""
     with suppress(OSError):
         file.close()
@@ -90,8 +90,7 @@ class HeldFile(io.RawIOBase):
                 if self._is_set_aside:
                     shutil.copymode(self._earlier, self._path)
                 held.seek(0)
-                while data := held.read(io.DEFAULT_BUFFER_SIZE):
-                    self.write(data)
+                shutil.copyfileobj(held, self)
 
     def writable(self) -> bool:
         return True

@@ -1,7 +1,7 @@
 """The sinks that write a table: a crawl's rows, its items, and the URLs that it skipped."""
 
 from collections.abc import Collection, Mapping
-from contextlib import ExitStack, closing
+from contextlib import closing
 from copy import copy
 
 from ..config.plan import Plan
@@ -12,7 +12,6 @@ from ..model.page import Page, Shape, values_of
 from ..model.results import Skip
 from ..model.served import HOST, without_origin
 from .base import Destination, Source
-from .files import discard
 from .records import has_ended_well
 from .tables import WriteRow, row_writer
 from .text import TextSink
@@ -23,7 +22,6 @@ class TableSink(TextSink):
 
     def __init__(self, destination: Destination) -> None:
         super().__init__(destination)
-        self._parquet = ExitStack()
         if self.format == "parquet":
             try:
                 import pyarrow  # noqa: F401
@@ -38,14 +36,9 @@ class TableSink(TextSink):
         if self.format == "parquet":
             from .parquet import ParquetFile
 
-            self.cleanup.callback(discard, self._parquet)
-            return self._parquet.enter_context(closing(ParquetFile(self.path, columns))).write
+            return self.files.enter_context(closing(ParquetFile(self.path, columns))).write
         stream = self.open_stream(self.grows)
         return row_writer(stream, self.format, list(columns), text_columns, own)
-
-    def close(self) -> None:
-        self._parquet.close()
-        super().close()
 
 
 class Rows(TableSink):

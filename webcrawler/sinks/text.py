@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..model.wording import use_utf8
 from .base import FileSink
-from .files import STDOUT, discard
+from .files import STDOUT
 
 
 class Stdout(io.TextIOBase):
@@ -43,12 +43,7 @@ class TextSink(FileSink):
         else:
             file = io.BufferedWriter(self.open_growing()) if grows else self.path.open("wb")
             self._stream = io.TextIOWrapper(file, "utf-8", errors="replace", newline="")
-        self.cleanup.callback(discard, self._stream)
-        return self._stream
-
-    def close(self) -> None:
-        if self._stream is not None:
-            self._stream.close()
+        return self.files.enter_context(self._stream)
 
     def flush(self) -> None:
         if self._stream is not None:

@@ -15,7 +15,6 @@ from ..config.plan import Plan, Resources
 from ..model.errors import OptionError, StateRefusedError
 from ..model.task import Wire
 from .base import FileSink, Source
-from .files import discard
 
 _CHUNKED = re.compile(rb"\ntransfer-encoding\s*:[^\n]*chunked", re.IGNORECASE)
 
@@ -41,8 +40,7 @@ class Archive(FileSink):
                 "stored. Put it back, or use a new state file"
             )
         self._held = self.open_growing(size)
-        self._file = BufferedWriter(self._held)
-        self.cleanup.callback(discard, self._file)
+        self._file = self.files.enter_context(BufferedWriter(self._held))
         self._written: set[bytes] = set()
         self._writer = _Writer(self._file, gzip=True, warc_version="1.1")
         if not size:
@@ -69,9 +67,6 @@ class Archive(FileSink):
         self._file.flush()
         os.fsync(self._file.fileno())
         return self._held.tell(), _mark(self.target)
-
-    def close(self) -> None:
-        self._file.close()
 
     def _entry(self, url: str, kind: str, head: bytes, body: bytes, extra: dict[str, str]) -> Any:
         return self._writer.create_warc_record(

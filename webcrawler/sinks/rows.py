@@ -45,14 +45,18 @@ class Rows(TableSink):
     def open(self, source: Source) -> None:
         super().open(source)
         columns = self._columns = row_columns(source.plan.options)
-        own = {}
-        if self.format == "csv" and "fields" in columns:  # A column for each.
-            own = {f"field.{name}": x for name, x in field_columns(source.plan.options).items()}
-            columns = {name: shape for name, shape in columns.items() if name != "fields"} | own
-        self._write = self.open_table(columns, own)
+        self._fields: Mapping[str, Shape] = {}  # In CSV, each has a column of its own.
+        if self.format == "csv" and "fields" in columns:
+            del columns["fields"]
+            self._fields = field_columns(source.plan.options)
+        own = {f"field.{name}": shape for name, shape in self._fields.items()}
+        self._write = self.open_table(columns | own, own)
 
     def add(self, page: Page) -> None:
-        self._write(values_of(with_paths(page), self._columns))
+        row = values_of(with_paths(page), self._columns)
+        for name in self._fields:
+            row[f"field.{name}"] = page.fields.get(name)
+        self._write(row)
 
 
 class Items(TableSink):
@@ -95,9 +99,8 @@ class Skips(TableSink):
 
     def commit(self) -> None:
         if self.source.summary.stopped not in ("error", "login"):
-            write = self.open_table(
-                dict.fromkeys(Skip._fields, str), text_columns=len(Skip._fields)
-            )
+            columns = dict.fromkeys(Skip._fields, str)
+            write = self.open_table(columns, text_columns=len(columns))
             for skip in self.source.skips():
                 write({name: x and without_origin(x) for name, x in skip._asdict().items()})
 

@@ -38,9 +38,7 @@ def row_writer(
         )
     writer = csv.writer(stream)
     writer.writerow(map(_cell, columns))
-    return lambda row: writer.writerow(
-        _cell(_column(row, name), name in fields) for name in columns
-    )
+    return lambda row: writer.writerow(_cell(row[name], name in fields) for name in columns)
 
 
 def json_line(row: Row) -> str:
@@ -52,13 +50,6 @@ def _json(value: object) -> str:
     if text.isascii() and "\x7f" not in text:
         return text
     return CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
-def _column(row: Row, name: str) -> object:
-    fields = row.get("fields")
-    if name.startswith("field.") and isinstance(fields, Mapping):
-        return fields.get(name.removeprefix("field."))
-    return row[name]
 
 
 def _cell(value: object, may_be_number: bool = False) -> object:

@@ -127,6 +127,11 @@ class Sink:
 class Filter(Sink):
     """It sees each row before the other sinks and the caller do, and may change it."""
 
+    has_page = False
+
+    def release(self) -> None:
+        self.has_page = True
+
     def apply(self, page: Page) -> Page:
         return page
 

@@ -24,14 +24,10 @@ def has_ended_well(source: Source) -> bool:
 class RecordWatch(Filter):
     def __init__(self) -> None:
         super().__init__()
-        self._has_page = False
         # Hashes of a page's records together with its URL, and with each of its shorter URLs.
         self._under_own: set[int] = set()
         self._under_shorter: set[int] = set()
         self._repeats: list[str] = []
-
-    def release(self) -> None:
-        self._has_page = True
 
     def apply(self, page: Page) -> Page:
         """Equal records alone prove nothing: two products may have the same price."""
@@ -54,7 +50,7 @@ class RecordWatch(Filter):
                 f"Left out the records of {counted(len(self._repeats), 'page')} that repeated the "
                 f"first page of a list, such as {self._repeats[0]}."
             )
-        is_empty = self._has_page and not self._under_own and has_ended_well(source)
+        is_empty = self.has_page and not self._under_own and has_ended_well(source)
         if is_empty and not options.force_prune and not source.trouble():
             source.failure = "--item found no records: check it, or accept that with --force-prune"
             if options.items:  # A program that only reads the rows can see that for itself.

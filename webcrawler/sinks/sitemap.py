@@ -27,9 +27,6 @@ _TAGS = {"urlset": "url", "sitemapindex": "sitemap"}
 class Sitemap(CorpusSink):
     """Lists the HTML pages that answer 200, may be indexed and are their own canonical URL."""
 
-    earlier: dict[str, None]
-    fresh: dict[str, None]
-
     def amend(self, plan: Plan) -> Plan:
         if plan.served:
             raise OptionError(
@@ -39,16 +36,13 @@ class Sitemap(CorpusSink):
 
     def read_earlier(self) -> None:
         """A numbered part is ours if our index lists it, and it is written as we would."""
-        self.earlier, self.fresh = dict.fromkeys(self._read(self.target, "urlset")), {}
+        self.earlier = dict.fromkeys(self._read(self.target, "urlset"))
         self._own_parts: set[Path] = set()
         for url in self._read(self.target, "sitemapindex"):
             if number := re.search(r"-(\d{1,9})\.\w+$", unquote(url)):
                 part = self._part(int(number[1]))
-                if (
-                    part.is_file()
-                    and not part.is_symlink()
-                    and (urls := self._read(part, "urlset"))
-                ):
+                is_plain = part.is_file() and not part.is_symlink()
+                if is_plain and (urls := self._read(part, "urlset")):
                     self._own_parts.add(part)
                     self.earlier |= dict.fromkeys(urls)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,9 +13,26 @@ from ...model.urls import WEB_SCHEMES, origin_of, resolve
 from ..base import FileSink, Source
 from ..files import STDOUT, Draft, has_content
 from ..text import Stdout
-from .fates import Fate
 
 MISLEADING_ENDS = ("error", "login", "blocked")  # What the crawl saw may not be the site.
+
+
+class Fate(Enum):
+    """What may have become of a page since the last run."""
+
+    UPDATED = auto()  # It answered, and the output has taken it anew.
+    MOVED = auto()  # For good, to a page that was fetched.
+    OUTSIDE = auto()  # This run's scope or filters leave it out.
+    GONE = auto()  # It answered 404 or 410, or the output no longer wants it.
+    DISPLACED = auto()  # A notice seems to stand in its place.
+    FAILED = auto()
+    UNREACHED = auto()  # A limit or a failure kept the crawl from it.
+    UNLINKED = auto()  # No link leads to it any more, but it did not say that it is gone.
+    UNASKED = auto()  # No link leads to it any more, and it can't be asked for.
+
+    @property
+    def is_kept(self) -> bool:
+        return self in (Fate.DISPLACED, Fate.FAILED, Fate.UNREACHED, Fate.UNLINKED)
 
 
 def is_page_url(text: str) -> bool:
@@ -34,11 +52,13 @@ class CorpusSink(FileSink):
     holds_text = False
     removes = True  # Whether it ever lets a page go.
     stays_after: Collection[str] = (*MISLEADING_ENDS, "gave_up", "interrupted")
-    earlier: Collection[str]  # The URLs that it held before this run, in order.
+    earlier: dict[str, Any]  # The URLs that it held before this run, in order.
     fresh: dict[str, Any]  # Those that it took in this run.
 
     def open(self, source: Source) -> None:
         super().open(source)
+        self.earlier, self.fresh = {}, {}
+        self.earlier_titles: dict[str, str | None] = {}  # Only where it `holds_text`.
         self._drafts: list[Draft] = []
         try:
             self.read_earlier()
@@ -47,9 +67,6 @@ class CorpusSink(FileSink):
 
     def read_earlier(self) -> None:
         raise NotImplementedError
-
-    def earlier_title(self, url: str) -> str | None:
-        return None
 
     def earlier_text(self, url: str) -> str:
         """Return whatever it has that tells this page from others."""

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...model.page import Page
 from ...model.urls import resolve, route_of
@@ -40,34 +40,25 @@ def chunks_of(page: Page, size: int, joins_tiny: bool = True) -> list[dict[str, 
     return chunks
 
 
-class _Earlier(NamedTuple):
-    title: str | None
-    offsets: list[int]  # Of its lines.
-
-
 class Chunks(CorpusSink):
     """The text stays on the disk: memory holds only where each page's lines are."""
 
     holds_text = True
-    earlier: dict[str, _Earlier]
+    earlier: dict[str, list[int]]  # The offsets of its lines.
     fresh: dict[str, tuple[int, int]]  # An offset into `_lines`, and a length.
 
     def read_earlier(self) -> None:
-        self.earlier, self.fresh, offset = {}, {}, 0
+        offset = 0
         for line in self.earlier_lines(self.target):
             with suppress(ValueError, LookupError, TypeError, AttributeError):  # It is no chunk.
                 chunk = json.loads(line)
                 url = chunk["url"].partition("#")[0] + route_of(chunk["url"])
                 if is_page_url(url) and chunk["id"] and isinstance(chunk["text"], str):
-                    self.earlier.setdefault(url, _Earlier(chunk["title"], [])).offsets.append(
-                        offset
-                    )
+                    self.earlier_titles.setdefault(url, chunk["title"])
+                    self.earlier.setdefault(url, []).append(offset)
             offset += len(line)
         self._lines = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
         self.cleanup.callback(discard, self._lines)
-
-    def earlier_title(self, url: str) -> str | None:
-        return self.earlier[url].title
 
     def earlier_text(self, url: str) -> str:
         return "\n\n".join(json.loads(line)["text"] for line in self._earlier_chunks(url))
@@ -99,6 +90,6 @@ class Chunks(CorpusSink):
 
     def _earlier_chunks(self, url: str) -> Iterator[bytes]:
         with self.target.open("rb") as file:
-            for offset in self.earlier[url].offsets:
+            for offset in self.earlier[url]:
                 file.seek(offset)
                 yield file.readline().rstrip(b"\r\n") + b"\n"

@@ -10,11 +10,10 @@ from typing import NamedTuple
 from ...model.outcomes import follow
 from ...model.page import Page, unwanted
 from ...model.urls import clean, key_function
-from ...model.verdicts import has_lost_its_text, is_login_url
+from ...model.verdicts import GONE, Verdict, has_lost_its_text, is_login_url
 from ...read import OFFICE_READER
 from ..base import Filter, Source, is_content
-from .base import MISLEADING_ENDS, CorpusSink, quote_after_host
-from .fates import Fate, fate_by_response
+from .base import MISLEADING_ENDS, CorpusSink, Fate, quote_after_host
 from .indexable import objection_to
 from .repeats import Repeats
 from .texts import BLANK, wording_of
@@ -46,7 +45,7 @@ class Ledger(Filter):
         self._shortened: set[str] = set()  # Pages that have lost their template and their text.
         self._alike: set[str] = set()  # Pages that had texts of their own, and now share one.
         self._fates: dict[CorpusSink, dict[str, Fate]] = {sink: {} for sink in sinks}
-        self._has_page = self._has_failure = self._has_failed_seed = self._is_refused = False
+        self._has_failure = self._has_failed_seed = self._is_refused = False
 
     def open(self, source: Source) -> None:
         """The sinks are open by now."""
@@ -63,9 +62,6 @@ class Ledger(Filter):
         if self._repeats:
             self._repeats.add(page)
 
-    def release(self) -> None:
-        self._has_page = True
-
     def apply(self, page: Page) -> Page:
         if self._earlier and self._note(page, is_row=True) in (Fate.FAILED, Fate.DISPLACED):
             self._has_failure |= page.error is not None or _key(page.url) in self._earlier
@@ -79,21 +75,19 @@ class Ledger(Filter):
         if self._earlier and summary.stopped == "blocked":
             cause = self.source.why_no_page() or self.source.why_unseen()
             return cause and f"{cause}. Nothing is pruned or replaced then, even with --force-prune"
-        if not self._earlier or not self._has_page or summary.stopped in MISLEADING_ENDS:
+        if not self._earlier or not self.has_page or summary.stopped in MISLEADING_ENDS:
             return None
-        missing = self._unread
         self._alike = set() if is_forced else self._sharing_one_text()
         # A page that is still inside the site's template has been edited, whatever it now says.
         outside = {key for key in self._alike if self._answers[key].is_outside_template}
         displaced = sorted(outside | self._shortened)
-        for key in missing.keys() - self._answers.keys() if displaced else ():
-            if missing[key] is Fate.UNASKED:  # A notice may hide the link to it.
-                missing[key] = Fate.UNREACHED
+        for key in self._unread.keys() - self._answers.keys():
+            if displaced and self._unread[key] is Fate.UNASKED:  # A notice may hide the link to it.
+                self._unread[key] = Fate.UNREACHED
         certain = self._redirected() | dict.fromkeys(displaced, Fate.DISPLACED)
         for sink, fates in self._fates.items():
             for url in sink.earlier:
-                key = _key(url)
-                fates[url] = certain.get(key) or self._fate(url, sink, missing.get(key))
+                fates[url] = certain.get(_key(url)) or self._fate(url, sink)
         if displaced:
             summary.notes.append(
                 f"Pages kept as they were, which now have no text of their own: {len(displaced):,}"
@@ -109,7 +103,7 @@ class Ledger(Filter):
         """Write every output in full before any takes an earlier one's place."""
         summary, ready = self.source.summary, []
         for sink in self._sinks:
-            is_sound = self._has_page and summary.stopped not in sink.stays_after
+            is_sound = self.has_page and summary.stopped not in sink.stays_after
             if sink.has_earlier() and (self._is_refused or not is_sound):
                 sink.note_left_alone()
             else:
@@ -139,14 +133,14 @@ class Ledger(Filter):
         if not page.facts.lacks_template or self.source.plan.options.force_prune:
             return False
         return any(
-            has_lost_its_text(page, sink.earlier_title(url), len(sink.earlier_text(url)) // 5)
+            has_lost_its_text(page, sink.earlier_titles[url], len(sink.earlier_text(url)) // 5)
             for sink in self._with_text
             if url in sink.earlier
         )
 
     def _note(self, page: Page, is_row: bool) -> Fate:
         key = _key(page.url)
-        answer = _Answer(fate_by_response(page), is_row, None if page.error else page.redirect)
+        answer = _Answer(_fate_by_response(page), is_row, None if page.error else page.redirect)
         is_unread = not self.source.plan.options.documents and is_content(page)
         if is_unread and OFFICE_READER.takes(page.content_type, page.url):
             answer = answer._replace(fate=Fate.UPDATED, is_opted_out=True)
@@ -194,7 +188,7 @@ class Ledger(Filter):
         """Return what to request before `settle`: a page that no link led to may yet be there."""
         self._unread = self._missing()
         keys = [key for key, fate in self._unread.items() if fate is not Fate.OUTSIDE]
-        if not self._has_page or not self.source.is_complete():
+        if not self.has_page or not self.source.is_complete():
             return []
         keys = [key for key in keys if self._skipped.get(key) != "action"]
         if at_risk := {_key(url) for sink in self._sinks if sink.removes for url in sink.earlier}:
@@ -247,8 +241,8 @@ class Ledger(Filter):
     def _target_of(self, url: str) -> str | None:
         return answer.redirect if (answer := self._answers.get(_key(url))) else None
 
-    def _fate(self, url: str, sink: CorpusSink, missing: Fate | None) -> Fate:
-        answer = self._answers.get(_key(url))
+    def _fate(self, url: str, sink: CorpusSink) -> Fate:
+        answer, missing = self._answers.get(_key(url)), self._unread.get(_key(url))
         if answer is None or missing is Fate.OUTSIDE:
             return missing or Fate.UNREACHED
         if answer.fate in (Fate.GONE, Fate.DISPLACED):
@@ -294,6 +288,19 @@ class Ledger(Filter):
             for url, fate in fates.items():
                 if fate is Fate.UNLINKED and self._answers[_key(url)].fate is Fate.UPDATED:
                     fates[url] = Fate.GONE
+
+
+def _fate_by_response(page: Page) -> Fate:
+    """Other pages may yet correct it, such as the target of a redirect."""
+    verdict = page.facts.verdict
+    if page.status in GONE and verdict in (Verdict.PAGE, Verdict.NOT_FOUND):
+        return Fate.GONE
+    if verdict == Verdict.NOT_FOUND or (verdict == Verdict.LOGIN and not page.error):
+        return Fate.DISPLACED  # Only a guess, which deletes nothing.
+    if page.status in (301, 308) and page.redirect and not page.error:
+        return Fate.MOVED
+    has_text = is_content(page) and page.facts.parsed and page.status in (200, 203)
+    return Fate.UPDATED if has_text else Fate.FAILED
 
 
 def _place(url: str) -> str:

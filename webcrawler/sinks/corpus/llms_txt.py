@@ -36,7 +36,7 @@ class LlmsTxt(CorpusSink):
     def read_earlier(self) -> None:
         lines = [line.decode(errors="replace") for line in self.earlier_lines(self.target)]
         entries = (_Entry(*found.groups()) for found in map(_LINE.fullmatch, lines) if found)
-        self.earlier, self.fresh = {x.url: x for x in entries if is_page_url(x.url)}, {}
+        self.earlier = {x.url: x for x in entries if is_page_url(x.url)}
         # The first page's description is written only as the summary.
         summary = next((line[2:].strip() for line in lines if line.startswith("> ")), None)
         for url in list(self.earlier)[:1]:

@@ -8,7 +8,6 @@ import shutil
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from ...model.errors import OptionError, StateRefusedError
 from ...model.page import Page
@@ -16,8 +15,7 @@ from ...store.database import locked
 from ..base import is_content
 from ..filenames import markdown_path, safe_path
 from ..files import Draft
-from .base import MISLEADING_ENDS, CorpusSink, is_page_url
-from .fates import Fate
+from .base import MISLEADING_ENDS, CorpusSink, Fate, is_page_url
 
 # JSON leaves these as they are, but YAML forbids them or reads them as line breaks.
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -25,11 +23,6 @@ _META = ("author", "published", "modified", "site_name", "image")
 _FRONT_MATTER = re.compile(
     rf'---\nurl: ("https?://.*")\ntitle: (".*")\n(?:(?:{"|".join(_META)}): ".*"\n)*---\n'
 )
-
-
-class _Earlier(NamedTuple):
-    title: str | None
-    path: Path
 
 
 class MarkdownDir(CorpusSink):
@@ -40,7 +33,7 @@ class MarkdownDir(CorpusSink):
 
     holds_text = True
     stays_after = MISLEADING_ENDS  # Each file is whole, however few there are.
-    earlier: dict[str, _Earlier]
+    earlier: dict[str, Path]
     fresh: dict[str, Draft | None]  # With the file that is still to be published.
 
     def read_earlier(self) -> None:
@@ -55,25 +48,20 @@ class MarkdownDir(CorpusSink):
         try:
             self.cleanup.enter_context(locked(str(self._staging)))
         except StateRefusedError as error:
-            raise OptionError(
-                self.option, str(error).replace(str(self._staging), str(self.target))
-            ) from None
+            problem = str(error).replace(str(self._staging), str(self.target))
+            raise OptionError(self.option, problem) from None
         shutil.rmtree(self._staging, ignore_errors=True)
         self.cleanup.callback(shutil.rmtree, self._staging, ignore_errors=True)
-        self.earlier, self.fresh = {}, {}
         self._in_the_way: list[Path] = []
         for path in sorted(self._root.rglob("*.md")):
             if found := self._read(path):
-                url, earlier = found
+                url, title = found
                 # Of two files, the one that is yet to be renamed was written later.
                 if url not in self.earlier or path.name != markdown_path(url).name:
-                    self.earlier[url] = earlier
-
-    def earlier_title(self, url: str) -> str | None:
-        return self.earlier[url].title
+                    self.earlier[url], self.earlier_titles[url] = path, title
 
     def earlier_text(self, url: str) -> str:
-        return _FRONT_MATTER.sub("", _text_in(self.earlier[url].path), count=1)
+        return _FRONT_MATTER.sub("", _text_in(self.earlier[url]), count=1)
 
     def has_earlier(self) -> bool:
         return bool(self.earlier)
@@ -114,7 +102,7 @@ class MarkdownDir(CorpusSink):
                 self._publish(url)
         gone = [url for url in self.earlier if url not in self._kept and url not in self.fresh]
         for url in gone:
-            self._delete(self.earlier[url].path)
+            self._delete(self.earlier[url])
         notes = self.source.summary.notes
         if renamed := sum(map(self._rename, self.earlier)):
             notes.append(
@@ -140,7 +128,7 @@ class MarkdownDir(CorpusSink):
 
     def _rename(self, url: str) -> bool:
         """Move a file whose name shows less of its URL, unless someone else's has the new name."""
-        old, new = self.earlier[url].path, self._root / markdown_path(url)
+        old, new = self.earlier[url], self._root / markdown_path(url)
         if old == new or not old.exists() or (os.path.lexists(new) and not self._read(new)):
             return False
         old.replace(new)
@@ -153,7 +141,7 @@ class MarkdownDir(CorpusSink):
             self.fresh[url] = None
 
     def _path_of(self, url: str) -> Path:
-        return self.earlier[url].path if url in self.earlier else self._root / markdown_path(url)
+        return self.earlier.get(url) or self._root / markdown_path(url)
 
     def _is_free(self, path: Path) -> bool:
         """Nothing is there, and no file stands for a folder, and no link leads elsewhere."""
@@ -161,15 +149,15 @@ class MarkdownDir(CorpusSink):
         is_inside = Path(os.path.realpath(nearest)) == nearest
         return nearest != path and nearest.is_dir() and is_inside
 
-    def _read(self, path: Path) -> tuple[str, _Earlier] | None:
-        """A file is ours if it has our front matter, and lies where we put its URL."""
+    def _read(self, path: Path) -> tuple[str, str | None] | None:
+        """Return the URL and title of a file with our front matter, if it lies where we put it."""
         with suppress(OSError, ValueError):
             is_plain = path.is_file() and not path.is_symlink()
             if is_plain and (found := _FRONT_MATTER.match(_text_in(path))):
                 url, title = json.loads(found[1]), json.loads(found[2])
                 names = markdown_path(url), safe_path(url, ".md")
                 if is_page_url(url) and path in map(self._root.joinpath, names):
-                    return url, _Earlier(title or None, path)
+                    return url, title or None
         return None
 
     def _delete(self, path: Path) -> None:

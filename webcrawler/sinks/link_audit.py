@@ -148,9 +148,8 @@ class LinkAudit:
             end, redirect_fragment = self._follow(target)
             if end is None or _CLOUDFLARE_MAIL in target:
                 continue
-            if (
-                end.url in self._soft_404s
-            ):  # The relative links of one soft 404 only lead to the next.
+            # The relative links of one soft 404 only lead to the next.
+            if end.url in self._soft_404s:
                 sources = {url: x for url, x in sources.items() if url not in self._soft_404s}
                 if not sources:
                     continue
@@ -188,11 +187,10 @@ class LinkAudit:
         key, facts = f"{url}#{fragment}" if fragment else url, page.facts
         line, times = facts.places.get(key, (None, 1))
         mention = _Mention(text, line, times, facts.later_texts.get(key, ()))
-        first = self._pending[kind, url, fragment].setdefault(page.url, mention)
+        mentions = self._pending[kind, url, fragment]
+        first = mentions.setdefault(page.url, mention)
         if first.text != text:  # The same link, written another way.
-            self._pending[kind, url, fragment][page.url] = _together(
-                first, mention._replace(times=0)
-            )
+            mentions[page.url] = _together(first, mention._replace(times=0))
 
     def _twins(self) -> set[str]:
         """A page's source has links that only its build mends. The page's own are checked."""
@@ -230,10 +228,9 @@ class LinkAudit:
 
     def _list(self, target: str, mentions: dict[str | None, _Mention]) -> list[Source]:
         """An archive only repeats the link of a post, which is the page to mend and comes first."""
+        urls = sorted(filter(None, mentions), key=lambda x: (x in self._listings, self._order[x]))
         sources = []
-        for url in sorted(
-            filter(None, mentions), key=lambda x: (x in self._listings, self._order[x])
-        ):
+        for url in urls:
             text, line, times, other_texts = mentions[url]
             sources.append(Source(url=without_origin(url), text=text, line=line, count=times))
             if other_texts:
@@ -267,9 +264,8 @@ def verdict_of(page: Page) -> FindingVerdict | None:
         return None
     if page.facts.verdict != Verdict.PAGE and not page.facts.unanswered:
         is_own_outage = page.facts.verdict == Verdict.UNAVAILABLE and page.kind is Kind.PAGE
-        return (
-            "broken" if is_own_outage or page.facts.verdict == Verdict.NOT_FOUND else "unverified"
-        )
+        is_broken = is_own_outage or page.facts.verdict == Verdict.NOT_FOUND
+        return "broken" if is_broken else "unverified"
     was_unreadable = 200 <= (page.status or 0) < 300  # Too large, say.
     leaves_web = not (page.redirect or "http").startswith("http")
     is_unseen = leaves_web or page.facts.unanswered or page.status in REFUSALS or was_unreadable

@@ -135,11 +135,8 @@ def _length(first: Line, last: Line, size: int) -> int:
 def _texts(markdown: str, lines: list[Line], size: int) -> Iterator[str]:
     above, below = _frame(lines[0], lines[-1], size)
     text = markdown[lines[0].start : lines[-1].end]
-    if (
-        len(lines) == 1
-        and text.lstrip("> ").startswith(("```", "~~~"))
-        and bool(above) != bool(below)
-    ):
+    is_fence = len(lines) == 1 and text.lstrip("> ").startswith(("```", "~~~"))
+    if is_fence and bool(above) != bool(below):
         return  # Only a fence. The piece with the code has been given its own.
     for part in _wrapped(text, size - len(above + below)):
         # Four spaces of a list's indent would turn a paragraph into code.

@@ -37,7 +37,9 @@ class Check(NamedTuple):
 
     @property
     def pages(self) -> int:
-        return len(self.entries) if self.unit == "chain" else _pages(self.entries)
+        if self.unit == "chain":
+            return len(self.entries)
+        return len({page for entry in self.entries for page in entry.pages})
 
 
 class Fix(NamedTuple):
@@ -156,7 +158,3 @@ def first_fixes(checks: Iterable[Check]) -> list[Fix]:
         for entry in check.entries[:MAX_FIXES]  # The largest are first.
     ]
     return sorted(fixes, key=lambda fix: (fix.check.severity != "error", -fix.pages))[:MAX_FIXES]
-
-
-def _pages(entries: Iterable[Entry]) -> int:
-    return len({page for entry in entries for page in entry.pages})

@@ -18,6 +18,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, StrictUndefined
 
+from ...model.served import without_origin
 from . import overview
 from .about import About
 from .audit import TEMPLATES, Check, first_fixes
@@ -31,19 +32,19 @@ STYLES = ("base", "views")
 class ReportDocument:
     def __init__(self, site: Inventory, about: About, checks: Sequence[Check]) -> None:
         self._checks, self._paths = checks, site.click_paths()
-        self._site, self._about, self._hidden = site, about, about.origin
-        self._origin = "" if self._hidden else _shared_origin(site.rows)  # Scripts put it back.
+        self._site, self._about = site, about
+        self._origin = "" if about.origin else _shared_origin(site.rows)  # Scripts put it back.
         self._spell_number = cache(_spell_number)
 
     def write(self, path: Path) -> None:
         about, summary = self._about, self._about.summary
         rows, checks = self._site.rows, self._checks
         times = sorted(row.milliseconds for row in rows if row.milliseconds is not None)
-        seeds = [self._shown(row.url) for row in rows if row.parent is None]
+        seeds = [without_origin(row.url) for row in rows if row.parent is None]
         coverage = overview.coverage(rows, about)
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-        environment.filters.update(number="{:,}".format, csp_hash=_csp_hash, shown=self._shown)
+        environment.filters.update(number="{:,}".format, csp_hash=_csp_hash, shown=without_origin)
         chunks = environment.from_string(_read("report.html")).generate(
             style="".join(_read(f"{name}.css") for name in STYLES),
             script="\n".join(_read(f"{name}.js") for name in SCRIPTS),
@@ -72,21 +73,15 @@ class ReportDocument:
         with path.open("w", encoding="utf-8", errors="xmlcharrefreplace") as file:
             file.writelines(chunks)
 
-    def _shown(self, text: str) -> str:
-        """Return a URL, or a sentence with URLs in it, without the hidden origin."""
-        if not self._hidden or self._hidden not in text:
-            return text
-        return re.sub(rf"(?<![^\s('\"]){re.escape(self._hidden)}(?=/)", "", text)
-
     def _place(self, place: Place) -> Place:
         if isinstance(place, int):
             return place
         positions = self._site.positions
-        position = positions.get(place, positions.get(self._hidden + place))
-        return self._shown(place) if position is None else position
+        position = positions.get(place, positions.get(self._about.origin + place))
+        return without_origin(place) if position is None else position
 
     def _page_data(self) -> dict[str, object]:
-        rows, shown, origin = self._site.rows, self._shown, self._origin
+        rows, shown, origin = self._site.rows, without_origin, self._origin
         plain = ("status", "title", "milliseconds")
         types: dict[str | None, int] = {}
         return {
@@ -119,10 +114,10 @@ class ReportDocument:
         is_new, other_texts = self._about.is_new, self._about.other_texts
         found = [
             {
-                "target": self._shown(finding.target),
+                "target": without_origin(finding.target),
                 "kind": finding.kind,
                 "verdict": finding.verdict,
-                "error": self._shown(finding.error or str(finding.status or "")),
+                "error": without_origin(finding.error or str(finding.status or "")),
                 "isNew": bool(finding.verdict == "broken" and is_new and is_new(finding)),
                 "sources": [
                     (
@@ -142,13 +137,13 @@ class ReportDocument:
     def _names(self, entry: Entry) -> tuple[str, str]:
         """Return what an entry is about, and its `entryName` (audit.js) for an address."""
         own = entry.target if entry.page is None else entry.page
-        url = self._shown(self._site.url_of(entry.pages[0] if own is None else own))
+        url = without_origin(self._site.url_of(entry.pages[0] if own is None else own))
         name = url.removeprefix(self._origin) if url.startswith(f"{self._origin}/") else url
-        subject = self._shown(entry.remark) if own is None else name
+        subject = without_origin(entry.remark) if own is None else name
         return subject, quote(name, errors="replace")
 
     def _check_data(self, check: Check) -> dict[str, object]:
-        found, note = list(map(self._entry_data, check.entries)), self._shown(check.note)
+        found, note = list(map(self._entry_data, check.entries)), without_origin(check.note)
         return check._replace(entries=(), note=note)._asdict() | {"found": found}
 
     def _entry_data(self, entry: Entry) -> object:
@@ -157,7 +152,7 @@ class ReportDocument:
         if page is not None and not entry.remark and not entry.lines:
             return page
         lines = [(self._place(p), text) if text else self._place(p) for p, text in entry.lines]
-        return page, self._shown(entry.remark), lines, target
+        return page, without_origin(entry.remark), lines, target
 
 
 def _read(name: str) -> str:

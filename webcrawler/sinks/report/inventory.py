@@ -9,7 +9,6 @@ from array import array
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from ...extract.hreflang import fault_of
 from ...extract.markup import stored_sample
@@ -18,7 +17,7 @@ from ...model.headers import header_links
 from ...model.outcomes import Objection, Outcomes, objections_to
 from ...model.page import Page
 from ...model.verdicts import Verdict, is_login_form
-from ..link_audit import FindingVerdict, Target, verdict_of
+from ..link_audit import Target, verdict_of
 
 PERMANENT = (301, 308)
 _HOME = re.compile(
@@ -28,38 +27,35 @@ _HOME = re.compile(
 Place = int | str  # A row's position, or a URL that has no row.
 
 
-class Row(NamedTuple):
-    position: int
-    url: str
-    status: int | None
-    depth: int
-    parent: int | str | None  # An earlier row, the URL of a sitemap, or None for a seed.
-    title: str | None
-    content_type: str | None
-    redirect: str | None
-    error: str | None
-    verdict: FindingVerdict | None
-    milliseconds: int | None
-    digest: str | None
-    is_document: bool  # HTML that was served without an error or a redirect.
-    unanswered: bool
-    canonical: str | None
-    ignored_canonical: str | None
-    noindex: bool
-    objections: Sequence[Objection]
-    looks_missing: bool  # It is small, and its heading says "not found".
-    is_login: bool
-    extraction: int  # An earlier release kept fewer facts.
-    seo: Seo | None  # None if it is no document, or an earlier release read it.
-    http_resources: Sequence[str]
-
-    @property
-    def is_stub(self) -> bool:
-        return Objection.STUB in self.objections
-
-    @property
-    def is_outdated(self) -> bool:
-        return self.extraction < 3
+class Row:
+    def __init__(self, page: Page, position: int, parent: Place | None) -> None:
+        facts = page.facts
+        self.position = position
+        self.url = page.url
+        self.status = page.status
+        self.depth = page.depth
+        self.parent = parent  # An earlier row, the URL of a sitemap, or None for a seed.
+        self.title = page.title
+        self.content_type = page.content_type and sys.intern(page.content_type)
+        self.redirect = page.redirect
+        self.error = page.error
+        self.verdict = verdict_of(page)
+        self.milliseconds = None if facts.seconds is None else round(facts.seconds * 1000)
+        self.digest = facts.digest
+        self.is_document = facts.is_html and not page.error and not page.redirect
+        self.unanswered = facts.unanswered
+        self.canonical = facts.canonical
+        self.ignored_canonical = facts.ignored_canonical
+        self.noindex = facts.noindex
+        self.objections = objections_to(page)
+        self.is_stub = Objection.STUB in self.objections
+        # It is small, and its heading says "not found".
+        self.looks_missing = facts.looks_like == Verdict.NOT_FOUND
+        self.is_login = facts.verdict == Verdict.LOGIN or is_login_form(page)
+        self.extraction = facts.extraction  # An earlier release kept fewer facts.
+        self.is_outdated = facts.extraction < 3
+        self.seo = _seo(page) if self.is_document else None  # The first release kept none.
+        self.http_resources = _http_resources(page)
 
 
 class Inventory:
@@ -80,33 +76,7 @@ class Inventory:
     def add(self, page: Page) -> None:
         position = len(self.rows)
         parent = self.positions.get(page.parent, page.parent) if page.parent else None
-        seconds = page.facts.seconds
-        is_document = page.facts.is_html and not page.error and not page.redirect
-        row = Row(
-            position=position,
-            url=page.url,
-            status=page.status,
-            depth=page.depth,
-            parent=parent,
-            title=page.title,
-            content_type=page.content_type and sys.intern(page.content_type),
-            redirect=page.redirect,
-            error=page.error,
-            verdict=verdict_of(page),
-            milliseconds=None if seconds is None else round(seconds * 1000),
-            digest=page.facts.digest,
-            is_document=is_document,
-            unanswered=page.facts.unanswered,
-            canonical=page.facts.canonical,
-            ignored_canonical=page.facts.ignored_canonical,
-            noindex=page.facts.noindex,
-            objections=objections_to(page),
-            looks_missing=page.facts.looks_like == Verdict.NOT_FOUND,
-            is_login=page.facts.verdict == Verdict.LOGIN or is_login_form(page),
-            extraction=page.facts.extraction,
-            seo=_seo(page) if is_document else None,
-            http_resources=_http_resources(page),
-        )
+        row = Row(page, position, parent)
         if self.crawled.add(row):
             self.rows.append(row)
             self.positions[page.url] = position

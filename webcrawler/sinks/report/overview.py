@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...model.results import PAST_A_LIMIT, Finding, Summary
+from ...model.verdicts import GONE
 from .about import About
 from .inventory import Row
 
@@ -102,7 +103,7 @@ def _why_incomplete(rows: Sequence[Row], summary: Summary, why_no_page: str | No
 
 def _hides_links(row: Row) -> bool:
     """A page that is gone has no links. Any other that failed may have."""
-    return bool(row.error) and not row.redirect and row.status not in (404, 410)
+    return bool(row.error) and not row.redirect and row.status not in GONE
 
 
 def _were(count: int, noun: str, fate: str) -> str:

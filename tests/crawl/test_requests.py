@@ -1,6 +1,7 @@
 """`Request`s as seeds and from `follow`."""
 
 import datetime
+import gzip
 import json
 import os
 import sqlite3
@@ -9,7 +10,7 @@ import sys
 import threading
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote, quote_plus
 
 import pytest
 import requests
@@ -330,6 +331,30 @@ def test_secrets_reach_the_site_and_no_file(serve):
     assert b"POST /in" in archived
     assert b"hunter" not in archived + Path("s.db").read_bytes()
     assert sys.platform == "win32" or os.stat("s.db").st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("way", ["login", "form", "json"])
+@pytest.mark.parametrize("spell", [str, quote, quote_plus])
+def test_a_password_that_a_header_echoes_reaches_no_file(serve, way, spell):
+    password = "hunter two!"
+    form = "<form method=post action=/in><input type=password name=k></form>"
+    answer = reply("<p>Welcome", x_got=f"k={spell(password)}", x_author="Ann")
+    site = serve({"/": form, "/in": answer})
+
+    def follow(page):
+        if page.depth == 0 and way == "form":
+            yield page.form_request(fields={"k": password})
+        elif page.depth == 0:
+            yield Request("/in", json={"password": password})
+
+    files = {"state": "s.db", "warc": "a.warc.gz"}
+    if way == "login":
+        crawl = crawl_site(f"{site.url}/in", login=site.url, login_fields={"k": password}, **files)
+    else:
+        crawl = crawl_site(site.url, follow=follow, **files)
+    assert list(crawl)[-1].headers["x-author"] == "Ann"
+    assert b"hunter" not in Path("s.db").read_bytes()
+    assert b"hunter" not in gzip.decompress(Path("a.warc.gz").read_bytes())
 
 
 def test_refresh_changes_export_and_warc(serve):

@@ -100,7 +100,7 @@ class Fetcher:
         )
         if request := task.request:
             exchange.method, exchange.data = request.method, request.body
-            exchange.users_headers = request.headers
+            exchange.users_headers, exchange.passwords = request.headers, request.passwords
         return exchange
 
     def read(
@@ -127,7 +127,8 @@ class Fetcher:
                 log.warning("the record of %s is truncated: it is too large, or was cut off", url)
         facts = attempt.page.facts
         # A state file keeps the headers.
-        if self._plan.is_logged_in or options.headers or exchange.users_headers:
+        users_secrets = exchange.users_headers or exchange.passwords
+        if self._plan.is_logged_in or options.headers or users_secrets:
             attempt.page = attempt.page.replace(
                 headers=Headers(self.client.without_echoes(exchange))
             )

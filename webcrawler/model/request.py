@@ -23,8 +23,9 @@ SECOND_VISIT = "#again"  # Ends the key of the one return that a cookie redirect
 _METHOD = re.compile(r"[!#$%&'*+.^_`|~0-9A-Z-]+")
 # Such a name with a value, in a form, in JSON, in XML or in a part of a multipart body.
 _PASSWORD_FIELD = re.compile(
-    rb"(passw|passphrase|pwd|secret(?![a-z])|(?<![a-z])pass(?![a-z])|api.?key|access.?token)"
-    rb"""[\w\]$-]{0,20}(=[^&]|"\s*:\s*+(?!""|null)|>[^<]|"\r\n\r\n[^\r])""",
+    rb"(?:passw|passphrase|pwd|secret(?![a-z])|(?<![a-z])pass(?![a-z])|api.?key|access.?token)"
+    rb"""[\w\]$-]{0,20}"""
+    rb"""(?:=([^&]+)|"\s*:\s*+(?!""|null)"?([^"]*)|>([^<]+)|"\r\n\r\n([^\r]+))""",
     re.IGNORECASE,
 )
 
@@ -65,7 +66,9 @@ class Request:
             self.body = b""  # Servers insist on its length.
         self.idempotent = idempotent
         self.context_json = _as_json(context)
-        self.has_password = bool(self.body and _PASSWORD_FIELD.search(unquote_to_bytes(self.body)))
+        found = _PASSWORD_FIELD.findall(unquote_to_bytes(self.body or b""))
+        self.passwords = [b"".join(groups).decode(errors="replace") for groups in found]
+        self.has_password = bool(found)  # Unlike the passwords, this is kept in a state file.
         self.has_lost_headers = False  # To a state file, which holds no credentials.
 
     @property
@@ -97,7 +100,7 @@ class Request:
 
     @property
     def has_secrets(self) -> bool:
-        return self.has_password or any(map(is_secret, self.headers))
+        return self.has_password or bool(self.passwords) or any(map(is_secret, self.headers))
 
     def at(self, url: str) -> Self:
         moved = copy(self)

@@ -80,6 +80,7 @@ class _Adapter(BaseAdapter):
             wire_limit=original.wire_limit,
             may_repeat=original.may_repeat,
         )
+        exchange.users_headers, exchange.passwords = original.users_headers, original.passwords
         self._transport.start(exchange)
         while not exchange.has_ended:
             self._transport.wait(lambda: exchange.has_ended, 1)

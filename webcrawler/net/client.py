@@ -128,12 +128,13 @@ class Client:
         return {
             name: value
             for name, value in exchange.headers.items()
-            if name in _NEEDED_FOR_REPLAY or not any(x in value for x in secrets)
+            if name in _NEEDED_FOR_REPLAY or not _echoes(value, secrets)
         }
 
     def _secrets(self, exchange: Exchange) -> Iterator[str]:
         """Yield the values of ours that a response might echo, whatever it calls them."""
         yield from self._passwords
+        yield from map(_as_sent, exchange.passwords)
         for name, value in [*self._own_headers.items(), *exchange.request_headers.items()]:
             if name.lower() == "cookie":
                 values = (pair.partition("=")[2].strip('"') for pair in value.split("; "))
@@ -182,8 +183,13 @@ def _is_public(header_line: str, secrets: list[str]) -> bool:
     name, _, value = header_line.partition(":")
     if name.strip().lower() in _NEEDED_FOR_REPLAY:
         return True
-    spellings = value, unquote(value, "latin-1")
-    return not is_secret(name) and not any(x in text for x in secrets for text in spellings)
+    return not is_secret(name) and not _echoes(value, secrets)
+
+
+def _echoes(value: str, secrets: list[str]) -> bool:
+    """A secret may come back escaped, or with a form's `+` for each space."""
+    spellings = [text.replace("+", " ") for text in (value, unquote(value, "latin-1"))]
+    return any(secret.replace("+", " ") in text for secret in secrets for text in spellings)
 
 
 def _site(url: str) -> Site:

@@ -46,6 +46,7 @@ class Exchange:
     ) -> None:
         self.may_repeat = may_repeat
         self.users_headers: dict[str, str] = {}  # These win over the crawl's own.
+        self.passwords: list[str] = []  # Those in a user's `Request`.
         self.url, self.request_headers, self.method, self.data = url, headers, method, data
         self.choose_intake, self.wire_limit = choose_intake, wire_limit
         self.on_end: Callable[[], object] | None = None

@@ -112,14 +112,15 @@ def request_of_form(
         raise ValueError(f"the form {css!r} on {page.url} is not sent to an http(s) URL")
     form = form._replace(entries=_with_values(form.entries, dict(fields), controls))
     url, content_type, body = form.request()
-    passwords = {_name(control) for control in controls if _type(control) == "password"}
-    has_password = any(value for name, value in form.entries if name in passwords)
-    if has_password and body is None:
+    names = {_name(control) for control in controls if _type(control) == "password"}
+    passwords = [value for name, value in form.entries if value and name in names]
+    if passwords and body is None:
         raise ValueError(f"the form {css!r} on {page.url} would put a password into its URL")
     headers = {"Referer": referrer_for(url, page.url), "Content-Type": content_type}
     headers["Origin"] = None if body is None else origin_of(page.url)
     request = Request(url, data=body, headers=headers, context=context)
-    request.has_password |= has_password
+    request.passwords += passwords
+    request.has_password = bool(request.passwords)
     return request
 
 

@@ -31,7 +31,7 @@ class Requests:
         return self._read("1", key) is not None
 
     def __setitem__(self, key: str, request: Request) -> None:
-        values = vars(request) | {"body": None}
+        values: dict[str, Any] = vars(request) | {"body": None, "passwords": []}
         self._with_secrets.pop(key, None)
         if request.has_secrets:
             self._on_secret()

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest.mock import patch
 
+from webcrawler import Request, crawl_site
 from webcrawler.cli.main import run as run_command
 from webcrawler.crawl.workers.processes import ProcessWorkers
 from webcrawler.crawl.workers.protocol import Done, Job
@@ -64,3 +65,8 @@ def figures() -> Iterator[Figure]:
             seconds = timed(run_command, command)
             rows = Path(folder, "rows.jsonl").read_text().count("\n")
         yield Figure(f"the coordinator's intake, {name}", rows / seconds, "pages/s")
+    few, many = (
+        timed(crawl_site, [Request(f"{URLS[0]}?n={n}") for n in range(count)])
+        for count in (2000, 40_000)
+    )
+    yield Figure("planning 20 times as many `Request`s", many / few, "x", at_most=40)

@@ -1,11 +1,8 @@
-import time
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import write_files
-from webcrawler import Request, crawl_site
 from webcrawler.config.seeds import gather_seeds, parse_seed_list, read_seeds_file
 from webcrawler.model.urls import parse_seed
 
@@ -76,13 +73,3 @@ def test_a_mirrors_folder_does_not_hide_its_host(tmp_path, monkeypatch):
     write_files(tmp_path, {"a.test/b.html": "", "localhost/b.html": ""})
     seeds = ["a.test", "a.test/b.html", "localhost"]
     assert list(gather_seeds(seeds, None).values()) == seeds
-
-
-def test_many_requests_as_seeds_take_linear_time():
-    def seconds(count):
-        seeds = [Request(f"{A}{n:06}") for n in range(count)]
-        started = time.process_time()
-        crawl_site(seeds)  # Nothing is fetched until it is iterated.
-        return time.process_time() - started
-
-    assert seconds(20_000) < 60 * min(seconds(1000), seconds(1000))

@@ -13,7 +13,6 @@ import click
 from ..model.log import log
 from ..model.results import CheckResult, Finding, Source, Summary
 from ..model.wording import counted, printable
-from ..sinks.findings import without_barred
 from ..sinks.text import Stdout
 
 SOURCES_SHOWN = 5
@@ -111,6 +110,8 @@ def _status(status: int | None) -> str:
 
 def check_lines(result: CheckResult, title: str) -> Iterator[str]:
     """List what fails the run last, so that it shows at the end of a CI log."""
+    from ..sinks.findings import without_barred
+
     unverified, notes = without_barred(result.unverified)
     yield from _list("Pages that nothing links to", result.unlinked)
     yield from _list("Fixed since the baseline", result.fixed)

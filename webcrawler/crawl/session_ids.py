@@ -67,9 +67,9 @@ class SessionIds:
 
     def learn(self, page: Page) -> list[str]:
         """Take the next page in order, and return the names that it shows to be session ids."""
-        host = host_of(page.url)
-        self._suspected.update((host, name) for name in self.suspects(page))
-        carried = _carried_everywhere(page)
+        host, carried = host_of(page.url), _carried_everywhere(page)
+        if carried:
+            self._suspected.update((host, name) for name in self.suspects(page))
         idle = (name for name in carried if self._changes_nothing(page, name, carried[name]))
         found = dict.fromkeys([*page.facts.session_ids, *idle])
         new = [name for name in found if name not in self.dropped.get(host, ())]

@@ -32,7 +32,6 @@ from ..read.html import HtmlDocument
 from ..read.isolation import Isolation
 from .heads import STATUS_FAULTS, attempt_from
 from .installed import what_is_missing
-from .pagers import has_list_to_unfold
 from .slots import QueuingClient
 from .verdict import (
     Judgement,
@@ -213,6 +212,8 @@ class Fetcher:
         )
 
     def _wants_browser(self, document: HtmlDocument) -> bool:
+        from .pagers import has_list_to_unfold
+
         return self._plan.options.render or needs_browser(document) or has_list_to_unfold(document)
 
     def _reader_for(

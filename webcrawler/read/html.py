@@ -8,7 +8,6 @@ from turbohtml import Element, Namespace
 
 from ..config.plan import Plan
 from ..model.verdicts import links_into_site
-from .asset_files import Asset, assets_in
 from .document import Body, Document
 from .dom import Dom, expand_empty_elements
 from .encoding import XHTML, choose_encoding, decode
@@ -18,6 +17,7 @@ from .resolver import INVALID, Resolver
 from .routes import RouteLink, route_links
 
 if TYPE_CHECKING:
+    from .asset_files import Asset
     from .soup import BudgetedSoup
 
 MAX_TITLE_LENGTH = 4096
@@ -99,7 +99,9 @@ class HtmlDocument(Document):
         )
 
     @cached_property
-    def assets(self) -> list[Asset]:
+    def assets(self) -> list["Asset"]:
+        from .asset_files import assets_in
+
         return list(assets_in(self.dom, self.resolver, self.plan))
 
     @cached_property

@@ -15,7 +15,6 @@ from ...read import OFFICE_READER
 from ..base import Filter, Source, is_content
 from .base import MISLEADING_ENDS, CorpusSink, Fate, quote_after_host
 from .indexable import objection_to
-from .repeats import Repeats
 from .texts import BLANK, wording_of
 
 FEW = 2  # So many pages may go from a site of any size.
@@ -54,8 +53,11 @@ class Ledger(Filter):
             for url in sink.earlier:
                 self._earlier.setdefault(_key(url), url)
         self._with_text = [sink for sink in self._sinks if sink.holds_text and sink.earlier]
-        self._repeats = Repeats() if self._sinks and source.plan.options.indexable else None
-        if self._repeats:
+        self._repeats = None
+        if self._sinks and source.plan.options.indexable:
+            from .repeats import Repeats
+
+            self._repeats = Repeats()
             self.cleanup.callback(self._repeats.close)
 
     def add(self, page: Page) -> None:

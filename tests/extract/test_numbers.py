@@ -53,6 +53,28 @@ def test_a_number_is_read_as_its_language_writes_it(text, number):
     assert read(f"<main>{text}</main>")[0] == number
 
 
+# fmt: off
+CERTAIN = {
+    "KWD-5.250": -5.25, "Gs.-12": -12, "-kr. 12,50": -12.5, "-S/ 12.50": -12.5, "-%15": -15,
+    "\u20115": -5, "\u2212 5,00 €": -5, "-,99 €": 0.99, "Fr. -.50": 0.5, "-.50": -0.5,
+    "$5 120": 5120,
+    # Ordinary hyphens and brackets.
+    "GPL-3.0": 3, "COUNTRY-5": 5, "Python-3.11": 3.11, "12.50-15.00": 12.5, "¥1,000-": 1000,
+    "Kettle - $5": 5, "-> 5": 5, "(120)": 120, "(4.5)": 4.5, "Large ($5.00)": 5, "(+$5.00)": 5,
+}
+IN_DOUBT = {
+    "-R 5,25": -5.25, "WST-5.25": -5.25, "€ 12,50-": -12.5, "($5.00)": 5, "- $5.00": 5,
+    "-Age 5": 5, "▲1,200": 1200, "5 120 reviews": 5120, "1万2000円": None, "1 1/2 cups": None,
+    "9007199254740993": 2**53, "GEL-1090": -1090,
+}
+# fmt: on
+
+
+@pytest.mark.parametrize(("text", "number"), (CERTAIN | IN_DOUBT).items(), ids=ascii)
+def test_no_sign_or_digit_is_lost_in_silence(text, number):
+    assert read(f"<html lang=en><main>{text}</main>") == (number, text in IN_DOUBT)
+
+
 @pytest.mark.parametrize("text", ["12.03.2024", "v1.2.3", "1,2,3", "1½", "<b>24</b><b>95</b>"])
 def test_what_is_no_one_number_is_null_and_in_doubt(text):
     assert read(f"<main>{text}</main>") == (None, True)
@@ -81,6 +103,8 @@ def test_what_is_no_one_number_is_null_and_in_doubt(text):
         ("en", "$3.459", "", 3.459, True),
         ("", "1.299 €", "4.5", 1299, True),
         ("es", "$1,299", "", 1299, True),
+        ("", "KWD-5.250", "", -5.25, True),
+        ("fr", "5,250 TND", "", 5.25, False),
         ("en", "Rp 15.000", "4.5", 15000, False),
     ],
 )

@@ -62,6 +62,8 @@ def test_the_file_is_replaced_at_the_first_record_and_no_sooner(serve, tmp_path)
         ("/shop", "/shop/1"),
         ("/shop/index.html", "/shop/page-1.html"),
         ("/", "/page/1/"),
+        ("/shop?cat=2", "/shop?cat=2&offset=0&limit=24&sortBy=name"),
+        ("/shop/", "/shop/index.html"),
     ],
 )
 def test_the_first_page_of_a_list_counts_once(serve, cli, first, again):
@@ -79,6 +81,7 @@ def test_the_first_page_of_a_list_counts_once(serve, cli, first, again):
         {"/p?id=0": "In stock", "/p?id=1": "In stock"},
         {"/list": "In stock", "/list?page=2": "In stock", "/list?page=11": "In stock"},
         {"/list": "Kettle", "/list?page=1": "Pan"},  # It counts from 0.
+        {"/list": "Kettle", "/list?colour=red&page=1": "Kettle", "/list?sort=a": "Kettle"},
     ],
 )
 def test_other_pages_keep_their_records(serve, pages):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..model.errors import CrawlError
 from ..model.page import Page
+from ..model.vocabulary import written_terms
 from ..model.wording import counted
 from .base import Filter, Source
 
@@ -12,8 +13,10 @@ from .base import Filter, Source
 _FIRST_PAGE = [
     re.compile(r"(?<=[?&])[^&=]+=[01](&|$)"),
     re.compile(r"/[^\W\d]+/1/?(?=\?|$)"),
-    re.compile(r"/[^\W\d]*-?1(/|\.\w+)?(?=\?|$)"),
+    re.compile(r"/[^\W\d]*-?1(/|\.\w+)?(?=\?|$)|/index\.html?$"),
 ]
+_ORDERINGS = "|".join(written_terms("orderings")).replace("-", "[-_]?")
+_SIZE_OR_ORDER = re.compile(rf"(?<=[?&])({_ORDERINGS})=[^&]*&?", re.IGNORECASE)
 _END_OF_PATH = re.compile(r"(/|/index\.\w+)?(\?$|(?=\?)|$)")
 
 
@@ -59,7 +62,8 @@ class RecordWatch(Filter):
 
 def _without_first_page(url: str) -> Iterator[str]:
     for found in (found for pattern in _FIRST_PAGE for found in pattern.finditer(url)):
-        yield (url[: found.start()] + url[found.end() :]).removesuffix("&")
+        yield (shorter := url[: found.start()] + url[found.end() :]).removesuffix("&")
+        yield _SIZE_OR_ORDER.sub("", shorter).removesuffix("&")  # Pagers spell out the defaults.
 
 
 def _plain(url: str) -> str:

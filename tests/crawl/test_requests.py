@@ -174,6 +174,30 @@ def test_a_request_that_redirects_to_a_known_page_ends_there(serve):
     assert "already a row" in pages.summary.notes[0]
 
 
+@pytest.mark.parametrize("is_resumed", [False, True])
+def test_a_shared_results_page_shows_the_search_whose_context_it_has(serve, is_resumed):
+    asked = []
+
+    def find(request):
+        asked.append(request.body.decode())
+        redirect("/results", 303)(request)
+
+    site = serve({"/find": find, "/results": lambda x: reply(html(title=asked[-1]))(x)})
+    seeds = [Request(f"{site.url}/find", data=word, context=word) for word in "abc"]
+    if is_resumed:
+        with crawl_site(seeds, state="s.db") as crawl:
+            next(iter(crawl))
+    _, *rows = crawl_site(seeds, state="s.db", max_workers=1)
+    assert [(x.context, x.title) for x in rows] == [("a", "a"), ("b", None), ("c", None)]
+
+
+def test_the_posts_after_the_first_go_together(serve):
+    together = after(threading.Barrier(2), html())
+    site = serve({"/find": in_turn(html(), together)})
+    seeds = [Request(f"{site.url}/find", data=word) for word in "abc"]
+    assert [page.status for page in crawl_site(seeds)] == [200] * 3
+
+
 def test_its_redirect_is_no_action_either(serve):
     site = serve({"/": html(), "/cart/delete": redirect("/cart/delete/", 307)}, default=echo)
     follow = from_home(Request("/cart/delete", data="a"))
@@ -411,9 +435,17 @@ def test_a_form_is_sent_as_a_browser_would():
     assert parse_qsl(pressed.body.decode()) == [("c", "1"), ("go", "2")]
 
 
+@pytest.mark.parametrize(("is_ticked", "body"), [(True, b"c=0&c=1"), (False, b"c=0")])
+def test_a_checkbox_leaves_its_hidden_twin_in_place(is_ticked, body):
+    form = "<form method=post><input type=hidden name=c value=0><input type=checkbox name=c value=1"
+    page = Page("http://x.test/", html=f"{form} {'' if is_ticked else 'checked'}>")
+    assert page.form_request(fields={"c": is_ticked}).body == body
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        ({"fields": {"q": {"a": 1}}}, "'q' takes text"),
         ({"selector": "#z"}, "no form matches '#z'"),
         ({"selector": "form["}, "no CSS selector"),
         ({"button": "#x"}, "no submit button"),

@@ -104,6 +104,7 @@ class SiteTraversal(Traversal[Page]):
         self.holds_links = False
         self._rules = rules
         self._refused_lately: set[str] = set()  # Most pages of a site have the same links off it.
+        self._end_of_free(self.passed, self.frontier.released)  # On a resume: notes first POSTs.
         # Only the cursor knows which spelling comes first, or which page first needs a resource.
         if rules.key or kind is Kind.RESOURCE:
             self.runs_ahead = False
@@ -203,14 +204,14 @@ class SiteTraversal(Traversal[Page]):
 
     def _end_of_free(self, start: int, end: int) -> int:
         """Return where the first place is that must wait for the cursor, or else `end`."""
-        order, must_wait = self.frontier.order, self._rules.must_wait
-        end = min(end, self.frontier.cursor + self.room)
-        behind_cursor = range(max(start, self.frontier.cursor + 1), end)
-        return (
-            next((n for n in behind_cursor if must_wait(url_of(order[n].url))), end)
-            if must_wait
-            else end
-        )
+        cursor, must_wait = self.frontier.cursor, self._rules.must_wait
+        end = min(end, cursor + self.room)
+        for number in range(start, end) if must_wait or not self.requests.is_empty else ():
+            key, depth, _ = self.frontier.order[number]
+            waits = number > cursor and must_wait and must_wait(url_of(key))
+            if waits or depth > self.max_depth or self.requests.must_wait(key, number, cursor):
+                return number
+        return end
 
     def links_ahead(self, task: Task, page: Page) -> PrefetchLinks | None:
         """Return where a finished page leads, if that may be run ahead to."""
@@ -346,8 +347,7 @@ class SiteTraversal(Traversal[Page]):
                 allowed.append(url)
             elif not self._is_redirected(url):
                 refused.append(Skip(url_of(url), reason, parent))
-        if refused:
-            self.skip(refused)
+        self.skip(refused)
         return allowed
 
     def _follow(self, page: Page, target: str, request: Request | None) -> Page:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from bisect import bisect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -107,10 +107,15 @@ def request_of_form(
     source = page.body or page.html.encode(errors="replace")
     encoding = choose_encoding(source, charset, source.isascii())
     resolver = Resolver(dom, page.url, encoding)
+    values = dict(fields)
+    for box in (x for x in controls if _type(x) == "checkbox"):
+        if isinstance(is_ticked := fields.get(_name(box)), bool):
+            box.checked = is_ticked  # A hidden field of the same name, for "off", is still sent.
+            values.pop(_name(box), None)
     form = _fill_in(element, controls, button, {}, page.url, resolver, encoding)
     if not form.action.startswith(WEB_SCHEMES):
         raise ValueError(f"the form {css!r} on {page.url} is not sent to an http(s) URL")
-    form = form._replace(entries=_with_values(form.entries, dict(fields), controls))
+    form = form._replace(entries=_with_values(form.entries, values))
     url, content_type, body = form.request()
     names = {_name(control) for control in controls if _type(control) == "password"}
     passwords = [value for name, value in form.entries if value and name in names]
@@ -131,16 +136,13 @@ def _matches(dom: Dom, css: str) -> list[Element]:
         raise ValueError(f"{css!r} is no CSS selector: {error}") from None
 
 
-def _with_values(
-    entries: list[Entry], fields: Mapping[str, Any], controls: list[Element]
-) -> list[Entry]:
+def _with_values(entries: list[Entry], fields: Mapping[str, Any]) -> list[Entry]:
     """A value takes its field's place. One for which the form has no entry comes last."""
-    ticked = {_name(x): x.attr("value") or "on" for x in controls if _type(x) == "checkbox"}
     new: dict[str, list[Entry]] = {}
     for name, value in fields.items():
-        if isinstance(value, bool) and name in ticked:
-            value = ticked[name] if value else None
         values = value if isinstance(value, list | tuple) else [value]
+        if any(isinstance(x, Iterable) and not isinstance(x, str | bytes) for x in values):
+            raise ValueError(f"the field {name!r} takes text, a number or a list of them")
         texts = (x.decode() if isinstance(x, bytes) else str(x) for x in values if x is not None)
         new[name] = [(name, text) for text in texts]
     merged = [x for e in entries for x in (new.pop(e[0], []) if e[0] in fields else [e])]

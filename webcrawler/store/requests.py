@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from ..model.headers import is_secret
-from ..model.request import Request
+from ..model.request import Request, url_of
 from .schema import REQUESTS_TABLE
 
 
@@ -25,6 +25,7 @@ class Requests:
             self._connection.execute(REQUESTS_TABLE)
         self._on_secret = on_secret
         self._with_secrets: dict[str, Request] = {}
+        self._first_posts: dict[str, int] = {}  # For each URL, its place in the crawl's order.
         self.is_empty = not self._connection.execute("SELECT 1 FROM requests LIMIT 1").fetchone()
 
     def __contains__(self, key: str) -> bool:
@@ -57,6 +58,11 @@ class Requests:
         request = Request("")
         vars(request).update(orjson.loads(row[0]), body=row[1])
         return request
+
+    def must_wait(self, key: str, number: int, cursor: int) -> bool:
+        """A URL's first POST goes alone: the page that it redirects to may show the last one."""
+        first = self._first_posts.setdefault(url_of(key), number) if " " in key else number
+        return cursor <= first < number and (x := self.get(key)) is not None and not x.may_repeat
 
     def was_sent(self, key: str) -> bool:
         """Whether the server may have acted on it. Known only for those that may not repeat."""

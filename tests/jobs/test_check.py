@@ -319,3 +319,10 @@ def test_a_baseline_shows_further_sources_and_what_is_fixed(serve, cli):
 def test_a_missing_file_is_not_looked_up_as_a_host(cli, name):
     status, _, err = cli("check", name)
     assert (status, "no such file" in err, f"https://{name}" in err) == (2, True, True)
+
+
+def test_a_check_with_a_state_file_counts_what_it_skipped(serve, cli):
+    site = serve({"/": html("/item/1/delete", serve().url)})
+    for _ in range(2):
+        status, out, _ = cli("check", site.url, "--header=Cookie: sid=me", "--state=db")
+        assert (status, "1 link that may change something" in out) == (3, True)

@@ -150,6 +150,7 @@ class Check(Checker):
 
     def commit(self) -> None:
         self.audit.add_sitemaps(self.source.sitemaps())
+        _ = self._actions  # A state file is closed by the time that `result` is read.
 
     @cached_property
     def result(self) -> CheckResult:
@@ -179,7 +180,8 @@ class Check(Checker):
 
     @cached_property
     def _actions(self) -> list[Skip]:
-        return [skip for skip in self.source.skips() if skip.reason == "action"]
+        skips = self.source.skips() if self.source.summary.skipped["action"] else ()
+        return [skip for skip in skips if skip.reason == "action"]
 
     def _url_of(self, target: str) -> str:
         """Findings in a directory are given as paths."""

@@ -326,3 +326,22 @@ def test_a_check_with_a_state_file_counts_what_it_skipped(serve, cli):
     for _ in range(2):
         status, out, _ = cli("check", site.url, "--header=Cookie: sid=me", "--state=db")
         assert (status, "1 link that may change something" in out) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("routes", "options"),
+    [
+        ({"/dead": reply("", 403), "/b": reply("", 403)}, []),
+        ({}, ["--exclude=dead|/b"]),
+        ({}, ["--exclude=/a", "--state=db"]),
+    ],
+)
+def test_a_baseline_forgets_nothing_that_a_run_could_not_judge(serve, cli, routes, options):
+    usual = {"/": html("/a", "/c", "/d"), "/a": html("/dead", "/b#no"), "/dead": reply("", 404)}
+    usual |= dict.fromkeys(["/b", "/c", "/d"], "")
+    site = serve(dict(usual))
+    cli("check", site.url, "-ok.jsonl")
+    site.routes |= routes
+    assert cli("check", site.url, "--baseline=k.jsonl", "-ok.jsonl", *options).status == 0
+    site.routes |= usual
+    assert check_site(site.url, baseline="k.jsonl").new == []

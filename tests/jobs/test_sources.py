@@ -191,3 +191,13 @@ def test_a_repository_has_no_pretty_urls_and_no_redirects(repo):
         ("/a.md", 5, "/old"),
         ("/docs/index.html", 1, "/docs/no"),
     ]
+
+
+def test_a_check_of_some_files_calls_nothing_fixed_in_the_others(repo, cli, tmp_path):
+    repo({"a.md": links("b.md"), "b.md": links("x"), "c.md": links("y"), "d.md": links("z")})
+    known, folder = tmp_path / "k.jsonl", tmp_path / "repo"
+    cli("check", str(folder), f"-o{known}")
+    (folder / "d.md").unlink()
+    status, out, _ = cli("check", str(folder / "a.md"), f"--baseline={known}", f"-o{known}")
+    assert (status, "Fixed" in out) == (0, False)
+    assert [json.loads(line)["target"] for line in known.read_text().splitlines()] == ["/x", "/y"]

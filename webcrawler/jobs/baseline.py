@@ -44,21 +44,28 @@ class Baseline:
                 found.append(replace(finding, sources=added))
         return found
 
-    def unchecked(self, settled: set[str], is_unseen: Callable[[str], bool]) -> list[Finding]:
-        """Return the known findings on pages that this run did not see. The next may see them."""
+    def unchecked(
+        self, settled: set[str], remaining: set[str], is_unseen: Callable[[str], bool]
+    ) -> list[Finding]:
+        """Return the known findings whose target or pages this run did not see. The next may."""
         return [
-            self._findings[key]
-            for key, sources in self._sources.items()
-            if key[1] not in settled and any(map(is_unseen, sources))
+            self._findings[kind, target]
+            for (kind, target), sources in self._sources.items()
+            if target not in settled and (_is_in(target, remaining) or any(map(is_unseen, sources)))
         ]
 
     def fixed(
-        self, remaining: set[str], is_well: Callable[[str], bool], saw_all: bool
+        self, remaining: set[str], is_well: Callable[[str], bool], was_read: Callable[[str], bool]
     ) -> list[str]:
         """Return the targets that work now, or that all their pages have been seen to drop."""
         fixed = {
             target: None
             for (_, target), sources in self._sources.items()
-            if is_well(target) or (saw_all and sources and all(map(is_well, sources)))
+            if is_well(target) or (sources and all(map(was_read, sources)))
         }
-        return [x for x in fixed if remaining.isdisjoint((x, x.partition("#")[0]))]
+        return [target for target in fixed if not _is_in(target, remaining)]
+
+
+def _is_in(target: str, targets: set[str]) -> bool:
+    """An anchor can't be judged while its page can't be read."""
+    return target in targets or target.partition("#")[0] in targets

@@ -122,6 +122,7 @@ class Check(Checker):
         self._visibility = Visibility()
         self._beyond_seeds = 0  # Rows that are neither seeds nor redirects.
         self._was_banned = False
+        self._remaining: set[str] = set()  # Targets that are linked to, and were not found well.
 
     def amend(self, plan: Plan) -> Plan:
         external = self._external
@@ -164,11 +165,12 @@ class Check(Checker):
         result = CheckResult(broken, unverified, list(filter(self.baseline.lacks, broken)), summary)
         result.spread = self.baseline.spread(broken)
         unchecked = self.audit.unchecked()
-        remaining = {*(finding.target for finding in findings), *map(without_origin, unchecked)}
+        self._remaining = {*(x.target for x in findings), *map(without_origin, unchecked)}
+        saw_all = not summary.stopped and _LEAVE_PAGES_OUT.isdisjoint(+summary.skipped)
         result.fixed = self.baseline.fixed(
-            remaining,
+            self._remaining,
             lambda url: self.audit.is_well(self._url_of(url)),
-            saw_all=not summary.stopped and _LEAVE_PAGES_OUT.isdisjoint(+summary.skipped),
+            lambda source: saw_all and self._was_read(source),
         )
         if directory := self.directory:
             if not summary.stopped and PAST_A_LIMIT.isdisjoint(summary.skipped):
@@ -188,17 +190,25 @@ class Check(Checker):
         origin = self.directory.served.origin if self.directory else ""
         return origin + target if target[:1] == "/" else target
 
+    def _was_read(self, source: str) -> bool:
+        """Whether a page's links were checked. Those of a file that is only linked to are not."""
+        url = self._url_of(source)
+        return self.audit.is_well(url) and (not self.directory or self.directory.served.checks(url))
+
     def _still_known(self) -> list[Finding]:
         """Return the baseline's findings that this run can neither confirm nor call fixed."""
         result, audit = self.result, self.audit
         has_gaps = not self.source.is_complete() or audit.has_unseen_page
 
         def is_unseen(source: str) -> bool:
-            page = audit.targets.get(url := self._url_of(source))
-            return has_gaps if page is None else not (audit.is_well(url) or page.status in GONE)
+            if page := audit.targets.get(url := self._url_of(source)):
+                return not self._was_read(source) and page.status not in GONE
+            if self.directory:
+                return self.directory.served.locate(source)[0] == 200
+            return has_gaps or self.source.refusal(url) is not None
 
-        found = (finding.target for finding in result.broken + result.unverified)
-        return self.baseline.unchecked({*found, *result.fixed}, is_unseen)
+        settled = {*(finding.target for finding in result.broken), *result.fixed}
+        return self.baseline.unchecked(settled, self._remaining, is_unseen)
 
     def trouble(self) -> str | None:
         """Return why the check has no result. What is broken fails it, however little it saw."""

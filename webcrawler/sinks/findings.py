@@ -29,7 +29,7 @@ class Conclusion(NamedTuple):
     result: CheckResult
     trouble: str | None  # Why the check could not be completed.
     file_of: Callable[[str], str | None]  # A page's file, if it is in a directory.
-    still_known: Sequence[Finding] = ()  # The baseline's, on pages that this run did not see.
+    still_known: Sequence[Finding] = ()  # The baseline's, which this run could not judge.
 
     def place(self, source: Source) -> str:
         line = f":{source['line']}" if source["line"] else ""

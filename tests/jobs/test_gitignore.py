@@ -47,3 +47,13 @@ def test_git_is_not_needed_and_a_submodule_is_left_out(tmp_path, monkeypatch):
     write_files(tmp_path, files | {".gitignore": "*\n!*/\n!*.md"})
     assert files_of([str(tmp_path)]).names == ["a/b.md"]
     assert files_of([str(tmp_path / "sub")]).names == ["d.md"]
+
+
+@pytest.mark.parametrize(
+    ("git", "ignored", "count"),
+    [("site/.git/HEAD", "lib", 1), ("site/.git/HEAD", "*.html", 2), (".git/HEAD", "lib", 2)],
+)
+def test_a_site_that_is_a_repository_lacks_what_git_ignores(tmp_path, git, ignored, count):
+    files = {git: "", "site/.gitignore": ignored, "site/index.html": "", "site/lib/a.html": ""}
+    write_files(tmp_path, files)
+    assert files_of([str(tmp_path / "site")]).names == ["index.html", "lib/a.html"][:count]

@@ -28,7 +28,8 @@ def files_of(paths: list[str]) -> Files:
             raise OptionError("directory", f"{path} is a built site, and must be checked alone")
     places = [_resolved(Path(path)) for path in paths]
     if len(places) == 1 and _is_built(places[0]):
-        return _under(places[0], [file for file in _walk(places[0], None) if is_html(file.name)])
+        files = _walk(places[0], _rules_of_site(places[0]))
+        return _under(places[0], [file for file in files if is_html(file.name)])
     found: dict[Path, None] = {}
     for place in places:
         found |= dict.fromkeys(
@@ -53,6 +54,13 @@ def _is_built(path: Path) -> bool:
     return (path / "index.html").is_file()
 
 
+def _rules_of_site(folder: Path) -> list[Rule] | None:
+    """A build is published whole. A site that is a repository lacks what git ignores."""
+    root, rules = _repository_of(folder)
+    is_built_here = is_ignored(folder / "index.html", rules + read_rules(folder))
+    return rules if root == folder and not is_built_here else None
+
+
 def _under(root: Path, files: list[Path]) -> Files:
     return Files(root, [file.relative_to(root).as_posix() for file in files])
 
@@ -73,10 +81,7 @@ def _repository_of(folder: Path) -> tuple[Path | None, list[Rule]]:
 def _walk(
     folder: Path, rules: list[Rule] | None, above: frozenset[str] = frozenset()
 ) -> Iterator[Path]:
-    """Yield the HTML and Markdown files in order, outside hidden folders such as `.git`.
-
-    A built site has no `rules`, since it is published whole.
-    """
+    """Yield the HTML and Markdown files in order, outside hidden folders such as `.git`."""
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:

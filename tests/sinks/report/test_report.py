@@ -286,6 +286,15 @@ def test_urls_are_shown_and_searched_as_people_write_them(tab, show, query):
     assert listed(tab) == ["/café.html"]
 
 
+def test_a_url_can_be_pasted_as_it_is_shown(tab, show):
+    pages = [document(f"/caf%C3%A9%20{n}") for n in (1, 12)]
+    show(pages, [broken(f"{SITE}/th%C3%A9", *(page.url for page in pages))])
+    assert texts(tab, "#fixes .subject")[0] == "/thé"
+    tab.click("#fixes li a")
+    tab.get_by_label("Search this list").fill(f"{SITE}/café%201")
+    assert texts(tab, ".lines .url") == ["/café%201"]
+
+
 def test_sorting_keeps_blanks_last_and_returns_to_crawl_order(tab, show):
     show(small_site(), at="pages")
     blanks = ["/gone", "/file", "/docs/deep"]

@@ -130,6 +130,7 @@ def test_the_audit_of_markdown_files_agrees_with_the_findings(cli, tmp_path):
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert re.search(r"Broken anchors</span>\s*<b>1 anchor, 1 page", report)
     assert '"b",1,2,"again"]' in report  # The link's second text, for the search.
+    assert any("“b”, “again”" in x["detail"] for x in read_jsonl(tmp_path / "a.jsonl"))
 
 
 def test_posts_to_one_address_are_one_page_in_the_audit(serve, tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
-from ...model.results import Finding
+from ...model.results import Source
 from . import content, indexing, overview, redirects
 from .about import About
 from .entries import Entry, Record
@@ -67,7 +67,7 @@ def run_audit(site: Inventory, about: About) -> list[Check]:
     redirects.check_redirects(record)
     if not about.origin:  # Each file of a directory is a seed.
         redirects.check_seeds(record)
-    _add_findings(record, about.findings, about.origin)
+    _add_findings(record, about)
     if about.unlinked is not None:
         record.entries["unlinked"] = [Entry(site.place(about.origin + x)) for x in about.unlinked]
     is_outdated = any(row.is_outdated for row in record.documents.values())
@@ -120,12 +120,16 @@ def _needs(
     return unmet, partly
 
 
-def _add_findings(record: Record, findings: Iterable[Finding], origin: str) -> None:
+def _add_findings(record: Record, about: About) -> None:
     """Dead seeds, canonicals, translations and pages of a sitemap have checks of their own."""
-    site = record.site
+    site, origin = record.site, about.origin
 
     def place(url: str) -> Place:
         return site.place(origin + url if url.startswith("/") else url)
+
+    def texts(target: str, source: Source) -> str:
+        every = source["text"], *about.other_texts.get((target, source["url"]), ())
+        return ", ".join(f"“{text}”" for text in dict.fromkeys(every) if text)
 
     declared = {
         (page, entry.target, role)
@@ -135,10 +139,10 @@ def _add_findings(record: Record, findings: Iterable[Finding], origin: str) -> N
     }
     sitemaps = {row.parent for row in site.rows if isinstance(row.parent, str)}
     found: dict[str, list[Entry]] = {"link": [], "anchor": [], "asset": []}
-    for finding in findings:
+    for finding in about.findings:
         target = place(finding.target)
         lines = [
-            (page, source["text"] and f"“{source['text']}”")
+            (page, texts(finding.target, source))
             for source in finding.sources
             if (page := place(source["url"])) not in sitemaps or source["text"]
             if (page, target, source["text"]) not in declared

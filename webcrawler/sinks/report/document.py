@@ -14,11 +14,12 @@ from operator import sub
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from jinja2 import Environment, StrictUndefined
 
 from ...model.served import without_origin
+from ...model.wording import printable
 from . import overview
 from .about import About
 from .audit import TEMPLATES, Check, first_fixes
@@ -139,7 +140,7 @@ class ReportDocument:
         own = entry.target if entry.page is None else entry.page
         url = without_origin(self._site.url_of(entry.pages[0] if own is None else own))
         name = url.removeprefix(self._origin) if url.startswith(f"{self._origin}/") else url
-        subject = without_origin(entry.remark) if own is None else name
+        subject = without_origin(entry.remark) if own is None else printable(unquote(name))
         return subject, quote(name, errors="replace")
 
     def _check_data(self, check: Check) -> dict[str, object]:

@@ -75,7 +75,8 @@ function matcher(query = "", wholeUrls = false, targets = []) {
     if (url.includes("#") && !targets.some(hasIt) && !pages.url.some(hasIt)) url = url.split("#")[0];
     if (!isFull) return folded(url);
     url ||= "/";
-    const isWhole = wholeUrls && (rowsByUrl().has(url) || rowsByUrl().has(encodeURI(url.toWellFormed())));
+    const escaped = url.toWellFormed().replace(/[^\0-~]+/g, encodeURI);
+    const isWhole = wholeUrls && rowsByUrl().has(escaped);
     return ` ${folded(url)}${isWhole ? " " : ""}`;
   });
   if (!words.length) return () => true;

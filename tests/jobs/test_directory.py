@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from tests.support import html, write_files
+from tests.support import html, read_jsonl, write_files
 from webcrawler import check_site
 from webcrawler.cli import commands
 
@@ -134,3 +134,11 @@ def test_a_rule_for_every_path_is_named_and_hides_no_missing_image(build):
     notes = " ".join(result.summary.notes)
     assert ([x.target for x in result.broken], "answers any path" in notes) == (["/a.png"], True)
     assert ("--base" in notes, "directory.invalid" in notes) == (False, False)
+
+
+def test_a_baseline_drops_a_link_that_was_known_under_two_spellings_of_its_page(build, cli):
+    build({"index.html": html("a/", "a/index.html"), "a/index.html": html("dead")})
+    cli("check", "out", "-ok.jsonl")
+    build({"index.html": html("a/"), "a/index.html": ""})
+    cli("check", "out", "--baseline=k.jsonl", "-ok.jsonl")
+    assert read_jsonl("k.jsonl") == []

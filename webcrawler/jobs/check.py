@@ -197,14 +197,14 @@ class Check(Checker):
 
     def _still_known(self) -> list[Finding]:
         """Return the baseline's findings that this run can neither confirm nor call fixed."""
-        result, audit = self.result, self.audit
+        result, audit, served = self.result, self.audit, self.source.plan.served
         has_gaps = not self.source.is_complete() or audit.has_unseen_page
 
         def is_unseen(source: str) -> bool:
             if page := audit.targets.get(url := self._url_of(source)):
                 return not self._was_read(source) and page.status not in GONE
-            if self.directory:
-                return self.directory.served.locate(source)[0] == 200
+            if served and not served.checks(url):
+                return served.locate(source)[0] == 200
             return has_gaps or self.source.refusal(url) is not None
 
         settled = {*(finding.target for finding in result.broken), *result.fixed}

@@ -327,6 +327,27 @@ SITES = {
         "/w/Miti": "".join(no(f"/w/Miti/{name}", name) for name in NAMES)
         + no("/w/Miti/funga", "Funga", "data-method=post"),
     },
+    "a verb beside a name": {
+        "/": no("/follow/kim", "Kim")
+        + no("/users/lee/block", "Lee")
+        + a("/en/about/join", "Members")
+        + a("/docs/users/add", "Adding")
+    },
+    "a document's own controls, and a manual's chapters": {
+        "/": a("/kb/printer", "Printer") + a("/docs/sql", "SQL"),
+        "/kb/printer": no("/kb/printer/delete", "Delete"),
+        "/docs/sql": f"<ul><li>{a('/docs/sql/delete', 'Delete')}</ul>",
+    },
+    "files beside their records": {
+        "/": listing(a("/r/{n}", "{name}"), a("/f/{n}.zip", "Pakua")),
+        "/r/1": listing(a("/pata/{slug}.pdf", "{name}"), no("/futa/{slug}.pdf", "Futa")),
+    },
+    "a control whose only object is a name in its query": {
+        "/": listing(a("/?ona={slug}", "{name}"), no("/?futa={slug}", "Futa"))
+    },
+    "any attribute that names a method": {
+        "/": no("/a", "A", "up-method=POST") + '<a href="/b" data-payment-method=visa>B</a>'
+    },
     "a doubtful link that a later page names": {
         "/": no("/r/7", SVG) + a("/miti", "Miti"),
         "/miti": f"<h2>{a('/r/7', 'Ahorn')}</h2>",
@@ -438,6 +459,16 @@ BEHIND_A_PASSWORD = {
     "an offer to sign out on a later page": {
         "/": a("/b", "B"),
         "/b": no("/x", "Sign out") + no("/admin/", "C"),
+    },
+    "a word with its record's name": {
+        "/": listing(a("/r/{n}", "{name}"), no("/futa/{n}", "Futa {name}"))
+        + listing(a("/lugha/{slug}", "{name}"), a("/somo/{slug}", "Somo la {name}"))
+    },
+    "a version's chapters, and its control": {
+        "/": listing(a("/{n}.0/", "{n}.0"), a("/{n}.0/mpya/", "Mpya") + no("/{n}.0/futa", "Futa"))
+    },
+    "a second link that quotes the name": {
+        "/": listing(a("/r/{n}", "{name}"), a("/r/{n}", "Soma {name}"))
     },
     "a record's editor": {"/": no("/posts/5/edit", "A") + no("/doku.php?id=a&do=edit", "B")},
 }

@@ -15,6 +15,9 @@ ACTS = """
 /account/close /cart/empty /api-key/regenerate /plan/downgrade
 /pages/logout.php /uye/cikis-yap
 /news/soil/delete /kunden/5/loeschen /a?action=supprimer /%D0%B2%D1%8B%D1%85%D0%BE%D0%B4
+/like/6 /vote.php?id=9 /tag/follow/12 /?like=14 /?page=logout /i.php?m=post&a=del&id=6
+/?q=node/7/delete /DeleteIssue.jspa?id=10 /docs/delete?name=plan /src/signout.php /wiki/delete/Soil
+/plugin.php?formhash=ab /reboot.cgi /sepet/ekle/4 /posts/5/trash /mail/trash/empty
 """
 SHOWS = """
 /blog/how-to-delete-your-account /wiki/Delete /wiki/Logout /docs/sql/delete /delete.html
@@ -24,6 +27,9 @@ SHOWS = """
 /deleted-scenes /2020/05/removing-stains /sql-delete.html /reset-your-router-in-5-steps
 /blog/reset /team/garden/wiki/Delete /en/shop/tag/delete /tag/watch/2 /cars/new/7 /create/ideas
 /artikel/konto-loeschen /artikel/brand-loeschen/8 /icons/delete.png?v=2
+/mod/assign/view.php?id=8 /mail/trash /stop/4711 /hotels?star=5 /?s=logout /?page=Logout /join
+/list?status=cancel&id=4 /t/remove-ads/59 /cli/delete/ /r/blob/main/delete.php /change-history
+/docs/delete?lang=en
 """
 
 

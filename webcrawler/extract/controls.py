@@ -49,6 +49,7 @@ URL_RULES: tuple[Rule[str], ...] = (
     Rule(SKIP, "its URL spells an action", actions.spells_action, needs_session=False),
     Rule(SKIP, "it opens a record's editor", actions.edits_record, needs_session=False),
     Rule(SKIP, "it opens an editor or settings", actions.opens_tool),
+    Rule(SKIP, "its URL has a verb beside a name", actions.has_verb_and_name),
     Rule(SKIP, BACK_OFFICE, actions.back_office_of),
 )
 LINK_RULES: tuple[Rule[Placed], ...] = (

@@ -16,8 +16,7 @@ from ..read.links import collapse
 
 LONGEST_COMMAND = 3  # Words. A longer label is a title.
 MOST_LINKS = 3000  # That are judged one by one, to stay within a page's budget.
-_METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "data-request-method")
-_SENDS_OR_ASKS = re.compile(r"confirm|hx-(post|put|patch|delete)")
+_SENDS_OR_ASKS = re.compile(r"confirm|(hx-|method=)(post|put|patch|delete)\b", re.IGNORECASE)
 _TOOLTIPS = ("aria-label", "title", "alt", "data-tooltip-content", "data-tooltip", "data-title")
 _NAMES = ("class", "id", "rel", "role", "data-icon", "data-lucide", "data-feather", "name")
 _ICON_FONT = "i[class*=icon], [class*=material-icons], [class*=material-symbols], svg"
@@ -90,9 +89,8 @@ class Link:
     def sends_or_asks(self) -> bool:
         """Whether a click would ask first, or use another method than GET."""
         get = self.element.attr
-        if any((get(name) or "get").lower() != "get" for name in _METHODS):
-            return True
-        return bool(_SENDS_OR_ASKS.search(" ".join([*self.element.attrs, get("onclick") or ""])))
+        names = (f"{x}={get(x)}" if x.endswith("method") else x for x in self.element.attrs)
+        return bool(_SENDS_OR_ASKS.search(" ".join([*names, get("onclick") or ""])))
 
     @cached_property
     def spells_label(self) -> bool:

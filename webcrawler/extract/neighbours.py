@@ -26,6 +26,10 @@ class Neighbours:
         self.ids_by_outline: defaultdict[Outline, set[frozenset[str]]] = defaultdict(set)
         labels: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for link in reader.each(self.links):
+            # "Discard Smith" beside "Smith" repeats from row to row, as a plain "Discard" does.
+            for name in self.links[max(0, link.number - 4) : link.number]:
+                if link.address.is_record and name.address.ids == link.address.ids:
+                    link.label = link.label.replace(name.label, "").strip() or link.label
             self.urls_by_label[link.label, link.address.outline].add(link.url)
             self.children[link.address.segments[:-1]].add(link.url)
             self.ids_by_outline[link.address.outline].add(link.address.ids)
@@ -58,7 +62,7 @@ class Neighbours:
         """Return whether a label leads to several places, and so names none of them."""
         address = link.address
         places = len(self.urls_by_label[link.label, address.outline])
-        has_object = len(address.parts) > 1 or address.ids
+        has_object = len(address.parts) > 1 or address.ids or address.query
         if places < 2 or not has_object:
             return False
         if link.is_icon or link.is_tool:

@@ -4,6 +4,7 @@ A *record* is a post, a customer or the like. A control is about a record withou
 The methods of `Placed` are the tests that the table in `controls.py` names.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,6 +23,9 @@ from .neighbours import Neighbours
 _MOST_TABS = 5  # More pages directly under one are its table of contents. A record has twice that.
 _NEIGHBOURS = 10  # How many links before or after one may be of the same record.
 _TOOLS = ("editors", "creators", "settings", "back_office")
+_FILE = re.compile(r"^[^?]*\.(pdf|zip|gz|txt|docx?|xlsx?|pptx?|od[tsp]|epub|jpe?g|png|mp[34])$")
+# A folder's index, or a chapter of one version of a manual: /2.1/notes/.
+_STATIC_PAGE = re.compile(r"/index\.html?$|/(v\d+|v?\d+(\.\d+)+)/[^/?]+(/|\.html?)$")
 
 
 class Placed:
@@ -65,7 +69,11 @@ class Placed:
         return page.is_switch(link) or (page.leads_back(link) and not self._names)
 
     def only_shows(self) -> bool:
-        return self.link.shows or self.link.is_heading or actions.is_download(self.link.url)
+        link, end = self.link, self._address.segments[-1:]
+        # Of /get/plan.pdf and /discard/plan.pdf, either may be a control.
+        twins = (x for x in self._near if x.url != link.url and x.address.ids == link.address.ids)
+        is_file = _FILE.search(link.url) and not any(x.address.segments[-1:] == end for x in twins)
+        return bool(link.shows or link.is_heading or is_file or actions.is_download(link.url))
 
     def turns_page(self) -> bool:
         """The link leads to the next page, or to another record like this one."""
@@ -136,7 +144,8 @@ class Placed:
 
     def repeats_beside_record(self) -> bool:
         """Of two links that both repeat, the record's own is the one that the other adds to."""
-        return self.is_repeated() and any(
+        is_suspect = self.is_repeated() and not _STATIC_PAGE.search(self.link.url)
+        return is_suspect and any(
             other.shows
             or not self._page.is_repeated(other)
             or extends(other.address, self._address)
@@ -182,21 +191,23 @@ class Placed:
     def label_pattern(self) -> str | None:
         """Return what the same link of every other record has in common with this one."""
         address = self._address
-        has_object = len(address.parts) > 1 or address.ids
+        has_object = len(address.parts) > 1 or address.ids or address.query
         if not has_object or self._names or self.link.is_pager or address.is_asset:
             return None
         return f"{self.link.label[:60]} {crc32(repr(address.outline).encode())}"
 
     def _says(self, *lists: str, or_else: bool) -> bool:
         link = self.link
-        is_title = (
-            link.is_heading or self._names or (not link.is_tool and is_reading_matter(link.url))
-        )
+        # /docs/sql/delete is a title in a table of contents. Loose beside /docs/sql, it may act.
+        is_cited = link.is_listed or link.is_in_prose or link.region.is_navigation or link.is_pager
+        is_cited |= link.url.endswith(".html")
         # Plain "Delete post" may be a title.
         has_object = self._is_short and (link.is_icon or link.is_tool or self.is_repeated())
-        return not is_title and (
-            or_else or (has_term if has_object else is_term)(link.words, *lists)
-        )
+        says = or_else or (has_term if has_object else is_term)(link.words, *lists)
+        if not says or link.is_heading or self._names:
+            return False
+        is_loose = not is_cited and any(len(record.parts) > 1 for record, _ in self._records)
+        return link.is_tool or is_loose or not is_reading_matter(link.url)
 
     def _offers_to_create(self) -> bool:
         """Such as "Create new", or "Add user" to /user. Not "Add-ons" or "New York"."""

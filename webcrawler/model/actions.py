@@ -6,16 +6,15 @@ The table in `extract/controls.py` says what follows from it.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 from .urls import origin_of, path_of
 from .vocabulary import Words, has_term, is_term, only_terms, words_of
 
-_TOKEN = re.compile(r".*(csrf|xsrf|nonce|token).*|sesskey|sectok|formkey")
+_TOKEN = re.compile(r".*(csrf|xsrf|nonce|token).*|sesskey|sectok|form(key|hash)|(mypost|f)key")
 _PAGING_TOKEN = re.compile(r".*(page|paging|pagination|next|prev|continu|cursor|skip|resum).*")
-_SCRIPT = re.compile(r"\.(php|aspx?|ashx|jsp|do|action|cgi|pl|cfm|html?)$", re.IGNORECASE)
+_SCRIPT = re.compile(r"\.(php\d?|aspx?|ashx|jspa?|jsf|do|action|cgi|pl|cfm|p?html?)$", re.I)
 # /pages/logout.php is no title.
 _PROGRAM = re.compile(r"\.(php|aspx?|jsp|cgi|cfm)$", re.IGNORECASE)
 _FILE = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
@@ -106,25 +105,35 @@ def spells_action(url: str) -> bool:
     for name, value in address.query.items():
         words = words_of(name)
         is_method = words == ("method",) and value.lower() in ("post", "put", "patch")
-        if is_method or _is_command(words, "verbs"):
+        if is_method or _is_command(words, "verbs") or (_is_verb(words) and value in address.ids):
             return True
     if any(has_term(action, "verbs", "ambiguous_verbs") for action in actions_of(url)):
         return True
     steps = [step for step in _route(url) if not step.is_document]
+    # In /mod/assign/view.php, the script says what is done and the folders only say where.
+    is_view = _PROGRAM.search(path_of(url)) and steps and is_term(steps[-1].words, "shows")
     # A verb that also names pages needs something to work on: /posts/5/like, /account/close.
-    for before, step in pairwise(steps):
-        is_of_record = step.follows_id or (step.has_object and not _holds_names(before.words))
+    for before, step in zip([(), *(x.words for x in steps)], steps, strict=False):
+        is_noun = not _is_verb(step.words) and (is_view or not before or _holds_names(before))
+        is_of_record = step.follows_id or (step.has_object and not is_noun)
         is_verb = is_term(step.words, "ambiguous_verbs") and is_of_record
-        if is_verb or is_order((*step.words, *before.words[-1:])):
+        if is_verb or is_order(step.words) or is_order((*step.words, *before[-1:])):
             return True
-    return _commands(url, "verbs") or any(is_order(step.words) for step in steps)
+    return _commands(url, "verbs")
+
+
+def has_verb_and_name(url: str) -> bool:
+    """Return whether a verb is beside what may be a name: /users/kim/block, /follow/kim."""
+    *_, before, last = (), (), *(x.words for x in _route(url) if not x.is_document)
+    is_deep = sum(len(x) > 2 for x in address_of(url).segments) > 2  # Not counting /en/.
+    return _is_verb(before) or (is_deep and is_term(last, "ambiguous_verbs"))
 
 
 def is_order(words: Words) -> bool:
     """Return whether the words are a verb and something of the user's, as "close my account" is."""
     verbs = "verbs", "ambiguous_verbs", "verbs_for_belongings"
     is_about_belonging = has_term(words, "belongings") and has_term(words, *verbs)
-    return is_about_belonging and only_terms(words, "belongings", *verbs)
+    return len(words) > 1 and is_about_belonging and only_terms(words, "belongings", *verbs)
 
 
 def is_download(url: str) -> bool:
@@ -192,7 +201,7 @@ def actions_of(url: str) -> list[Words]:
 
 
 def only_shows(words: Words) -> bool:
-    return only_terms(words, "shows", "paging")
+    return only_terms(words, "shows", "paging", "manuals")
 
 
 def _route(url: str) -> Iterator[_Step]:
@@ -201,10 +210,12 @@ def _route(url: str) -> Iterator[_Step]:
     steps = list(address.segments)
     if steps and _FILE.search(steps[-1]):
         steps[-1] = ""
-    for name in ("title", "route", "r", "page"):  # A router's parameter holds a path.
-        if re.search("[:/]", route := address.query.get(name, "")):
+    for name, route in address.query.items():  # A router's parameter holds a path, or one step.
+        is_path = name in ("title", "route", "r", "page", "q") and re.search("[:/]", route)
+        if is_path or (route[:1].islower() and is_term((name,), "routers")):
             steps += route.split("/")
     has_query = not all(map(is_paging, address.query))
+    is_script = _PROGRAM.search(path_of(url)) or not all(map(_is_view_parameter, address.query))
     last_id = max((n for n, step in enumerate(steps, 1) if step in address.ids), default=0)
     above: Words = ()
     for number, step in enumerate(steps, 1):
@@ -213,7 +224,7 @@ def _route(url: str) -> Iterator[_Step]:
         is_name = not has_object or (len(words_of(name)) > 1 and not has_query)
         is_name &= not (is_last and _PROGRAM.search(path_of(url)))
         # /posts/new is a route. So is /projects/garden/wiki/destroy, whose verb has an object.
-        routes = ("creators", "editors", "verbs") if number > 3 else ("creators",)
+        routes = ("creators", "editors", "verbs") if number > 3 or not is_last else ("creators",)
         is_name &= _holds_names(above) or not (name.islower() and is_term((name,), *routes))
         if not (is_term(above, "reading") and is_name) or namespace or name == "wp-admin":
             is_document = is_last and not has_query and bool(_ARTICLE.search(path_of(url)))
@@ -222,8 +233,13 @@ def _route(url: str) -> Iterator[_Step]:
             follows_id = number > 1 and steps[number - 2] in address.ids
             yield _Step(words_of(name), has_object, is_final, is_document, follows_id)
         above = words_of(step)
-        if is_term(above, "manuals") and not (address.is_record and has_object):
+        goes_on = (address.is_record and has_object) or (is_script and number == len(steps) - 1)
+        if is_term(above, "manuals") and not goes_on:  # /src/signout.php is no chapter.
             return
+
+
+def _is_verb(words: Words) -> bool:
+    return is_term(words, "ambiguous_verbs") and not is_term(words, "also_nouns")
 
 
 def _holds_names(folder: Words) -> bool:

@@ -330,6 +330,8 @@ SITES = {
     "a verb beside a name": {
         "/": no("/follow/kim", "Kim")
         + no("/users/lee/block", "Lee")
+        + no("/messages/5/archive", "Hifadhi")
+        + a("/2024/archive", "Mwaka")
         + a("/en/about/join", "Members")
         + a("/docs/users/add", "Adding")
     },
@@ -493,6 +495,8 @@ def shop(serve, answer):
         (redirect("/p/ahorn"), 1),
         (redirect("/?done=1"), 1),
         (redirect("/kikapu"), 2),
+        (reply("", 204), 1),
+        ('<meta http-equiv=refresh content="2; url=/">Sawa. <a href=/>Rudi</a>', 1),
         ("<p>Una uhakika?<form method=post><button>Ndiyo</button></form>", 1),
         ("<p>Mti mzuri.<form method=post><button>Nunua</button></form>", 5),
         ("<form method=post>Hakuna arifa.</form>", 5),

@@ -18,6 +18,7 @@ ACTS = """
 /like/6 /vote.php?id=9 /tag/follow/12 /?like=14 /?page=logout /i.php?m=post&a=del&id=6
 /?q=node/7/delete /DeleteIssue.jspa?id=10 /docs/delete?name=plan /src/signout.php /wiki/delete/Soil
 /plugin.php?formhash=ab /reboot.cgi /sepet/ekle/4 /posts/5/trash /mail/trash/empty
+/posts/11/delete.json /del.py?id=9
 """
 SHOWS = """
 /blog/how-to-delete-your-account /wiki/Delete /wiki/Logout /docs/sql/delete /delete.html
@@ -29,7 +30,7 @@ SHOWS = """
 /artikel/konto-loeschen /artikel/brand-loeschen/8 /icons/delete.png?v=2
 /mod/assign/view.php?id=8 /mail/trash /stop/4711 /hotels?star=5 /?s=logout /?page=Logout /join
 /list?status=cancel&id=4 /t/remove-ads/59 /cli/delete/ /r/blob/main/delete.php /change-history
-/docs/delete?lang=en
+/docs/delete?lang=en /examples/delete.py /files/11/delete.py
 """
 
 

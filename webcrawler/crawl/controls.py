@@ -6,6 +6,7 @@ Such a crawl never runs ahead of the cursor, so this sees each page before its l
 """
 
 from collections.abc import Callable
+from http import HTTPStatus
 
 from ..extract import controls as rules
 from ..extract.controls import URL_RULES, Outcome
@@ -95,6 +96,10 @@ class Controls:
         if pattern is None or pattern in self._acts or page.skip:
             return
         target = page.redirect if page.status in TEMPORARY_REDIRECTS else None
+        if page.facts.refreshes and len(page.links) == 1:  # "Done. You are being taken back."
+            target = page.links[0]
+        if page.status == HTTPStatus.NO_CONTENT:  # A browser stays where it was.
+            target = page.parent
         # It may add a message to the URL. A login page means that the record is closed to us.
         spellings = {target, target.partition("?")[0]} - {page.url} if target else set()
         leads_back = any(url in self._known and not is_login_url(url) for url in spellings)
@@ -103,6 +108,6 @@ class Controls:
             return
         self._acts[pattern] = leads_back or page.facts.only_confirms
         if self._acts[pattern]:
-            what = "only redirected to a known page" if leads_back else "only asked to confirm"
+            what = "only led back to a known page" if leads_back else "only asked to confirm"
             note = f"{page.url} {what}, so it may act. No other link like it was requested."
             self._notes[pattern] = note

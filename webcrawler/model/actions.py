@@ -18,6 +18,8 @@ _SCRIPT = re.compile(r"\.(php\d?|aspx?|ashx|jspa?|jsf|do|action|cgi|pl|cfm|p?htm
 # /pages/logout.php is no title.
 _PROGRAM = re.compile(r"\.(php|aspx?|jsp|cgi|cfm)$", re.IGNORECASE)
 _FILE = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
+# With an id, such a name is no file's: /posts/5/delete.json, /del.py?id=5.
+_HANDLER = re.compile(r"\.(json|xml)($|\?)|\.(py|rb|dll|exe)\?")
 _ASSET = re.compile(r"\.(css|m?js|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|pdf|mp[34])$", re.I)
 _YEAR = re.compile(r"(19|20)\d\d")
 _ARTICLE = re.compile(r"\.html?$|\.php/[A-Z][^/:]*$")  # A static page, or a wiki's title.
@@ -124,7 +126,10 @@ def spells_action(url: str) -> bool:
 
 def has_verb_and_name(url: str) -> bool:
     """Return whether a verb is beside what may be a name: /users/kim/block, /follow/kim."""
-    *_, before, last = (), (), *(x.words for x in _route(url) if not x.is_document)
+    steps = [step for step in _route(url) if not step.is_document]
+    *_, before, last = (), (), *(step.words for step in steps)
+    if is_term(last, "verbs_for_belongings") and steps[-1].follows_id:  # /messages/5/archive
+        return address_of(url).is_record
     is_deep = sum(len(x) > 2 for x in address_of(url).segments) > 2  # Not counting /en/.
     return _is_verb(before) or (is_deep and is_term(last, "ambiguous_verbs"))
 
@@ -209,7 +214,8 @@ def _route(url: str) -> Iterator[_Step]:
     address = address_of(url)
     steps = list(address.segments)
     if steps and _FILE.search(steps[-1]):
-        steps[-1] = ""
+        is_handler = address.is_record and _HANDLER.search(url)
+        steps[-1] = _FILE.sub("", steps[-1]) if is_handler else ""
     for name, route in address.query.items():  # A router's parameter holds a path, or one step.
         is_path = name in ("title", "route", "r", "page", "q") and re.search("[:/]", route)
         if is_path or (route[:1].islower() and is_term((name,), "routers")):

@@ -11,6 +11,10 @@ from tests.support import reply
 from webcrawler import crawl_site
 from webcrawler.extract.markup import unpacked
 from webcrawler.jobs.changes import compare
+from webcrawler.jobs.changes.edits import Edit
+from webcrawler.jobs.changes.template import own_edits
+from webcrawler.read.layout import Part
+from webcrawler.read.regions import Role
 
 PAGES = range(6)
 LINKS = "".join(f"<a href=/{n}>{n}</a> " for n in PAGES)
@@ -50,6 +54,8 @@ TEMPLATES = {
     "a trail": lambda n, c: f"<div class=breadcrumbs>Путь: <a href=/{n}>{word(n, c)}</a></div>",
     "a random aside": lambda n, c: f"<aside>{word(n, c)} <a href=/x{noise(n, c)}>x</a></aside>",
     "one footer's date": lambda n, c: f"<footer>3 {'mai' if c and n else 'juin'} 202{n}</footer>",
+    "a footer's version": lambda n, c: f"<footer>Wiki 1.2{c}, load 0.{n}{c}</footer>",
+    "seconds in words": lambda n, c: f"<p>Erzeugt in 0.{n}{c} Sekunden",
     "one page's pager": lambda n, c: "<nav><a href=/x>Next</a></nav>" * (c and n == 3),
 }
 
@@ -130,6 +136,18 @@ def test_a_report_finds_near_copies_in_the_kept_markup(serve, cli, tmp_path):
     assert (stored, "near" in live.lower()) == (live, True)
 
 
+def test_a_dropped_part_of_the_heading_is_no_change(recrawl, tmp_path):
+    recrawl(lambda n, c: f"<h1>{word(n, c * (n == 2))} <span>{n + c}</span></h1>")
+    assert [x.url[-1] for x in compare(str(tmp_path / "db"), drop=["span"]).changes] == ["2"]
+
+
+def test_a_session_keeps_a_title_that_is_only_a_date(serve, tmp_path):
+    dated = "<b title='Nov 3, 2026 at 3:04 pm'>a</b>"
+    site = serve({"/": f"{dated}<b title='2026-11-03 1a2b3c4d'>b</b>"})
+    (page,) = crawl_site(site.url, state=tmp_path / "db", headers={"Authorization": "Bearer a"})
+    assert unpacked(page.facts.markup) == f"{dated}<b>b</b>"
+
+
 def test_the_kept_markup_holds_no_secret_of_a_session(serve, tmp_path):
     body = "<meta name=t content=KEY><body data-t='a>KEY' class=c><script>KEY</script><!--KEY-->"
     site = serve({"/": f"{body}<input value=KEY>Text"})
@@ -154,8 +172,11 @@ def test_the_same_edit_outside_the_content_of_two_pages_is_theirs(recrawl):
         lambda n, c: product(n, aside=f"{10 + 2 * c} CHF"),
         lambda n, c: f"<p>Trainer: {word(n, c)}</p>",
         lambda n, c: product(n, more=f"<p>Closes on 2031-0{n + 1}-1{c} at 1{c}:30"),
+        lambda n, c: f"<p>{10 + c} Euro",
+        lambda n, c: f"<p>{5 + c}.50 second hand",
+        lambda n, c: f"<footer>Rs. {500 + c}</footer>",
     ],
-    ids=["one price", "one price in an aside", "a name after a label", "a date"],
+    ids=["one price", "in an aside", "a name", "a date", "a word", "no seconds", "in a footer"],
 )
 def test_every_page_may_be_edited_at_once(recrawl, page):
     assert list(recrawl(page)[0]) == list(PAGES)
@@ -170,6 +191,59 @@ def test_a_relative_time_is_no_edit_until_its_date_changes(recrawl, time):
         return product(n, more=f"<p>Vor {when} hinzugefügt.")
 
     assert list(recrawl(page)[0]) == [4]
+
+
+def test_a_date_in_the_markup_hides_only_what_may_have_aged(recrawl):
+    versions = [
+        ("<b title='1 de septiembre de 2026'>hace {}</b>", "un día", "un mes"),
+        ("<b title='11/3/26, 10:02 AM'>{}</b>", "3d", "4d"),
+        ("<time datetime=2026-12-01>{}, 10:00</time>", "Heute", "Gestern"),
+        ("<time datetime=2026-12-01>1 May, {}</time>", "10:00", "14:00"),
+        ("<b title='2026-12-01 10:02'>{}</b>", "Open", "Closed"),
+        ("<b title='2026-12-01 10:02'>{}</b>", "£3", "£4"),
+    ]
+    assert list(recrawl(lambda n, c: versions[n][0].format(versions[n][1 + c]))[0]) == [3, 4, 5]
+
+
+def test_a_tab_and_struck_text_are_compared_but_nothing_else_that_is_hidden(recrawl):
+    versions = [
+        ("<div role=tabpanel hidden>pip", "<div role=tabpanel hidden>uv"),
+        ("<div>Concert", "<div><del>Concert</del>"),
+        ("<div role=tabpanel hidden id=a>pip", "<div role=tabpanel id=b>pip"),
+        ("<div><s>£5</s><p hidden>a", "<div><s>£5</s><p hidden>b"),
+    ]
+    changes, _ = recrawl(lambda n, c: f"{versions[min(n, 3)][c]}</div>")
+    assert {n: found["text"] for n, found in changes.items()} == {
+        0: (["pip"], ["uv"]),
+        1: (["Concert"], ["~~Concert~~"]),
+    }
+
+
+def test_a_box_that_always_differs_hides_no_edit_to_the_next(recrawl):
+    def page(n, crawl):
+        stock = "Sold out" if crawl and n == 1 else "In stock"
+        return f"<aside>{word(n, crawl)}</aside>{product(n, stock)}"
+
+    assert recrawl(page)[0] == {1: {"text": (["In stock"], ["Sold out"])}}
+
+
+@pytest.mark.parametrize("had, has, is_edit", [(3, 3, True), (0, 15, True), (15, 15, False)])
+def test_a_box_on_a_minority_of_pages_is_the_templates_only_if_many_had_it(had, has, is_edit):
+    box, urls = Part(Role.ASIDE, "aside 1"), [f"http://site/{n}" for n in range(40)]
+    edits = {url: [Edit(True, word(url, 1), box)] for url in urls[:has]}
+    assert any(own_edits(edits, urls, {box: had}).values()) == is_edit
+
+
+def test_what_the_last_release_did_not_read_is_no_change(serve, tmp_path):
+    state, page = str(tmp_path / "db"), "<link rel=next href=/b><h1></h1><h1>Kale</h1>"
+    site = serve({"/": page, "/b": "Leek", "/c": "Pea"})
+    list(crawl_site([site.url, f"{site.url}/b", f"{site.url}/c"], state=state))
+    with closing(sqlite3.connect(state)) as database, database:
+        forget = "extraction = 3, links = '[]', facts = json_set(facts, '$.seo.h1', NULL)"
+        database.execute(f"UPDATE fetches SET {forget}")
+    site.routes["/b"] = "<a href=/c>Leek</a>"
+    list(crawl_site([site.url, f"{site.url}/b", f"{site.url}/c"], state=state, refresh=True))
+    assert [(x.url[-1], *x.differences) for x in compare(state).changes] == [("b", "links")]
 
 
 def test_a_title_that_says_more_than_a_date_hides_no_edit(recrawl):

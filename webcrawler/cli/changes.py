@@ -71,11 +71,8 @@ def _summary(comparison: Comparison) -> Iterator[str]:
         edits = sorted(comparison.template.items(), key=lambda x: (x[0].is_link, -x[1], x[0].value))
         for sign, has_come in (("-", False), ("+", True)):
             side = ((edit.value, n) for edit, n in edits if edit.has_come == has_come)
-            yield from _marked(
-                sign,
-                [f"{_shown(x, 120)} ({counted(n, 'page')})" for x, n in side],
-                TEMPLATE_LINES_SHOWN,
-            )
+            lines = [f"{_shown(x, 120)} ({counted(n, 'page')})" for x, n in side]
+            yield from _marked(sign, lines, TEMPLATE_LINES_SHOWN)
     if comparison.unsure:
         yield click.style(
             f"For {counted(comparison.unsure, 'page')} only a checksum of one version was kept, as "

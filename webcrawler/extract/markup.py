@@ -11,6 +11,8 @@ from binascii import a2b_base64, b2a_base64
 from contextlib import suppress
 
 from ..model.errors import TooComplexError
+from ..model.fingerprints import TOKEN
+from ..model.wording import is_timestamp
 from ..read.dom import Dom
 from ..read.html import HtmlDocument
 from .similarity import sample_of
@@ -33,7 +35,6 @@ _TAG = re.compile(  # The commonest tags need no work, and are passed over.
 _ATTRIBUTE = re.compile(rb"""([^\s=]++)(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?""")
 _COMPRESSOR = zstd.ZstdCompressor(1)  # It has a lock, and is slow to set up for each page.
 _KEPT_ATTRIBUTES = {b"id", b"class", b"role", b"hidden", b"href", b"datetime", b"/"}
-_DATED_TITLE = re.compile(rb"title=.\D{0,20}\d[\d\s,./:TZ+-]{7,30}\D{0,10}")
 
 
 def extract_markup(document: HtmlDocument) -> None:
@@ -50,7 +51,10 @@ def _with_few_attributes(tag: re.Match[bytes]) -> bytes:
 
 
 def _is_kept(attribute: re.Match[bytes]) -> bool:
-    return attribute[1].lower() in _KEPT_ATTRIBUTES or bool(_DATED_TITLE.fullmatch(attribute[0]))
+    if (name := attribute[1].lower()) != b"title":
+        return name in _KEPT_ATTRIBUTES
+    title = attribute[0].partition(b"=")[2].decode(errors="replace")
+    return is_timestamp(title) and not TOKEN.search(title)
 
 
 def stored_sample(markup: str | None) -> str | None:

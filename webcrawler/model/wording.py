@@ -6,16 +6,17 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TextIO
 
+from .vocabulary import written_terms
+
 # What a terminal would act on, or a reader would take for the end of a line.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # A year, with a day or a month's number near it. A lone one is more often a part of a name.
-DATE = re.compile(r"(?<!\d)((19|20)\d\d\D{1,3}\d\d?|\d\d?\D{1,16}(19|20)\d\d)(?!\d)")
+DATE = re.compile(r"(?<!\d)((19|20)\d\d\D{1,3}\d\d?|\d\d?\D{1,18}(19|20)\d\d)(?!\d)")
 # A stop after one letter, or before a small letter or a digit, ends an abbreviation.
 _SENTENCE_END = re.compile(r"(?<=[.!?…؟।։።])(?<!\b[^\W\d]\.) (?=([^ ]))|(?<=[。！？])(?![」』）”])")
-_CURRENCY = r"(?:USD|EUR|GBP|CHF|SEK|NOK|DKK|PLN|CZK|JPY|kr|zł|Kč|Ft|lei|TL|руб|грн|円|元|원)"
-_AMOUNT = re.compile(
-    rf"(?<![\d.,:])\d+[.,]\d\d(?![.,]?\d| ?m?s\b)|\d ?{_CURRENCY}(?![a-zA-Z])|\b{_CURRENCY} ?\d"
-)
+CLOCK = re.compile(r"\d:\d\d")
+SECONDS = r" ?(?:m?s\b|[sS]e[ckg](?:[ou]nd\w|s?\b)|сек|秒)"
+_WITH_CENTS = re.compile(rf"(?<![\d.,:])\d+[.,](?:\d\d|[-–](?!\w))(?![.,]?\d|{SECONDS})")
 
 
 def printable(text: str) -> str:
@@ -33,10 +34,20 @@ def sentences_in(line: str) -> Iterator[str]:
         yield rest
 
 
-def is_price(text: str) -> bool:
+def is_price(text: str, needs_currency: bool = False) -> bool:
     """Whether it has a number with a currency's sign or code, or with cents."""
-    has_sign = any(unicodedata.category(character) == "Sc" for character in text)
-    return bool(_AMOUNT.search(text) or (has_sign and re.search(r"\d", text)))
+    if not re.search(r"\d", text):
+        return False
+    code = "|".join(written_terms("currencies"))
+    has_code = re.search(rf"\d\s?(?:{code})(?![a-zA-Z])|\b(?:{code})\.?\s?\d", text)
+    has_sign = "Sc" in map(unicodedata.category, text)
+    return bool(has_code or has_sign or (not needs_currency and _WITH_CENTS.search(text)))
+
+
+def is_timestamp(title: str) -> bool:
+    """It may name a weekday, a month and a zone. With more words it describes something."""
+    is_short = len(title) <= 60 and len(re.findall(r"[^\W\d]{3,}", title)) <= 3
+    return is_short and bool(DATE.search(title) or CLOCK.search(title))
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,28 +1,33 @@
 """A stored page as lines of text and as links, each with the part of the page that holds it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from turbohtml import Element, Node, PlainText, Text
 
-from ..model.wording import DATE
+from ..model.vocabulary import has_term, words_of
+from ..model.wording import CLOCK, is_price, is_timestamp
 from .cards import cards_in, is_other_page
-from .dom import NOT_IN_TEXT, Dom
+from .dom import Dom
 from .links import written_links
 from .markup import selector
 from .regions import Regions, Role
 from .resolver import Resolver
 
 # `to_text` would number, pad or indent the first of these, and leave out the second.
-_LAID_OUT = ("ol li", "td", "th", "blockquote")
+_LAID_OUT = ("ol li", "td", "th", "blockquote", "del", "s")
 _LEFT_OUT = ("title", "noembed", "noframes", "datalist", "rp", "head", "template")
 _PLAIN = PlainText(bullet="", layout="strict")
-_INLINE = "a abbr b bdi cite code del em font i img ins kbd label mark q rp rt ruby s samp small"
+_INLINE = "a abbr b bdi cite code em font i img ins kbd label mark q rp rt ruby samp small"
 _INLINE += " span strong sub sup time tt u var wbr"
 # What stands around an element's text. A row is one line, and any other element is a block.
-_EDGES = dict.fromkeys(_INLINE.split(), "") | {"td": " ", "th": " "}
+_EDGES = dict.fromkeys(_INLINE.split(), "") | {"td": " ", "th": " ", "del": "~~", "s": "~~"}
 _LONGEST_DATE = 60
+_UNSEEN = "script, style, [hidden]:not([role=tabpanel], [hidden=until-found])"
+# What these say is compared, though a page's digest doesn't cover it.
+BEYOND_DIGEST = re.compile("tabpanel|until-found|</del>|</s>")
 
 
 class Part(NamedTuple):
@@ -44,8 +49,6 @@ class Layout(NamedTuple):
 
 def without(html: str, selectors: Sequence[str], main: str | None) -> Dom:
     """Apply a user's `--drop` and `--main`, whose selectors mean what they do everywhere else."""
-    if not selectors and not main:
-        return Dom(html)
     from .soup import make_soup
 
     soup = make_soup(html)
@@ -62,25 +65,29 @@ def align_relative_times(old: Dom, new: Dom) -> None:
     """Let "3 days ago" read as it does now, where the date that it stands for is unchanged."""
     now = {stamp: element.text for element, stamp in _times(new)}
     for element, stamp in _times(old):
-        if stamp in now and element.text != now[stamp]:
+        if stamp in now and _may_have_aged(element, now[stamp]):
             element.set_text(now[stamp])
 
 
-def _times(dom: Dom) -> list[tuple[Element, tuple[str, int]]]:
-    """Return the elements that stand for a date, each with it and the number of its mention."""
-    found, counts = [], dict[str, int]()
+def _may_have_aged(old: Element, text: str) -> bool:
+    """A date may also be the tooltip of a status or a price, or lack the hour that is shown."""
+    both = f"{old.text} {text}"
+    hours = {tuple(CLOCK.findall(x)) for x in (old.text, text)} - {()}
+    if old.text == text or len(hours) > 1 or is_price(both, needs_currency=True):
+        return False
+    is_worded = has_term(words_of(both), "time_units", "today", "yesterday")
+    return is_worded or bool(old.attr("datetime") or re.search(r"\d", both))
+
+
+def _times(dom: Dom) -> Iterator[tuple[Element, tuple[str, int]]]:
+    """Yield the elements that stand for a date, each with it and the number of its mention."""
+    counts = Counter[str]()
     for element in dom.select("[datetime]:not(ins, del), [title]"):
         stamp = element.attr("datetime") or element.attr("title") or ""
-        is_date = element.attr("datetime") or (DATE.search(stamp) and _is_mostly_date(stamp))
+        is_date = element.attr("datetime") or is_timestamp(stamp)
         if is_date and len(element.text.strip()) <= _LONGEST_DATE:
-            counts[stamp] = counts.get(stamp, 0) + 1
-            found.append((element, (stamp, counts[stamp])))
-    return found
-
-
-def _is_mostly_date(title: str) -> bool:
-    """It may name a weekday, a month and a zone. With more words it describes something."""
-    return len(title) <= _LONGEST_DATE and len(re.findall(r"[^\W\d]{3,}", title)) <= 3
+            counts[stamp] += 1
+            yield element, (stamp, counts[stamp])
 
 
 def layout_of(dom: Dom, url: str, ignore_params: Collection[str], pages: Collection[str]) -> Layout:
@@ -110,21 +117,22 @@ def _template(dom: Dom) -> dict[Element, Part]:
     """Where a page marks its main content, all that is beside it counts as the template too."""
     main = selector("main")
     mains = [x for x in dom.select(f":is({main}):not(:is({main}) *)") if not x.closest("[hidden]")]
-    holders = dom.holders_of(mains)
+    holders = dict.fromkeys(above for x in mains for above in x.ancestors)
     inside = (x for x in holders if isinstance(x, Element) and x.closest("body"))
     beside = (x for holder in inside for x in holder if x not in holders and x not in mains)
     roles = {x: Role.ASIDE for x in beside if isinstance(x, Element)} | Regions(dom).template
-    return {element: Part(role, _name_of(element)) for element, role in roles.items()}
-
-
-def _name_of(element: Element) -> str:
-    name = element.attr("id") or (element.attr("class") or "").partition(" ")[0]
-    return re.sub(r"\d+", "", f"{element.tag} {name[:60]}")
+    parts, counts = {}, Counter[str]()
+    for element, role in roles.items():
+        name = element.attr("id") or (element.attr("class") or "").partition(" ")[0]
+        name = re.sub(r"\d+", "", f"{element.tag} {name[:60]}")
+        counts[name] += 1  # Or a box that always differs would hide an edit to its namesake.
+        parts[element] = Part(role, f"{name} {counts[name]}")
+    return parts
 
 
 def _texts(dom: Dom, body: Element, parts: dict[Element, Part]) -> list[tuple[Part, str]]:
     """Python goes down only as far as it must, and leaves whole subtrees to the parser's code."""
-    unseen = set(body.select(NOT_IN_TEXT))
+    unseen = set(body.select(_UNSEEN))
     holders = dom.holders_of([*unseen, *parts, *body.select(", ".join(_LAID_OUT + _LEFT_OUT))])
     runs: list[tuple[Part, list[str]]] = [(Part(), [])]
     stack: list[tuple[Node | str, Part]] = [(body, Part())]

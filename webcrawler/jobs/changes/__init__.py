@@ -7,11 +7,13 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
+from ...extract.markup import unpacked
 from ...model.errors import StateRefusedError
 from ...model.facts import seo_of
 from ...model.page import Kind, Page, is_row
 from ...model.request import respelt, url_of
 from ...model.urls import WEB_SCHEMES, clean, host_of, key_function, origin_of
+from ...read.layout import BEYOND_DIGEST
 from ...store.snapshot import Snapshot, open_snapshot
 from ...store.unreached import unreached
 from .content import Contents, Differences, Reader
@@ -135,6 +137,8 @@ def _compare(crawls: list[_Crawl], drop: Sequence[str]) -> Comparison:
             contents.add(old_page, page)
     for url, found in contents.judge().items():
         differences[url] |= found
+        if (drop or main) and "text" not in found:  # It differs only in what is left out.
+            differences[url].pop("h1", None)
     changes = list(_changes(old, new, before, after, differences))
     return Comparison(changes, contents.template, contents.template_pages, len(contents.unsure))
 
@@ -187,8 +191,9 @@ def _entries(crawl: _Crawl, later: dict[str, _Entry]) -> dict[str, _Entry]:
 
 def _entry(crawl: _Crawl, position: int, page: Page) -> _Entry:
     links = sorted(set(map(crawl.spell, page.links)))
-    facts = repr([_properties(crawl, page), page.facts.digest, links]).encode()
-    fingerprint = hashlib.sha256(facts).digest()
+    markup = page.facts.markup
+    text = markup if markup and BEYOND_DIGEST.search(unpacked(markup)) else page.facts.digest
+    fingerprint = hashlib.sha256(repr([_properties(crawl, page), text, links]).encode()).digest()
     return _Entry(position, page.url, bool(page.redirect), _is_read(page), fingerprint)
 
 
@@ -228,9 +233,11 @@ def _differences(old: _Crawl, old_page: Page, new: _Crawl, page: Page) -> Differ
     found = {name: (was[name], now[name]) for name in was if now.get(name, was[name]) != was[name]}
     if found.pop("failed", None) and "status" not in found:
         found["error"] = old_page.error, page.error
+    if old_page.facts.extraction < page.facts.extraction and not was.get("h1"):
+        found.pop("h1", None)  # Earlier releases stopped at an empty one, such as a logo's.
     return found
 
 
 def _unseen(old: _Crawl, new: _Crawl) -> set[str]:
-    sites = (crawl.snapshot.of_site(crawl.id) for crawl in (old, new))
-    return unreached(next(sites), next(sites), new.snapshot.settings["seeds"], new.key)
+    before, after = old.snapshot.of_site(old.id), new.snapshot.of_site(new.id)
+    return unreached(before, after, new.snapshot.settings["seeds"], new.key)

@@ -51,6 +51,9 @@ class Reader(NamedTuple):
             return layout_of(dom, page.url, self.ignore_params, self.pages) if dom else None
         return None
 
+    def cards(self, layout: Layout) -> set[str]:
+        return {self.spell(part.card) for part, _ in layout.texts if part.card}
+
     def links(self, page: Page, layout: Layout | None) -> dict[str, Part]:
         """Return each link as it is compared, with the part that holds it."""
         parts = layout.links if layout else {}
@@ -78,27 +81,31 @@ class Contents:
 
     def count_parts(self, page: Page, stands_for: int) -> None:
         """Take a page that has not changed, as a sample of so many."""
-        self._count(self._new.layout(page, self._new.dom(page)), stands_for)
+        parts = _template_parts(self._new.layout(page, self._new.dom(page)))
+        self._holders.update(dict.fromkeys(parts, stands_for))
 
     def add(self, old_page: Page, page: Page) -> None:
         old_dom, dom = self._old.dom(old_page), self._new.dom(page)
         if old_dom and dom:
             align_relative_times(old_dom, dom)
         old, new = self._old.layout(old_page, old_dom), self._new.layout(page, dom)
-        self._count(new, 1)
+        self._holders.update(_template_parts(old) & _template_parts(new))
         before, after = self._old.links(old_page, old), self._new.links(page, new)
         edits = [Edit(True, x, part, True) for x, part in after.items() if x not in before]
         edits += [Edit(False, x, part, True) for x, part in before.items() if x not in after]
-        if old_page.facts.extraction == 1 and "refresh" in old_page.headers:
-            edits = []  # The first release took no link from that header.
+        if new and old_page.facts.extraction < page.facts.extraction:
+            # Earlier releases took fewer links from a page's head and headers.
+            unshown = {self._new.spell(url) for url in page.links if url not in new.links}
+            edits = [edit for edit in edits if edit.value not in unshown]
         if edits:
             self._links[page.url] = [link for link, part in after.items() if part.is_content]
         if old and new:
-            moved = self._cards(self._old, old) ^ self._cards(self._new, new)
+            moved = self._old.cards(old) ^ self._new.cards(new)
             edits = without_passing_days(text_edits(old, new), old_page, page) + edits
             edits = [x for x in edits if self._card_of(x) not in moved & self._lasting]
             lines = (x for part, text in new.texts if part == Part() for x in text.split("\n"))
-            self._listings |= set() if any(map(_is_own_text, lines)) else {page.url}
+            if not any(len(x.strip()) > LISTINGS_OWN_TEXT or is_price(x) for x in lines):
+                self._listings.add(page.url)
         elif old_page.facts.digest != page.facts.digest:
             self.unsure.add(page.url)
         self._edits[page.url] = edits
@@ -138,12 +145,10 @@ class Contents:
     def _card_of(self, edit: Edit) -> str | None:
         return edit.part.card and (self._new if edit.has_come else self._old).spell(edit.part.card)
 
-    def _cards(self, reader: Reader, layout: Layout) -> set[str]:
-        return {reader.spell(part.card) for part, _ in layout.texts if part.card}
 
-    def _count(self, layout: Layout | None, pages: int) -> None:
-        parts = [*(part for part, _ in layout.texts), *layout.links.values()] if layout else []
-        self._holders.update({part: pages for part in parts if not part.is_content})
+def _template_parts(layout: Layout | None) -> set[Part]:
+    parts = [*(part for part, _ in layout.texts), *layout.links.values()] if layout else []
+    return {part for part in parts if not part.is_content}
 
 
 def _repeats_unsorted_list(url: str, edits: dict[str, list[Edit]]) -> bool:
@@ -159,10 +164,6 @@ def _repeats_unsorted_list(url: str, edits: dict[str, list[Edit]]) -> bool:
 
 def _without_counts(edit: Edit) -> str:
     return edit.value if is_price(edit.value) else re.sub(r"(?<= )\d+(?= |$)", "", edit.value)
-
-
-def _is_own_text(line: str) -> bool:
-    return len(line.strip()) > LISTINGS_OWN_TEXT or is_price(line)
 
 
 def _went_and_came(edits: list[Edit], is_link: bool) -> tuple[list[str], list[str]]:

@@ -50,9 +50,7 @@ def _content(sentences: list[Edit]) -> str:
     return "".join(_key(x) for x in sentences if x.part.is_content)
 
 
-def _cancel(
-    old: list[Edit], new: list[Edit], key: Callable[[Edit], Hashable]
-) -> tuple[list[Edit], list[Edit], list[Edit], list[Edit]]:
+def _cancel(old: list[Edit], new: list[Edit], key: Callable[[Edit], Hashable]) -> list[list[Edit]]:
     """Return what only the old has and what only the new has, and then the rest of each."""
     results: list[list[Edit]] = [[], [], [], []]
     for number, (side, other) in enumerate([(old, new), (new, old)]):
@@ -60,7 +58,7 @@ def _cancel(
         for edit in side:
             unmatched[name := key(edit)] -= 1
             results[number if unmatched[name] < 0 else number + 2].append(edit)
-    return results[0], results[1], results[2], results[3]
+    return results
 
 
 def _moved(old: list[Edit], new: list[Edit]) -> Iterator[Edit]:

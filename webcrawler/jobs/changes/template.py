@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from ...model.fingerprints import TOKEN
 from ...model.urls import path_of
-from ...model.wording import is_price
+from ...model.wording import SECONDS, is_price
 from ...read.layout import Part
 from ...read.regions import Role
 from .edits import Edit
@@ -22,7 +22,7 @@ FEWEST_IN_SECTION = 10
 
 # What only says when and how a page was made: a time to the second, a duration, a request's id.
 _CLOCK = r"(?:\d{1,4}(?:[./-]\d{1,4}){2},? ?T?)?\d\d?:\d\d:\d\d(?:[.,]\d+)?"
-_DURATION = r"\d{1,9}(?:[.,]\d{1,9})? ?m?s\b|\b0[.,]\d{3,}"
+_DURATION = rf"\d{{1,9}}(?:[.,]\d{{1,9}})? ?m?s\b|\b\d[.,]\d{{1,9}}{SECONDS}|\b0[.,]\d{{3,}}"
 _STAMP = re.compile("|".join([TOKEN.pattern, _CLOCK, _DURATION, r"\d{9,}"]), TOKEN.flags)
 _TOKEN_PARAMETER = re.compile(rf"[?&]([^=&]*)=(?:{_STAMP.pattern})", TOKEN.flags)
 
@@ -37,7 +37,7 @@ def own_edits(
 ) -> dict[str, list[Edit]]:
     """Return each page's edits without the template's.
 
-    `urls` are all the pages that were compared, and `holders` says how many have each part.
+    `urls` are all the pages that were compared, and `holders` says how many kept each part.
     """
     # A new copyright line in a footer must not hide what else one page's footer says.
     rare = _without_widespread(edits, urls)
@@ -47,7 +47,10 @@ def own_edits(
         part = edit.part
         if part.role is Role.NAVIGATION:
             return False
-        is_usual = changed[part] >= max(min(FEWEST_PAGES, len(urls)), holders.get(part, 0) // 2 + 1)
+        # A box that few pages have, or that has just come to some, may be a notice about them.
+        is_common = holders.get(part, 0) >= max(changed[part], FEWEST_IN_SECTION)
+        pages = holders[part] if is_common else len(urls)
+        is_usual = changed[part] >= max(min(FEWEST_PAGES, len(urls)), pages // 2 + 1)
         return part.is_content or _is_price(edit) or not is_usual
 
     return {url: list(filter(is_own, found)) for url, found in rare.items()}
@@ -63,10 +66,9 @@ def _without_widespread(edits: Mapping[str, list[Edit]], urls: list[str]) -> dic
         in_section[_section(url)].update(distinct)
 
     def is_widespread(url: str, key: Hashable) -> bool:
-        if in_site[key] >= max(FEWEST_IN_CONTENT, MOST * len(urls)):
-            return True
         section = _section(url)
-        return in_section[section][key] >= max(FEWEST_IN_SECTION, MOST * pages[section])
+        is_in_section = in_section[section][key] >= max(FEWEST_IN_SECTION, MOST * pages[section])
+        return is_in_section or in_site[key] >= max(FEWEST_IN_CONTENT, MOST * len(urls))
 
     return {
         url: [
@@ -79,7 +81,8 @@ def _without_widespread(edits: Mapping[str, list[Edit]], urls: list[str]) -> dic
 
 
 def _is_price(edit: Edit) -> bool:
-    return not edit.is_link and is_price(edit.value)
+    """A header's or a footer's bare 1.25 is more likely a version, or the server's load."""
+    return not edit.is_link and is_price(edit.value, edit.part.role in (Role.HEADER, Role.FOOTER))
 
 
 def _with_keys(edits: list[Edit]) -> Iterator[tuple[Edit, list[Hashable]]]:

@@ -6,8 +6,6 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TextIO
 
-from .vocabulary import written_terms
-
 # What a terminal would act on, or a reader would take for the end of a line.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # A year, with a day or a month's number near it. A lone one is more often a part of a name.
@@ -36,6 +34,8 @@ def sentences_in(line: str) -> Iterator[str]:
 
 def is_price(text: str, needs_currency: bool = False) -> bool:
     """Whether it has a number with a currency's sign or code, or with cents."""
+    from .vocabulary import written_terms  # Every command imports this module, but few need that.
+
     if not re.search(r"\d", text):
         return False
     code = "|".join(written_terms("currencies"))

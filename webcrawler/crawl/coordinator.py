@@ -12,7 +12,7 @@ from ..model.errors import CrawlError, LoginError
 from ..model.page import Kind, Page, is_row
 from ..model.results import Skip, Stop, Summary
 from ..model.task import NEVER, Attempt, Recorder, Task
-from ..model.verdicts import Verdict, Visibility, is_login_url
+from ..model.verdicts import GONE, Verdict, Visibility, is_login_url
 from ..net.cookies import Cookies, starting_cookies
 from ..store.memory import Store
 from .follow import FollowError
@@ -129,7 +129,10 @@ class Coordinator:
         self.stages.add_unlinked(urls)
         while True:
             self._take_results()
-            yield from self.stages.advance_unlinked()
+            for page in self.stages.advance_unlinked():
+                if page.status in GONE:
+                    self._store.withdraw(page.key)
+                yield page
             if self.stages.unlinked.head() is None or self.summary.stopped:
                 return
             self._exchange_jobs(float("inf"))

@@ -69,7 +69,7 @@ class Indexer:
                 gone.discard(page.url)
                 self._update(page)
         for url in gone:
-            self._remove(url)
+            self.remove(url)
         if now.finished or position < 0:  # A page may repeat one that came long after it.
             position = -1
             self._index.execute("DELETE FROM left_out")
@@ -92,7 +92,7 @@ class Indexer:
         known = execute("SELECT digest FROM indexed_pages WHERE url = ?", (page.url,)).fetchone()
         if known == (digest,):
             return
-        self._remove(page.url)
+        self.remove(page.url)
         execute("INSERT INTO indexed_pages VALUES (?, ?)", (page.url, digest))
         for passage in self._cut(page):
             texts = passage.title, to_json(passage.headings), passage.text
@@ -101,7 +101,7 @@ class Indexer:
             insert = f"INSERT INTO passage_words ({_COLUMNS}) VALUES (?, ?, ?, ?)"
             execute(insert, (id, *_words(*texts)))
 
-    def _remove(self, url: str) -> None:
+    def remove(self, url: str) -> None:
         execute = self._index.execute
         # The FTS5 table keeps no text, so it has to be told which words it is to forget.
         forget = f"INSERT INTO passage_words (passage_words, {_COLUMNS}) VALUES (?, ?, ?, ?, ?)"

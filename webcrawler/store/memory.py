@@ -176,6 +176,9 @@ class Store:
         if page.kind is Kind.SITEMAP:
             self._sitemaps.append(page.replace(body=None))
 
+    def withdraw(self, key: str) -> None:
+        """Take out of the search a page that a refresh kept, and that has proved to be gone."""
+
     def sitemaps(self) -> Iterator[Page]:
         return iter(self._sitemaps)
 

@@ -213,6 +213,15 @@ class FileStore(Store):
         self._records.append(fetches.encode(self._crawl, key, self._position, page))
         self._position += 1
 
+    def withdraw(self, key: str) -> None:
+        # The record stays, so that `changes` can call it removed once the way to it is open.
+        forget = "UPDATE fetches SET facts = json_remove(facts, '$.markdown')"
+        kept = f"{forget} WHERE crawl = ? AND kind = 'kept' AND task = ?"
+        if self._connection.execute(kept, (self._crawl, key)).rowcount and self._indexer:
+            self._indexer.remove(key)
+            self._connection.commit()
+            self._connection.execute("BEGIN")
+
     def commit(self, bookmarks: Mapping[Kind, Bookmark], summary: Summary | None = None) -> None:
         connection = self._connection
         for (_, key), page in self._waiting.items():

@@ -62,6 +62,19 @@ def test_a_section_that_a_refresh_could_not_reach_stays(serve, cli):
     assert found("quince") == 0
 
 
+def test_a_page_that_is_gone_behind_a_failure_leaves_the_search_with_its_chunks(serve, cli):
+    notes = {"/s/a": "<p>Quince jam.", "/s/b": "<p>Quince tart."}
+    site = serve({"/": html("/s/"), "/s/": html(*notes)} | notes)
+    command = "crawl", site.url, "--state=db", "--chunks=c.jsonl", "--refresh", "--retries=0"
+    cli(*command)
+    site.routes |= {"/s/": reply("", 403), "/s/b": reply("", 404)}
+    cli(*command)
+    assert ("tart" in texts(), [x.url[-1] for x in search_site("db", "quince")]) == (False, ["a"])
+    site.routes["/s/"] = html("/s/a")
+    cli(*command)
+    assert f"removed\t{site.url}/s/b" in cli("changes", "db").out
+
+
 def test_a_baseline_keeps_what_is_on_a_page_that_fails(serve, cli):
     site = serve({"/": html("/a", "/b"), "/a": html("/c"), "/b": "", "/c": html("/dead")})
     command = "check", site.url, "--retries=0", "--baseline=k.jsonl", "-ok.jsonl"

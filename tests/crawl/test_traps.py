@@ -3,11 +3,12 @@
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from datetime import date, timedelta
 from itertools import islice
 
 import pytest
 
-from tests.crawl.endless import page, word
+from tests.crawl.endless import chain, page, query, word
 from tests.crawl.lookalikes import prose
 from tests.crawl.simulated import SITES, simulate
 from tests.support import reply, rows
@@ -230,3 +231,43 @@ def test_a_session_id_is_no_change(serve, cli, name):
 def test_ignore_param_takes_a_glob(serve):
     site = serve({"/": "<a href='/a?f[size]=1&f[fit]=2&ids[]=3&x=4'>a</a>"})
     assert site.local(crawl_site(site.url, ignore_params=["f*", "ids[]"])) == ["/", "/a?x=4"]
+
+
+@pytest.mark.parametrize(
+    ("text", "has_all"),
+    [
+        (lambda n: f"SKU{10_000 + n * 79}", True),
+        (lambda n: f"Invoice 2031-{n * 79:05}", True),
+        (lambda n: f"10.2.{n % 90}.{n}", True),
+        (lambda n: f"{date(2031, 1, 1) + timedelta(n):%Y%m%d}", False),
+        (lambda n: f"{date(1410, 1, 1) + timedelta(n):%Y/%m/%d}", False),
+    ],
+)
+def test_a_code_is_data_and_a_date_is_not(small_budget, monkeypatch, text, has_all):
+    monkeypatch.setattr(traps, "BUDGET", 10)
+    assert ("/item/39" in simulate(chain(40, text), 100)[0]) == has_all
+
+
+@pytest.mark.parametrize(
+    ("start", "onward"),
+    [("/l?limit=2&first=2", "/l?limit=2&first={}"), ("/l?sort=name", "/l?sort=name&page={}")],
+)
+def test_a_lists_only_pager_is_followed_past_records_that_we_have(start, onward):
+    def answer(path):
+        if not path.startswith("/l"):
+            return page(word(path), ("/l", "List"), *((f"/{word(n)}", word(n)) for n in range(8)))
+        n = int(query(path).get("first") or query(path).get("page") or 0)
+        pager = [(start if path == "/l" else onward.format(n + 2), "On")] * (n < 10)
+        return page("", *pager, *((f"/{word(x)}", word(x)) for x in (n, n + 1)))
+
+    assert f"/{word(11)}" in simulate(answer, 100)[0]
+
+
+def test_a_table_that_is_sorted_by_the_numbers_of_its_columns():
+    def answer(path):
+        keys = query(path).get("o", "").split(".")
+        orders = (".".join([x, *(key for key in keys if key not in ("", x))]) for x in "123456")
+        records = ((f"/{word(n)}", word(n)) for n in range(3))
+        return page(" ".join(keys), *records, *((f"/?o={order}", "Sort") for order in orders))
+
+    assert len(simulate(answer, 100)[0]) < 60

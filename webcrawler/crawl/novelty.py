@@ -18,8 +18,9 @@ NEAR = 20  # Clicks. A catalogue is wide, where a calendar is deep.
 MAX_WORDLESS = 50_000  # Pages of one pattern that are real by their data, which may be a clock.
 MEMORY = 50_000
 
-# Up to two numbers below a million, which are no date.
-_NUMBERED = re.compile(r"(?!.*\b(?:19|20)\d\d\W?\d\d?\b)[^\d&]*+(?:\d{1,6}(?!\d)[^\d&]*+){1,2}")
+# Up to two numbers below a million, which are no date and no columns to sort by, as `?o=2.-1` has.
+_NO_ID = r"\b(?:19|20)\d\d\W?\d\d?\b|\?\w+=-?\d(?:\.-?\d)*$"
+_NUMBERED = re.compile(rf"(?!.*(?:{_NO_ID}))[^\d&]*+(?:\d{{1,6}}(?!\d)[^\d&]*+){{1,2}}")
 _EXPORT = re.compile(r"^text/|json|xml$")
 
 

@@ -4,6 +4,7 @@ It is shown the pages in the crawl's order and nothing else, so its
 verdicts are the same at any number of workers, and a resume replays the stored pages to it.
 """
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ MIX_COST = 20  # What a link that combines several filters of a list counts for.
 VIEWS = 10  # Of one form, and as many again for each real page.
 SORTED_VIEWS = 3  # When so many have shown nothing new, a pattern's lists are sorted no more.
 MAX_ACCOUNTS = 5000
+_SEVERAL_KEYS = re.compile(r".*[,|]|-?\d(\.-?\d)+$")  # To sort by: `name,size`, or `2.-1`.
 
 
 @dataclass(slots=True)
@@ -43,7 +45,7 @@ class TrapWatch:
         self.was_real = True  # Of the last page.
         self._novelty = Novelty()
         self._followed, self._mixes = Seen(), Seen()  # Links.
-        self._sorted, self._soft_404s = Seen(), Seen()
+        self._sorted, self._soft_404s, self._paged_lists = Seen(), Seen(), Seen()
         self._filtered_forms, self._view_sources = Seen(), Seen()
         self._accounts = defaultdict[str, _Account](_Account)
         self._views = Counter[tuple[str, ...]]()  # By form, less what its real pages have earned.
@@ -147,9 +149,13 @@ class TrapWatch:
         changes = _changes(source, link) if is_variation else {}
         turns_page = [x.isdigit() and x != "1" for x in changes.values()] == [True]  # 1 is "on".
         # A pager may spell out the usual order, which makes its next page no other view.
-        sorts_anew = _sorts(changes) and not any(map(is_paging, changes))
-        sorts_anew |= is_same_list and "," in "".join(changes.values())  # By several keys.
-        is_sorted = sorts_anew or (hash(source) in self._sorted and _sorts(dict(query_of(link))))
+        numbered = (name for name, x in changes.items() if x.isdigit() and x not in ("0", "1"))
+        is_pager = any(map(is_paging, changes)) or not all(map(_sorts, numbered))
+        sorts_anew = _sorts(*changes) and not is_pager
+        sorts_anew |= is_same_list and any(map(_SEVERAL_KEYS.match, changes.values()))
+        is_sorted = sorts_anew or (hash(source) in self._sorted and _sorts(*dict(query_of(link))))
+        if is_pager and self._paged_lists.is_new(link.partition("?")[0]):
+            is_sorted = False  # Some lists have a pager only once they are sorted.
         if is_sorted and not self._may_sort(source, link, worth, sorts_anew and not is_step):
             return "it sorts a list that we have"
         # A mix sets several filters of a listing, and whatever query it leads to is one too.
@@ -205,8 +211,8 @@ def _has_filters(page: Page) -> bool:
     return len({name for change in changes if len(change) == 1 for name in change}) >= 4
 
 
-def _sorts(parameters: dict[str, str]) -> bool:
-    return any(is_term(words_of(name), "orderings") for name in parameters)
+def _sorts(*names: str) -> bool:
+    return any(is_term(words_of(name), "orderings") for name in names)
 
 
 def _changes(source: str, link: str) -> dict[str, str]:

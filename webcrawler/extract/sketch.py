@@ -23,7 +23,11 @@ _WORDS = re.compile(r"[^\W\d_]+|\0")
 # A date, a time, a range or a duration is one number.
 _NUMBERS = re.compile(r"\d\d*+(?:[-\u2013.,:/]\d++)*+(?: ?m?s\b)?")
 _TIME = re.compile(r"\d:\d\d")
-_DATE_OR_DURATION = re.compile(r"(?<![\d.,])(19|20)\d\d(?!\d)|^\d\d?[./-]\d\d?[./-]\d|[s\u2013]")
+_DATE_OR_DURATION = re.compile(
+    r"(?<![\d.,])(19|20)\d\d([01]\d[0-3]\d)?(?!\d|[./-]\d{3})"  # Not the invoice 2031-00123.
+    r"|^(\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](\d\d){1,2})(?![\d.])"  # In any era.
+    r"|\d ?m?s$|\u2013"
+)
 _IMAGE_QUERY = re.compile(r"(\.(?:gif|png|jpe?g|webp|avif|svg))\?.*")
 _DOWNLOADS = (".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".zip", ".gz", ".mp3", ".mp4")
 
@@ -37,7 +41,7 @@ def extract_sketch(document: HtmlDocument) -> None:
         links, text, files = [], _joined([title]), [str(size)]
     else:
         links, text = regions.own_links, _joined([title, *regions.own_texts])
-        files = _files(document)
+        files = files_of(document)
     labels = _joined(link.text.strip() for link in links)
     address = unquote_plus(url.removeprefix(origin)).lower().replace("\0", "")
     parts = _TOKENS.split(text)
@@ -98,10 +102,10 @@ def _counts_along(written: str, in_url: list[int]) -> bool:
     return False
 
 
-def _files(document: HtmlDocument) -> list[str]:
+def files_of(document: HtmlDocument, with_links: bool = True) -> list[str]:
     """Return what the page shows or offers besides text, without tracking pixels and sharing."""
     origin, own = origin_of(document.body.url), document.regions.own
-    plain = [url for url in document.links if "?" not in url]
+    plain = [url for url in document.links if with_links and "?" not in url]
     files = [url for url in plain if url.endswith(_DOWNLOADS) or not url.startswith(origin)]
     for element in own("img, video, audio, source"):
         if {element.attr("width"), element.attr("height")}.isdisjoint(("0", "1")):

@@ -231,3 +231,62 @@ def test_a_login_page_may_hold_errors_that_a_stylesheet_hides(serve, path, is_lo
     site = serve({"/": html(path, body="Welcome."), path: html("/", body=form + errors)})
     _, page = crawl_site(site.url)
     assert (page.error, page.facts.verdict == "login required") == (None, is_login)
+
+
+def at_three_urls(serve, answer):
+    routes = {f"/q/{n}": answer(n) for n in range(3)}
+    return serve(garden(2) | routes | {"/p/1": page("List", html(*routes))})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<iframe src=//video.test/{0}></iframe>",
+        "<div style='background: url(/{0}.jpg)'></div>",
+        "<img src=/blank.gif data-src=/{0}.jpg>",
+        "<img src=/thumb?file=IMG_{0}.jpg>",
+        "<img src=/{0}.jpg>" * 5,
+        "<a href=//files.test/{0}.pdf>Download</a>",
+        "<p>Part 900012{0}",
+        "<p>EUR 3.5{0}",
+    ],
+)
+def test_what_stands_beside_a_login_box_tells_pages_apart(serve, content):
+    site = at_three_urls(serve, lambda n: BOX + content.format(n))
+    assert errors(crawl_site(site.url)) == {}
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        (BOX + "<img src=/captcha?r=7731{0}><a href=/p/0#{0}>Help</a> 10:0{0}", "login required"),
+        ("<form><input autocomplete=username><button>Go on</button></form>", "login required"),
+        ("<title>Access Denied</title>Reference 18.5ac3f1e{0}.170{0}-FRA", "blocked"),
+        ("<link href=/_fs-ch-1/assets/styles.css rel=stylesheet>", "blocked"),
+        (page("Product not found", "<p>/q/{0} may have been removed."), "soft 404"),
+        (page("Nothing found", "<p>No post has this tag."), None),
+        (page("Help", "<h2 id=anubis_challenge>The element</h2>"), None),
+        (page("", "<p>I get Fatal error: no memory ({0}).") + "<footer>Forum</footer>", None),
+        ("<meta name=robots content=noindex><p>Parcel 1Z999AA1012{0} has arrived.", None),
+    ],
+)
+def test_a_notice_or_a_page_at_three_urls(serve, body, verdict):
+    site = at_three_urls(serve, body.format)
+    assert errors(crawl_site(site.url)) == ({verdict: 3} if verdict else {})
+
+
+def test_a_hidden_record_may_show_the_id_in_its_url(serve):
+    parcel = "<meta name=robots content=noindex><p>1Z999AA10123 has arrived." + ANALYTICS
+    assert read_page(serve({"/1Z999AA10123": parcel}).url + "/1Z999AA10123").error is None
+
+
+def test_a_soft_404_that_the_menu_links_to(serve):
+    menu = "<a href=#main>Skip</a><nav><a href=/>Home</a><a href=/jobs>Jobs</a></nav>"
+    site = serve({"/": menu + "Welcome.", "/robots.txt": ""}, default=reply(menu + "Sivua ei ole."))
+    assert errors(crawl_site(site.url)) == {"soft 404": 1}
+
+
+@pytest.mark.parametrize(("text", "status"), [("Palaamme pian.", 3), ("Part 900012{}", 0)])
+def test_a_check_that_mostly_gets_one_bare_page_does_not_pass(serve, cli, text, status):
+    routes = garden(5) | {f"/p/{n}": text.format(n) for n in range(1, 5)}
+    assert cli("check", serve(routes).url).status == status

@@ -27,6 +27,7 @@ SHELLS = [
     FRAME("<main><p>読み込み中…</p></main>"),
     FRAME("<main><h1>Seeds</h1><div id=list></div></main>"),
     f"<div class=header><a href=/a>Our garden</a></div><div id=view></div>{FILE}",
+    f"<header><h1>Garden</h1><p>Plan your beds.</p></header><div id=app></div>{FILE}",
 ]
 PARTLY_SCRIPTED = [
     FRAME(f"<main>{PROSE}<table><tbody></tbody></table></main>"),
@@ -53,6 +54,7 @@ STATIC = [
     FRAME("<main><img src=plot.jpg></main>"),
     f"<div id=app>{PROSE}</div>{FILE * 20}",
     f"<a href=/a>A</a>{FILE}",
+    f"<header><h1>Jane</h1><p>I plan gardens.</p></header><div class=overlay></div>{FILE}",
     FRAME(f"<div id=siteNotice></div><main>{PROSE}</main><div id=screen-mode></div>"),
     FRAME("<main><p>No repositories.</p><div class=divider></div></main>"),
     f"{PROSE}<script>skip = document.createElement('a'); document.body.append(skip)</script>",

@@ -28,6 +28,7 @@ _NOTICES = {
     Verdict.BLOCKED: "a bot challenge or a ban",
     Verdict.UNAVAILABLE: "a notice of an outage",
     Verdict.LOGIN: "a login form",
+    Verdict.NOT_FOUND: "a notice that it is missing",
 }
 
 

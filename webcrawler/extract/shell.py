@@ -52,6 +52,8 @@ def is_shell(document: HtmlDocument) -> bool:
     if sum(len(_text(x)) for x in document.dom.tags("noscript")) > THIN_TEXT:
         return False  # Some sites have all their content there.
     slots = list(filter(regions.is_own, _slots(document)))
+    if tree.select_one("header h1 ~ p") and not any(_awaits_content(x, regions) for x in slots):
+        return False  # A page of one screen may have all its text in its header.
     if is_rendered or not slots:  # No more is to come, or it has no place.
         has_no_way_on = not set(document.links) - {document.body.url}
         return bool(slots or has_no_way_on) and (not text or _is_brief_notice(text))

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..config.plan import Plan
-from ..model.fingerprints import TOKEN, gist_of
+from ..extract.sketch import files_of
+from ..model.fingerprints import TOKEN, digest_of, gist_of
 from ..model.page import Kind, Page
 from ..model.task import TEMPORARY_REDIRECTS, Attempt, Fault
 from ..model.urls import origin_of
@@ -19,6 +20,7 @@ from ..model.verdicts import Verdict, is_login_url, links_into_site, rejected, s
 from ..model.vocabulary import phrases
 from ..read.html import HtmlDocument
 from ..read.markup import selector
+from ..read.regions import Role
 
 # A notice or a challenge is a small page. It has at most
 MOST_LINKS = 12  # so many links outside the template,
@@ -33,7 +35,8 @@ FEW_IMAGES = 3  # So many are what a page is about. More may be suggestions that
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action", "x-dd-b")
 _RELOAD = re.compile(r"location\.reload\(|document\.cookie\s*=")
 _FIELDS = "textarea, input:not([type=hidden i], [type=submit i], [type=checkbox i])"
-_MEDIA = "img, video, audio, source"
+# The query of an image may be no more than a way round the browser's cache, unless it names a file.
+_NONCE = re.compile(r"(?<==)[\w.]{5,}+(?<!\.[a-z]{3})")
 _PHP_ENDS = re.compile(r"<b>(Fatal|Parse) error</b>:.* on line <b>\d+</b><br />\s*\Z", re.DOTALL)
 _LAST_OF_PAGE = 5000  # Characters, in which a program that broke off says why.
 
@@ -118,20 +121,18 @@ def symptom_of(page: Page, is_logged_in: bool) -> str | None:
 def _gist(document: HtmlDocument, looks_like: Verdict | None) -> str | None:
     """Return None for a page that says too little or too much to be compared."""
     regions, text = document.regions, _words(document)
-    if looks_like is Verdict.LOGIN:  # A page of links may have a login box too.
+    if is_login := looks_like is Verdict.LOGIN:  # Links, photos or a price may be beside the box.
         text += " ".join(link.text for link in regions.own_links)
     elif looks_like is Verdict.UNAVAILABLE and phrases("outage").search(regions.own_text):
         text = regions.own_text  # A site may put each page's own title above one notice.
     if len(text) > LONGEST_GIST:
         return None
-    gist = gist_of(text, document.body.url)
+    gist = gist_of(text, document.body.url, keeps_numbers=is_login)
     if len(gist.encode()) < SHORTEST_GIST and not looks_like:
         return None
-    media = [element.attr("src") or "" for element in regions.own(_MEDIA)]
-    # The query of an image may be no more than a way round the browser's cache.
-    sources = (re.sub(r"(?<==)[\w.]{5,}", "", source)[-200:] for source in media)
-    shown = " ".join(sources) if len(media) <= FEW_IMAGES else len(media)
-    return f"{len(document.links)} {shown}\n{gist}"
+    shown = [_NONCE.sub("", source) for source in files_of(document, with_links=is_login)]
+    files = digest_of(" ".join(shown).encode()) if is_login or len(shown) <= FEW_IMAGES else None
+    return f"{len(regions.own_links)} {files or len(shown)}\n{gist}"
 
 
 def _words(document: HtmlDocument) -> str:
@@ -198,7 +199,8 @@ def _comes_back_by_itself(document: HtmlDocument) -> bool:
     if not text or not _is_hidden_dead_end(document):
         return False
     reloads = dom.tree.select_one("meta[http-equiv=refresh i]:not([content*=url i])")
-    return bool(reloads or _RELOAD.search(dom.html) or TOKEN.search(text))
+    has_id = any(token not in document.body.url for token in TOKEN.findall(text))
+    return bool(reloads or _RELOAD.search(dom.html) or (has_id and dom.tree.find("script")))
 
 
 def _is_error_output(document: HtmlDocument) -> bool:
@@ -210,15 +212,18 @@ def _is_error_output(document: HtmlDocument) -> bool:
     regions, is_outside = document.regions, _is_outside_site(document)
     if is_outside and document.dom.tree.select_one(selector("error_page")):
         return True
+    is_closed = not is_outside and ending.rstrip().lower().endswith("</html>")
+    if is_closed or Role.FOOTER in regions.template.values():
+        return False  # Inside a whole template, its words are only looks.
     # A page about an error has a heading of its own, or sets the message apart as code.
     is_quoted = regions.own("h1, h2, h3" if is_outside else "h1, h2, h3, pre, code")
     return not is_quoted and phrases("program_error").search(regions.own_text[:80]) is not None
 
 
 def _is_only_login_form(document: HtmlDocument) -> bool:
-    """A login form has one password field, since more would set one, and little else beside it."""
+    """It asks for one password (two would set one) or first for the name, and says little else."""
     regions = document.regions
-    fields = regions.own("input[type=password i]")
+    fields = regions.own("input[type=password i]") or regions.own("input[autocomplete~=username]")
     if len(fields) != 1 or "new-password" in (fields[0].attr("autocomplete") or ""):
         return False
     section = next((heading.parent for heading in regions.own("h1")), None)

@@ -20,8 +20,11 @@ TOKEN = re.compile(
 ECHO = "§"  # In a gist, it stands for the page's own path.
 MAX_WEIGHT = 0b1111  # Of a clause. A menu is one long clause, and weighs no more than a sentence.
 
-_VOLATILE = re.compile(rf"{TOKEN.pattern}|\d+(?:[.:/-]\d+)+|\d{{5,}}", TOKEN.flags)
+# The parts that are joined to a token belong to it, as in `18.5ac3f1e2.17-FRA`.
+_WHOLE_ID = rf"(?<![\w+.=-])(?:[\w+]++[.=-]++)*?({TOKEN.pattern})(?:[.=-]++[\w+]++)*+"
+_VOLATILE = re.compile(rf"{_WHOLE_ID}|\d+(?:[.:/-]\d+)+|\d{{5,}}", TOKEN.flags)
 _DATE = re.compile(r"\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}")
+_DATE_OR_NUMBER = re.compile(rf"{_DATE.pattern}|\d{{1,9}}(\.\d\d)?")  # Such as a price.
 _BYTES_PER_WEIGHT = 12  # Shorter clauses are left out.
 _MAX_TEXT_BYTES = 1024 * 1024
 _STOPS = bytes.maketrans(b",;:!?", b".....")
@@ -34,7 +37,7 @@ def digest_of(text: bytes) -> str | None:
     return hashlib.sha256(text).hexdigest()[:32] if text else None
 
 
-def gist_of(text: str, url: str) -> str:
+def gist_of(text: str, url: str, keeps_numbers: bool = False) -> str:
     """Return a text without what differs between two requests: ids, times, and the URL itself.
 
     A date stays, and so does an id that the URL names: those tell one record from the next.
@@ -42,7 +45,8 @@ def gist_of(text: str, url: str) -> str:
     text, address = text.lower(), url.removeprefix(origin_of(url)).lower()
     for echo in (address, unquote(path_of(url)).lower()) if path_of(url) != "/" else ():
         text = text.replace(echo, ECHO)
-    return _VOLATILE.sub(lambda x: x[0] if x[0] in address or _DATE.fullmatch(x[0]) else "#", text)
+    kept = (_DATE_OR_NUMBER if keeps_numbers else _DATE).fullmatch
+    return _VOLATILE.sub(lambda x: x[0] if (x[1] or x[0]) in address or kept(x[0]) else "#", text)
 
 
 def clauses_of(text: bytes) -> set[int]:

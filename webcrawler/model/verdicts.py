@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 
-from .facts import Facts
+from .facts import Facts, Sketch
 from .page import Page
 from .urls import host_of
 from .vocabulary import phrases
@@ -90,6 +90,7 @@ class Visibility:
         self.rows = 0  # Without redirects.
         self._unseen: Counter[str] = Counter()  # By verdict.
         self._refused = 0
+        self._bare: Counter[int] = Counter()  # Pages outside the template, by what they show.
         self._redirects: Counter[str] = Counter()  # By target, without its query.
         self._login_pages: set[str] = set()
         self._login_rows: Counter[str] = Counter()  # Forms, by URL without its query.
@@ -110,6 +111,9 @@ class Visibility:
             self._unseen[verdict] += 1
         elif page.status in REFUSALS:
             self._refused += 1
+        elif page.facts.lacks_template and page.facts.sketch and "?" not in page.url:
+            shown = Sketch(*page.facts.sketch)
+            self._bare[hash((shown.text, *shown.numbers, *shown.positions, *shown.files))] += 1
 
     def why_mostly_unseen(self, *, counts_refusals: bool = False) -> str | None:
         """Any site has pages that a stranger may not see, so only a check counts those."""
@@ -123,6 +127,8 @@ class Visibility:
                 if not self._redirects[url] and not is_login_url(url)
             )
             unseen.update({Verdict.BLOCKED: self._refused, Verdict.LOGIN: sent_to_login})
+            if (alike := max(self._bare.values(), default=0)) > 2:  # A notice, in any language.
+                unseen[Verdict.UNAVAILABLE] += alike
             total += sent_to_login - self._login_rows.total()
         else:
             del unseen[Verdict.LOGIN]

@@ -290,3 +290,8 @@ def test_a_soft_404_that_the_menu_links_to(serve):
 def test_a_check_that_mostly_gets_one_bare_page_does_not_pass(serve, cli, text, status):
     routes = garden(5) | {f"/p/{n}": text.format(n) for n in range(1, 5)}
     assert cli("check", serve(routes).url).status == status
+
+
+def test_a_lone_page_about_an_error_is_a_page(serve):
+    site = serve({"/404": "<h1>404 Not Found</h1><p>The server has no such resource."})
+    assert read_page(f"{site.url}/404").error is None

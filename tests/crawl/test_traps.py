@@ -271,3 +271,11 @@ def test_a_table_that_is_sorted_by_the_numbers_of_its_columns():
         return page(" ".join(keys), *records, *((f"/?o={order}", "Sort") for order in orders))
 
     assert len(simulate(answer, 100)[0]) < 60
+
+
+def test_a_chain_of_orders_is_no_list_in_another_order():
+    def answer(path):
+        number = int(query(path).get("order", 1000))
+        return page(f"Total {number * 37 % 9000}", (f"/?order={min(number + 1, 1030)}", "Next"))
+
+    assert "/?order=1030" in simulate(answer, 100)[0]

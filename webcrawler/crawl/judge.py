@@ -89,8 +89,9 @@ class Judge:
         if not page.error and page.facts.parsed:
             page = self._as_notice(page) or self._as_soft_404(page) or self._as_displaced(page)
         self.remember(page)
-        # Only these gists are of any use after a resume.
-        if page.facts.gist and not (page.facts.looks_like or self._is_known_good(page)):
+        # Only these gists are of any use to a sink, or after a resume.
+        is_suspect = page.facts.looks_like or page.facts.lacks_template
+        if page.facts.gist and not (is_suspect or self._is_known_good(page)):
             page.facts.gist = None
         return page
 
@@ -121,6 +122,7 @@ class Judge:
         is_repeated = len(urls) >= self._enough_urls(page)
         is_alone = self._is_off_site(page) or self._is_only_seed(page)
         has_way_on = any(not is_login_url(url) for url in links_into_site(page.url, page.links))
+        is_alone = is_alone and verdict is not Verdict.NOT_FOUND  # It may be about that error.
         is_notice = is_repeated or (is_alone and not has_way_on)
         if verdict is Verdict.LOGIN:  # A login page is no content, but is no error either.
             is_login_page = is_login_url(page.url) or page.url == self._plan.options.login

@@ -156,6 +156,8 @@ class TrapWatch:
         is_sorted = sorts_anew or (hash(source) in self._sorted and _sorts(*dict(query_of(link))))
         if is_pager and self._paged_lists.is_new(link.partition("?")[0]):
             is_sorted = False  # Some lists have a pager only once they are sorted.
+        if is_step and turns_page and "&" not in link:
+            is_sorted = False  # From `?order=1001` to `?order=1002`, the number may be an id.
         if is_sorted and not self._may_sort(source, link, worth, sorts_anew and not is_step):
             return "it sorts a list that we have"
         # A mix sets several filters of a listing, and whatever query it leads to is one too.

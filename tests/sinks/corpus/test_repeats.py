@@ -133,6 +133,30 @@ def test_a_page_with_something_of_its_own_stays(crawl, kind):
     assert crawl(OWN[kind], "--indexable") == set(OWN[kind])
 
 
+def test_lists_of_other_shapes_give_way_to_their_posts(crawl):
+    def each(shape, names=TOOLS):
+        return "".join(shape.format(x, about(x)) for x in names)
+
+    more = "<p><a href=/p/{0}>{0}</a>{1} <a href=/p/{0}#more>Continue reading {0}</a>"
+    notes = {f"/n/{x}": page("Notes", about(f"old {x}")) for x in TOOLS[:3]}
+    posts = {f"/b/{x}": page(f"Yard {x}", about(f"new {x}")) for x in TOOLS[:2]}
+    front = entries([f"Yard {x}" for x in TOOLS[:2]], lambda x: about(f"new {x[5:]}"), "'/{}'")
+    lists = {
+        "/items": page("Latest", f"<ul>{each('<li><a href=/p/{0}>{0}</a>{1}')}</ul>"),
+        "/more": page("News", each(more) + "<p>Page 1 of 3"),
+        "/stream": page("Stream", each("{1}<p><a href=/p/{0}>Permalink</a>")),
+        "/notes": page("Notes", "".join(about(f"old {x}") for x in TOOLS[:3])),
+        "/b/": page("Yard", front),
+    }
+    assert crawl(notes | posts | lists, "--indexable") == {*notes, *posts}
+
+
+def test_a_page_stays_though_others_quote_parts_of_it(crawl):
+    quotes = {f"/q/{x}": page(f"Said of {x}", about(f"old {x}")) for x in TOOLS[:2]}
+    essay = page("Essay", "".join(about(f"old {x}") for x in TOOLS[:3]))
+    assert "/essay" in crawl(quotes | {"/essay": essay}, "--indexable")
+
+
 def test_a_sentence_that_only_repeats_have_stays_once(crawl):
     intro = "<p>Dig when the soil is neither wet nor frozen."
     routes = {f"/c{x}": page("Digging", intro + cards(TOOLS[len(x) // 3 :])) for x in ("?p=2", "")}

@@ -4,13 +4,14 @@ A page's *name* is its `h1`. An *entry* is a line that names another page, as a 
 and the *opening* is what comes before the first entry. A page is left out if its sentences and
 rare labels are on pages that stay, and its opening is empty or belongs to a page that it is named
 after. So two products with one description both stay, and "Review: Spade" gives way to "Spade".
+A *collection* needs no entries: its sentences are just those of several shorter pages.
 """
 
 import re
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from ...model.page import Page
@@ -26,6 +27,8 @@ MOST_ASKED = 200  # Of the pages that share a text or a name, so that the time s
 _LINE = re.compile(r"[\s>]*+(?P<item>(?:[-*+]|\d+[.)]) +|\|)?(?P<heading>#+ )?(?P<text>.*)")
 _ONLY_LINK = re.compile(r"\[.*\]\(([^\s#]+)\)")
 _LINK_TEXT = re.compile(r"\[([^\[\]]+)\]\(")
+_TEASED = re.compile(r"\[[^\]]*+\]\(\S*+ *\n+ ++(?![-*+] |\d+[.)] )")  # A link above its teaser.
+_LAST_LINK = re.compile(r"\[[^\[\]]*\](\([^\s#)]++)\S*\)$")
 _MARKS = re.compile(r"[\\`*_]")
 _NUMBER = re.compile(r"\d+(?:[ .,:]\d+)*")
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+")
@@ -39,11 +42,6 @@ class _Text(NamedTuple):
     words: str
     is_opening: bool
     is_data: bool  # Its numbers are the page's own, rather than counts or other pages' prices.
-
-
-class _Reading(NamedTuple):
-    texts: list[_Text]
-    entries: int
 
 
 class Repeats:
@@ -71,19 +69,20 @@ class Repeats:
 
     def find(self) -> set[str]:
         """Return the URLs to leave out. The first page stays, since it names the site."""
-        first, others = list(self._names)[:1], list(self._names)[1:]
-        self._urls = first + sorted(others, key=plainness)
+        self._urls = list(self._names)[:1] + sorted(list(self._names)[1:], key=plainness)
         self._named: defaultdict[str, list[str]] = defaultdict(list)
         for url in self._urls:
             self._named[self._names[url]].append(url)
         self._ranks = {url: rank for rank, url in enumerate(self._urls)}
         self._entries: dict[str, int] = {}
         longest = {}  # Of each page's sentences, as a hash.
+        self._parts: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)  # By that hash.
         for rank, url in enumerate(self._urls):
-            read, self._entries[url] = self._read(url)
-            texts = [text.words for text in read]
+            read, entries = self._read(url)
+            texts, self._entries[url] = [text.words for text in read], len(entries)
             if _is_sentence(text := max(texts, key=len, default="")):
                 longest[url] = hash(text)
+                self._parts[hash(text)].append((len(texts), url))
             held = {*texts, *map(_pattern, texts)}
             held.update(sentences_in(self._stored(url, "description")))  # Teasers quote it.
             rows = ((hash(text), rank) for text in held)
@@ -98,21 +97,24 @@ class Repeats:
 
     def _is_repeat(self, url: str) -> bool:
         texts, entries = self._read(url)
-        opening = set()
+        opening, is_collection = set(), not entries and self._is_collection(url)
+        # What comes with each entry, as "Read more" does, is the template's too.
+        listed = (x for x in texts if is_collection or not (x.is_opening or x.is_data))
+        counts = Counter(_pattern(text.words) for text in listed)
         for text in texts:
             is_common = self._is_common(text.words if text.is_data else _pattern(text.words))
             if text.is_opening and is_price(text.words) and not _SENTENCE.fullmatch(text.words):
                 is_common = False
-            if is_common and not _is_sentence(text.words):
+            if (is_common or counts[_pattern(text.words)] > 1) and not _is_sentence(text.words):
                 continue
             if self._is_only_on(url, hash(text.words)):
                 return False
             if text.is_opening and not is_common:
                 opening.add(text.words)
-        if entries and not opening:
+        if is_collection or (entries and not opening):
             return True
         namesakes = islice(self._namesakes(url), MOST_ASKED)
-        return any(self._is_original(other, url, opening, entries) for other in namesakes)
+        return any(self._is_original(other, url, opening, len(entries)) for other in namesakes)
 
     def _is_original(self, other: str, url: str, opening: set[str], entries: int) -> bool:
         """Whether `other` has this page's opening, and is no less plainly about it."""
@@ -122,8 +124,20 @@ class Repeats:
         is_below = url.startswith(other)
         if not is_below and (self._entries[other] > entries or other.startswith(url)):
             return False
-        texts = self._read(other).texts if opening else []
-        return opening <= {text.words for text in texts if is_below or text.is_opening}
+        texts, listed = self._read(other) if opening else ([], [])
+        # A blog's front page is no original of the posts below it.
+        is_below &= not any(f"({url})" in x or _name(_plain(x)) == self._names[url] for x in listed)
+        held = {text.words for text in texts if is_below or text.is_opening}
+        return opening <= held and not self._is_collection(other)
+
+    def _is_collection(self, url: str) -> bool:
+        own = self._sentences(url)
+        shortest = {min(self._parts[x])[1] for x in map(hash, own) if x in self._parts}
+        parts = [x for x in map(self._sentences, shortest) if x < own] if len(shortest) > 1 else []
+        return bool(parts) and own == set().union(*parts)
+
+    def _sentences(self, url: str) -> set[str]:
+        return {text.words for text in self._read(url)[0] if _is_sentence(text.words)}
 
     def _namesakes(self, url: str) -> Iterator[str]:
         """Yield the other pages that stay, and whose name is this page's or a part of it."""
@@ -137,12 +151,9 @@ class Repeats:
         return all(x == url or x in self._left_out for x in self._holders(text_hash))
 
     def _is_common(self, text: str) -> bool:
-        names = set()
-        for url in islice(self._holders(hash(text)), MOST_ASKED):
-            names.add(self._names[url])
-            if len(names) == COMMON:
-                return True
-        return False
+        holders = islice(self._holders(hash(text)), MOST_ASKED)
+        names = accumulate(({self._names[url]} for url in holders), lambda x, y: x | y)
+        return any(len(so_far) == COMMON for so_far in names)
 
     def _holders(self, text_hash: int) -> Iterator[str]:
         query = "SELECT rank FROM holders WHERE text = ? ORDER BY rank"
@@ -152,16 +163,19 @@ class Repeats:
         [(text,)] = self._disk.execute(f"SELECT {column} FROM pages WHERE url = ?", (url,))
         return str(text, "utf-8")
 
-    def _read(self, url: str) -> _Reading:
+    def _read(self, url: str) -> tuple[list[_Text], list[str]]:
         lines = [x for x in _LINE.finditer(self._stored(url, "markdown")) if x["text"]]
-        entries = {n for n, line in enumerate(lines) if self._is_entry(line, url)}
+        entries = {n: line["text"] for n, line in enumerate(lines) if self._is_entry(line, url)}
         pictures = {n - 1 for n in entries if n and _is_picture(lines[n - 1], lines[n])}
         if len(pictures) == 1 < len(entries):  # The cards have none, so it is the page's own.
             pictures = set()
         start = min(entries, default=len(lines))
-        texts = []
+        texts, entry = [], ""
         for n, line in enumerate(lines):
-            words = _plain(line["text"])
+            text, entry = line["text"], entries.get(n, entry)
+            if entry and (link := _LAST_LINK.search(text)) and link[1] in entry:
+                text = text[: link.start()]  # "Continue reading ..."
+            words = _plain(text)
             is_title = line["heading"] and _name(words) == self._names[url]
             is_other_name = entries and _name(words) in self._named
             if n in entries or n in pictures or is_title or is_other_name:
@@ -170,17 +184,18 @@ class Repeats:
                 words = line["text"]
             is_data = not entries or line["item"] == "|" or (n < start and bool(line["item"]))
             for sentence in sentences_in(words):
-                if n < start or not (_CUT_SHORT.search(sentence) or _is_date(sentence)):
+                if n < start or not (_CUT_SHORT.search(sentence) or _is_stamp(sentence, is_data)):
                     texts.append(_Text(sentence, n < start, is_data))
-        return _Reading(texts, len(entries))
+        return texts, list(entries.values())
 
     def _is_entry(self, line: re.Match[str], url: str) -> bool:
-        """A bare item of a list is none, so a plain list of links stays."""
+        """An item with no text below it is none, so a plain list of links stays."""
         text = line["text"]
         if line["heading"] and _leads_elsewhere(text, url):
             return True
         plain = _plain(text)
-        if line["item"] and not line["heading"]:
+        has_teaser = _TEASED.match(line.string, line.start("text"))
+        if line["item"] and not line["heading"] and not has_teaser:
             if len(plain) > LONGEST_NAME or not (DATE.search(plain) or is_price(plain)):
                 return False
             plain = link[1] if (link := _LINK_TEXT.search(text)) else _NUMBER.sub("", plain)
@@ -217,5 +232,7 @@ def _is_sentence(text: str) -> bool:
     return bool(_SENTENCE.fullmatch(text)) and len(_NUMBER.findall(text)) < 2
 
 
-def _is_date(text: str) -> bool:
-    return len(text) <= 60 and bool(DATE.search(text)) and not _is_sentence(text)
+def _is_stamp(text: str, is_data: bool) -> bool:
+    """Whether it is a date, or a count such as "Page 2 of 9"."""
+    is_count = not is_data and len(text) <= 25 and len(_NUMBER.findall(text)) > 1
+    return is_count or (len(text) <= 60 and bool(DATE.search(text)) and not _is_sentence(text))

@@ -70,6 +70,15 @@ SPELLINGS = [
     ("집에서", "집을 샀다"),
     ("葛城", "葛\U000e0100城市"),
     ("日本", "⽇本語"),
+    ("リンゴ", "りんごを食べた"),
+    ("ठंड", "ठण्ड"),
+    ("घर", "घरों"),
+    ("ev", "evlerde"),
+    ("gölde", "göl"),
+    ("мʼясо", "м’ясо"),
+    ("ኢትዮጵያ", "የኢትዮጵያ"),
+    ("thủ đô Mỹ", "thủ đô Mỹ"),
+    ("đô thủ Mỹ", "đô thủ Mỹ"),
 ]
 
 
@@ -154,6 +163,12 @@ def test_a_word_is_found_whatever_its_ending_marks_and_neighbours(languages, num
 
 def test_an_english_word_finds_none_that_only_begins_like_it(manual):
     assert found(manual, "confirming") == ["confirm"]
+
+
+def test_an_english_name_in_a_query_leaves_the_other_words_their_endings(serve, tmp_path):
+    site = serve(routes({"en": "<p>Start the nginx server.", "ru": "<p>Сборка ядра"}))
+    crawl(site, path := tmp_path / "site.db")
+    assert sorted(found(path, "ядро nginx")) == ["en", "ru"]
 
 
 def test_the_index_needs_nothing_that_sqlite_3_26_lacks(manual):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from .database import get_meta
 from .words import LINK_TARGET, stems_of, terms_of
 
-INDEX_VERSION = 3  # Raise this when the index's tables or its words change.
+INDEX_VERSION = 4  # Raise this when the index's tables or its words change.
 COMMON = 25_000  # Scoring more passages than this would take longer than starting the process.
 FREQUENT = 2_500  # The other forms of a word in so many passages cost more than they tell.
 LEFT_OUT = 0.5  # What a score keeps on a page that `indexable` would leave out.
@@ -57,10 +57,12 @@ def has_fresh_index(connection: sqlite3.Connection) -> bool:
 def best_passages(index: sqlite3.Connection, query: str, limit: int, indexable: bool) -> list[Hit]:
     """Rank by BM25. A passage that several pages repeat is given once."""
     counts = {term: _count(index, term) for term in terms_of(query)}
-    if not _are_english(index, counts):  # English endings are known exactly, so stems are noise.
-        frequent = {term for term, count in counts.items() if count > FREQUENT}
-        others = (word for word in query.split() if frequent.isdisjoint(terms_of(word)[:1]))
-        counts |= {stem: _count(index, stem) for stem in stems_of(" ".join(others))}
+    words = query.split()
+    if _are_english(index, counts):  # English endings are known exactly, so stems are noise.
+        words = [word for word in words if any(x.isalpha() and not x.isascii() for x in word)]
+    frequent = {term for term, count in counts.items() if count > FREQUENT}
+    others = (word for word in words if frequent.isdisjoint(terms_of(word)[:1]))
+    counts |= {stem: _count(index, stem) for stem in stems_of(" ".join(others))}
     terms, rarest = _affordable(counts, limit)
     if not terms:
         return []

@@ -10,14 +10,16 @@ from unicodedata import category, combining, digit, normalize
 
 TOKENIZER = "porter ascii"
 MOST_TERMS = 128
-STEM_LENGTHS = (4, 6, 8)  # Words that begin alike count as forms of one, and the longer the more.
+STEM_LENGTHS = (4, 5, 7)  # Words that begin alike count as forms of one, and the longer the more.
 
 LINK_TARGET = re.compile(r"\]\(<?(?:https?|mailto):(?:[^\s()]|\([^\s()]*+\))*+\)")
 _SIGN = re.compile(r"\+\+(?<=\w\+\+)|#(?<=\b[A-Za-z]#)(?!\w)")  # C++ and C# are not C.
 _SIGN_NAMES = {"++": "plusplus ", "#": "sharp "}
 # Letters that people type for each other, though Unicode doesn't relate them.
-_VARIANTS = dict(zip("’ıłøđħىیةکךםןףץँ", "'ilodhييهكכמנפצं", strict=True))
+_VARIANTS = dict(zip("’ʼʻıłøđðħىیےةەہھکךםןףץँ", "'''iloddhيييههههكכמנפצं", strict=True))
 _VARIANTS |= {"æ": "ae", "œ": "oe", "\N{ARABIC TATWEEL}": "", "\N{INFORMATION SOURCE}": " "}
+_VARIANTS |= {chr(n): chr(n + 0x60) for n in range(0x3041, 0x3097)}  # Hiragana, as katakana.
+_HINDI_NASAL = "[ङञणनम]्(?=[क-घच-झट-ढत-धप-भ])"  # Before these, it may be written as a dot.
 
 # Accents, the vowel points of Hebrew and Arabic, and selectors of a glyph. Other marks are letters.
 _OPTIONAL_MARK = "[\u0300-\u08ff\u1ab0-\u20ff\ufe00-\ufe2f\U000e0100-\U000e01ef]"
@@ -25,12 +27,12 @@ _OPTIONAL_MARK = "[\u0300-\u08ff\u1ab0-\u20ff\ufe00-\ufe2f\U000e0100-\U000e01ef]
 # Hangul, whose words carry their particles. In those two, one character may be a word.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
 SYLLABLES = "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
-_SEMITIC = "\u05d0-\u05ea\u0620-\u06d3"  # Hebrew and Arabic add to a word at both ends.
+_SEMITIC = "\u05d0-\u05ea\u0620-\u06d3\u1200-\u135a"  # These add to a word at both ends.
 _ARABIC_ARTICLE = r"^(?:[وفبك]?ال|و?لل)(?=..)"
 _VIETNAMESE = "[ơưđ\u1ea0-\u1ef9]"
 _HAS_WORD = re.compile(r"[^\W_]").search
 # A manual seldom has these, so they would count for more than what a question is about.
-_ASKING = re.compile(r"how|w(hat|hy|ho|hich|here|hen)('s)?|do|does|can|should|i|me|my|we")
+_ASKING = re.compile(r"how|w(hat|hy|ho|hich|here|hen)(['’]s)?|do|does|can|should|i|me|my|we")
 
 
 def indexed_form(markdown: str) -> str:
@@ -56,19 +58,20 @@ def terms_of(query: str) -> list[str]:
 
 def stems_of(query: str) -> list[str]:
     """Return FTS5 prefixes, which find the query's words with other endings, in any language."""
-    stems = []
-    for word in re.split("[ '-]", " ".join(_spaced_words(query))):
+    stems, words = [], _spaced_words(query)
+    shortest = 2 if len(words) <= 2 else 3  # In a sentence, so short a word is mostly grammar.
+    for word in re.split("[ '-]", " ".join(words)):
         word = word.strip('.,:;!?()"')
-        if len(word) >= 3 and all(x.isalpha() or not x.isascii() for x in word):
+        if len(word) >= shortest and all(x.isalpha() or not x.isascii() for x in word):
             stems += [word[:length] for length in STEM_LENGTHS if length <= len(word)]
-            stems += [word[:3]] if len(word) <= 4 or not word.isascii() else []
+            stems += [word[:3]] if len(word) <= 6 or not word.isascii() else []
     return [f'"{stem}"*' for stem in dict.fromkeys(stems)][:MOST_TERMS]
 
 
 def _spaced_words(query: str) -> list[str]:
-    words = list(filter(_HAS_WORD, " ".join(_parts(query)[::2]).replace("\0", " ").split()))
-    if len(words) > 2:
-        words = [word for word in words if not _ASKING.fullmatch(word)] or words
+    if len(typed := query.split()) > 2:  # Before folding, which makes "my" of "Mỹ".
+        query = " ".join(word for word in typed if not _ASKING.fullmatch(word.lower())) or query
+    words = filter(_HAS_WORD, " ".join(_parts(query)[::2]).replace("\0", " ").split())
     return [re.sub(r"'s\W*$", "", word) for word in words]
 
 
@@ -76,8 +79,9 @@ def _parts(text: str) -> list[str]:
     """Return folded text: in turn what is indexed as words, and a run that `_grams` takes apart."""
     text = text.lower() if text.isascii() else normalize("NFC", "".join(map(_folded, text)))
     text = _SIGN.sub(lambda sign: _SIGN_NAMES[sign[0]], text)
-    has_no_runs = text.isascii() or max(text) < "\u05d0"  # The pattern is slow to compile.
-    return [text] if has_no_runs else re.split(f"([{UNSPACED}{SYLLABLES}]+|[{_SEMITIC}]+)", text)
+    if text.isascii() or max(text) < "\u05d0":  # The patterns are slow to compile.
+        return [text]
+    return re.split(f"([{UNSPACED}{SYLLABLES}]+|[{_SEMITIC}]+)", re.sub(_HINDI_NASAL, "ं", text))
 
 
 @cache

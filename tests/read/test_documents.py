@@ -261,15 +261,16 @@ def test_right_to_left_text_that_chromium_printed_is_in_reading_order():
     lines = [
         "زراعة الأشجار في الحديقة",
         "زرعنا 25 شجرة في عام 2019 (في الربيع)، ولا نستخدم برنامج Garden Planner للتخطيط.",
-        "העץ זקוק למים, ואינו גדל בצל.",
+        "העץ זקוק למים, ואינו גדל בצל, גם אם 15% מהיום יש שמש.",
+        "در سال ۱۳۹۹ درخت کاشتیم.",
     ]
     english = f"<p>{'A tree needs water and light. ' * 9}In Arabic it is شجرة."
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_content(
             f"<div dir=rtl style='break-after: page'><h1>{lines[0]}</h1><p>{lines[1]}<p>{lines[2]}"
-            f"</div><h1>Trees</h1>{english}"
+            f"<p>{lines[3]}</div><h1>Trees</h1>{english}"
         )
         found = read(office.read_office, page.pdf())
-    assert list(filter(None, found["markdown"].split("\n")))[:4] == [*lines, "# Trees"]
+    assert list(filter(None, found["markdown"].split("\n")))[:5] == [*lines, "# Trees"]
     assert found["title"] == lines[0]

@@ -60,6 +60,12 @@ def test_an_encoding_that_is_not_declared_is_told_by_its_letters(text, codec):
     assert decode(body, choose_encoding(body)) == f"<p>{text}</p>"
 
 
+def test_a_letter_that_a_template_cut_in_two_does_not_spoil_undeclared_utf_8():
+    body = "<p>Сегодня очень хорошая погода".encode()[:-1] + b"...</p>"
+    assert choose_encoding(body) == "utf-8"
+    assert choose_encoding(b"<p>Caf\xe9 cr\xe8me, \xc3\xa9</p>") == "windows-1252"
+
+
 def test_the_xml_declaration_outranks_a_meta_only_in_xml():
     body = b"<?xml version='1.0' encoding='iso-8859-2'?>" + META
     assert (choose_encoding(body), choose_encoding(body, is_xml=True)) == ("euc-kr", "iso-8859-2")

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from contextlib import suppress
 from functools import lru_cache
 
 import turbohtml
@@ -13,6 +12,7 @@ XHTML = "application/xhtml+xml"
 # The standard looks at 1,024 bytes first, but browsers also honour a <meta> that comes later.
 _META_SEARCH_BYTES = 64 * 1024
 _LONGEST_BOM = 3
+_LETTERS_PER_STRAY = 10
 # What the parser may answer without a usable declaration.
 _GUESSES = {"utf-8", "windows-1252", "replacement"}
 _HIRAGANA_IN_SHIFT_JIS = re.compile(rb"(?:\x82[\x9f-\xf1]){3}")
@@ -60,8 +60,10 @@ def choose_encoding(body: bytes, charset: str | None = None, is_xml: bool = Fals
 def guess_encoding(body: bytes) -> str:
     if body.isascii():
         return "iso-2022-jp" if b"\x1b$B" in body else "windows-1252"
-    with suppress(UnicodeDecodeError):
-        codecs.utf_8_decode(body, "strict", False)  # A cut-off last character is forgiven.
+    text = codecs.utf_8_decode(body, "replace", False)[0]  # A cut-off last character is forgiven.
+    stray = text.count("\ufffd") - body.count("\ufffd".encode())
+    # A template may cut a teaser inside a letter. Other encodings are seldom half valid as UTF-8.
+    if not stray or stray * _LETTERS_PER_STRAY < len(text) - len(text.encode("ascii", "ignore")):
         return "utf-8"
     if _HIRAGANA_IN_SHIFT_JIS.search(body):  # The detector takes a short text of it for Cyrillic.
         return "shift_jis"

@@ -11,7 +11,8 @@ from pypdf import PageObject
 
 _RTL = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # Without the digits.
 _RTL_RUN = re.compile(rf"[{_RTL}](?:[\W{_RTL}]*[{_RTL}])?")
-_LTR_RUN = re.compile(rf"[^\W\d{_RTL}](?:[^{_RTL}]*[^\W{_RTL}])?|\d+(?:[.,:/]\d+)*")
+_LTR_RUN = re.compile(rf"[^\W\d{_RTL}](?:[^{_RTL}]*[^\W{_RTL}])?|\d+(?:[.,:/٫٬]\d+)*%?")
+_HAS_DIRECTION = re.compile(r"[^\W٠-٩۰-۹]")  # pypdf turns Arabic digits with the run before them.
 _MIRRORED = str.maketrans("()[]", ")(][")
 
 
@@ -27,7 +28,7 @@ def in_reading_order(page: PageObject) -> str:
     def visit(run: str, cm: list[float], tm: list[float], font: object, size: float) -> None:
         nonlocal last_x, is_turned
         if glyphs := run.strip("\n"):
-            is_turned = share_of(glyphs) > 0 or (is_turned and not re.search(r"\w", glyphs))
+            is_turned = share_of(glyphs) > 0 or (is_turned and not _HAS_DIRECTION.search(glyphs))
             x = tm[4] * cm[0] + cm[4]
             goes_on = lines[-1] and x > last_x - size * abs(tm[0] * cm[0])
             start, before = lines[-1].pop() if goes_on else (x, "")

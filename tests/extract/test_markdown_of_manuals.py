@@ -208,10 +208,12 @@ def test_a_note_that_is_laid_out_as_a_table_is_a_callout(note):
     [
         "<span class=line>ports:</span>\n<span class='line diff remove'><span>- 80</span></span>\n"
         "<span class='line diff add'>- 443</span>",
+        "<span>ports:<br></span><span class=code-block-diff-remove-line>- 80<br></span>"
+        "<span class=code-block-diff-add-line>- 443<br></span>",
         "<div class=ec-line><div>ports:</div></div><div class='ec-line del'><div>- 80</div></div>"
         "<div class='ec-line ins'><div>- 443</div></div>",
     ],
-    ids=["Shiki", "Expressive Code"],
+    ids=["Shiki", "Docusaurus", "Expressive Code"],
 )
 def test_changed_lines_of_code_get_a_diffs_signs(lines):
     assert blocks(f"<pre><code>{lines}</code></pre>") == ["```\n ports:\n-- 80\n+- 443\n```"]
@@ -230,6 +232,17 @@ def test_changed_lines_of_code_get_a_diffs_signs(lines):
 def test_only_a_placeholder_gives_way_to_the_image_in_noscript(image, fallback, expected):
     page = f"<p>Chart: <img {image}> <noscript><img {fallback}></noscript>"
     assert blocks(page) == [f"Chart: ![]({URL}{expected})"]
+
+
+@pytest.mark.parametrize(
+    "images",
+    [
+        "<picture><img src=blank.gif></picture><noscript><picture><img src=real.png></noscript>",
+        "<img class=lazy src=real.png><noscript><img src=counter.gif width=1></noscript>",
+    ],
+)
+def test_the_placeholder_may_be_wrapped_and_a_counter_is_no_picture(images):
+    assert blocks(f"<p>Chart: {images}") == [f"Chart: ![]({URL}real.png)"]
 
 
 @pytest.mark.parametrize(

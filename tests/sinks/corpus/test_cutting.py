@@ -44,6 +44,12 @@ def test_the_anchor_and_the_path_name_the_same_section(bare, words):
     assert words == 1 or "b" in [x.anchor for x in found]
 
 
+def test_an_id_leads_only_to_its_first_section_and_may_hold_a_space():
+    ids = {"A": "use", "B": "use", "C": "next step"}
+    html = "".join(f"<h2 id='{id}'>{name}</h2><p>{'Words. ' * 50}" for name, id in ids.items())
+    assert [piece.anchor for piece in pieces(html)] == ["use", None, "next step"]
+
+
 def test_a_tiny_section_joins_a_neighbour_and_an_edit_moves_no_cut_far_from_it():
     def page(first):
         bodies = [first, *(["Few words.", "Many words. " * 30] * 6)]

@@ -51,10 +51,11 @@ def _flatten(body: Element, budget: Budget, spared: set[Element]) -> None:
 
 def _load_lazy_images(body: Element, budget: Budget) -> None:
     """Put the image that is meant for browsers without scripts in the place of its placeholder."""
-    for image in budget.each(body.select("img:not([data-src]):has(+ noscript img)")):
-        if image.matches(selector("placeholder_image")):
-            noscript = next(node for node in image.next_siblings if isinstance(node, Element))
-            image.replace_with(*noscript.select("img")[:1])
+    for box in budget.each(body.select(":is(img, picture):has(+ noscript img:not([width='1']))")):
+        image = box.find("img") or box
+        if image.matches(selector("placeholder_image")) and "data-src" not in image.attrs:
+            noscript = next(node for node in box.next_siblings if isinstance(node, Element))
+            box.replace_with(*noscript.select("img")[:1])
 
 
 def _label_panels(body: Element, budget: Budget) -> None:

@@ -25,7 +25,7 @@ _UNUSUAL = (
     f"{selector('formula')}, {selector('code_by_lines')}, math, script, pre, listing, plaintext,"
     "xmp, [style*=display i], [style*=white-space i]"
 )
-_USABLE_ID = re.compile(r"\S{1,300}")
+_USABLE_ID = re.compile(r"\S(.{0,298}\S)?")
 
 
 class Writer(InlineWriter):
@@ -33,6 +33,7 @@ class Writer(InlineWriter):
         super().__init__(base, budget, plain_links)
         self.layout = Layout()
         self._anchor: tuple[int, str] | None = None  # The next block's best anchor: rank and name.
+        self._ids: set[str] = set()  # Of two blocks with one id, a link leads to the first.
         self._in_line = False  # In a heading or a cell, where blocks can only be lines.
         self._last_item = (-1, "")  # Where the last list item ended, and its sign, such as "-".
         self._last_paragraph = -1  # Where the last paragraph ended.
@@ -135,9 +136,10 @@ class Writer(InlineWriter):
 
     def _add(self, block: str) -> None:
         if block:
-            if self._anchor:
+            if self._anchor and self._anchor[1] not in self._ids:
                 self.layout.waiting.append(self._anchor[1])
-                self._anchor = None
+                self._ids.add(self._anchor[1])
+            self._anchor = None
             self.layout.add(block)
 
     def _line(self, node: Element, target: str | None = None) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import quote
@@ -192,6 +193,9 @@ def test_llms_txt_gives_only_a_pages_own_description(serve, cli):
     cli("crawl", site.url, "--llms-txt", "llms.txt")
     text = Path("llms.txt").read_text()
     assert [text.count(x) for x in ("All about boats", "The theme", "About oars")] == [1, 0, 1]
+    site.routes["/"] = article("Home", *routes)
+    cli("crawl", site.url, "--llms-txt", "llms.txt")
+    assert re.findall(".*The theme", Path("llms.txt").read_text()) == ["> The theme"]
 
 
 def test_a_long_last_folder_names_the_file_and_an_earlier_one_is_renamed(serve, cli):

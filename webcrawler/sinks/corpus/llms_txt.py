@@ -62,18 +62,19 @@ class LlmsTxt(CorpusSink):
 
 
 def _lines(entries: list[_Entry]) -> Iterator[str]:
-    summary = entries[0].description if entries else None
+    counts = Counter(entry.description for entry in entries)
+    shared = {text for text, count in counts.items() if count > max(1, len(entries) / 2)}
     if entries:
-        title, url, _ = entries[0]
+        title, url, summary = entries[0]
+        summary = summary or next(iter(shared), None)
         yield f"# {_text(host_of(url)) if title == _text(url) else title}\n"
         # The format's own parser needs a summary, and finds it only if a line of text follows.
         yield f"\n> {summary or _text(f'The pages of {host_of(url)}.')}\n"
         yield f"\nEach link leads to a page of {_text(host_of(url))}.\n"
-    counts = Counter(entry.description for entry in entries)
     for name, section in _sections(entries).items():
         yield f"\n## {_text(name)}\n\n"
         for title, url, about in section:
-            is_own = about and about != summary and counts[about] <= max(1, len(entries) / 2)
+            is_own = about and about != summary and about not in shared
             yield f"- [{title}]({url}){f': {about}' if is_own else ''}\n"
 
 

@@ -125,3 +125,12 @@ def test_a_preflight_goes_to_the_server(serve):
       .then(x => x.text()).then(text => document.title = text)</script>"""
     assert rendered(serve({"/": page}), ["/"])[0]["/"].title == "Data"
     assert [x.headers.get("authorization") for x in api.log] == [None, "Bearer t"]
+
+
+def test_a_script_that_is_made_for_each_request_is_not_kept(serve):
+    codes = (f"document.title = '{x}'" for x in ("First", "Second"))
+    answers = (reply(x, type="text/javascript", Cache_Control="no-store") for x in codes)
+    page = "<script src=/a.js></script>"
+    site = serve({"/": page, "/a": page, "/a.js": in_turn(*answers)})
+    pages, _ = rendered(site, ["/", "/a"], max_workers=1)
+    assert [page.title for page in pages.values()] == ["First", "Second"]

@@ -1,6 +1,10 @@
 import pytest
 
-from webcrawler.fetch.pagers import Control
+from webcrawler.config.options import Options
+from webcrawler.config.plan import Plan
+from webcrawler.fetch.pagers import Control, has_list_to_unfold
+from webcrawler.read.document import Body
+from webcrawler.read.html import HtmlDocument
 
 PAGE = "https://shop.test/list"
 SHOW_MORE = """Load more|Show 20 more results|Next ›|Older posts|Show more seeds|Mehr laden|Weiter
@@ -35,6 +39,10 @@ def test_only_a_label_that_is_known_to_show_more_is_pressed(labels, expected):
         (Control("", names="ant-pagination-jump-next"), False),
         (Control("chevron_right", around="pagination"), True),
         (Control("Last", names="fa-chevron-right", around="pager"), False),
+        (Control("2", around="pagination"), True),
+        (Control("2", around="pagination", wrapper="page-item active"), False),
+        (Control("2", around="stars"), False),
+        (Control("20", around="pagination"), False),
         (Control("Remove", names="load-more"), False),
         (Control("Next", submits=True), False),
         (Control("Next", hint="Delete and go on"), False),
@@ -45,3 +53,21 @@ def test_only_a_label_that_is_known_to_show_more_is_pressed(labels, expected):
 )
 def test_markup_speaks_where_the_label_does_not(control, expected):
     assert is_pressed(control) == expected
+
+
+@pytest.mark.parametrize(
+    ("control", "expected"),
+    [
+        ("<button data-testid=pagination-next><svg></svg></button>", True),
+        ("<button title='Next page'><i></i></button>", True),
+        ("<a href=javascript:on()><img alt=Next></a>", True),
+        ("<div class=load-more>Load more</div>", True),
+        ("<div class=pager><ul><li><button>1</button><li><button>2</button></ul></div>", True),
+        ("<ul class=pager><li><a href=?p=1>1</a><li class=active><a>2</a></ul>", False),
+        ("<span class=read-more>Read more</span>", False),
+    ],
+)
+def test_a_page_goes_to_the_browser_for_a_control_that_would_be_pressed(control, expected):
+    plan = Plan([PAGE], Options(auto_render=True, item="h2", fields={"name": "b"}))
+    body = Body(PAGE, f"<h2><b>Kale</b></h2>{control}<script></script>".encode())
+    assert has_list_to_unfold(HtmlDocument(body, plan)) == expected

@@ -157,3 +157,16 @@ def test_a_page_that_is_left_saying_that_it_loads_is_no_content(serve, monkeypat
         serve({"/": viewer, "/spec": silence}).url, render=True, extras=["markdown"]
     )
     assert page.error.startswith("needs a browser")
+
+
+def test_a_pager_that_is_drawn_anew_ends_and_links_that_were_served_stay(serve):
+    page = """<p id=menu><a href=/kept>Kept</a><a href=/{{id}}>Template</a></p><div id=app></div>
+    <script>menu.remove(); (window.show = n => app.innerHTML = `<h2><b>Row ${n}</b></h2>
+      <div class=pager><button onclick=show(2)>2</button><button onclick=show(2)>3</button></div>`
+    )(1); onload = () => late.remove()</script><a id=late href=/late>Late</a>"""
+    site = serve({"/": page})
+    crawl = crawl_site(site.url, auto_render=True, max_depth=0, item="h2", fields={"name": "b"})
+    (home,) = crawl
+    assert home.items == [{"name": "Row 1"}, {"name": "Row 2"}]
+    assert home.links == [f"{site.url}/kept", f"{site.url}/late"]
+    assert crawl.summary.notes == []

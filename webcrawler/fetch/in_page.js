@@ -1,6 +1,6 @@
 // Scrolling, pressing and taking a rendered page. `item` and `click` are the user's selectors.
-({item, click, pressable}) => {
-  const {isCalm, startAfresh, nextFrame, starts} = window[Symbol.for("webcrawler")];
+({item, click, pressable, naming, keepsServed}) => {
+  const {isCalm, startAfresh, nextFrame, starts, served} = window[Symbol.for("webcrawler")];
 
   const inert = document.implementation.createHTMLDocument();
 
@@ -111,11 +111,11 @@
   }
 
   let offered = [];
-  const spent = new WeakSet();
-  const namesOf = element => ["id", "class", "rel", "data-testid", "data-action"]
-    .map(name => element?.getAttribute(name) ?? "").join(" ");
-  const canBePressed = element => !spent.has(element) && element.checkVisibility()
-    && !element.closest(":disabled, [aria-disabled=true], .disabled")
+  const spent = new Set();  // Controls, and the labels of those that a press draws anew.
+  const namesOf = element => naming.map(name => element?.getAttribute(name) ?? "").join(" ");
+  const labelOf = element => namesOf(element) + element.textContent;
+  const canBePressed = element => !spent.has(element) && !spent.has(labelOf(element))
+    && element.checkVisibility() && !element.closest(":disabled, [aria-disabled=true], .disabled")
     && !element.matches("[aria-expanded=true], [open] > summary");
 
   // What may page the list: not in a row, a dialog or a sidebar, and the nearest first.
@@ -141,7 +141,8 @@
       const link = element.closest("a[href]");
       return {
         text: (element.innerText || element.value || "").toString().slice(0, 200),
-        hint: element.ariaLabel || element.title || element.querySelector("img")?.alt || "",
+        hint: element.ariaLabel || element.title || element.querySelector("img")?.alt
+          || element.querySelector("svg title")?.textContent || "",
         names: `${namesOf(element)} ${namesOf(element.firstElementChild)}`,
         around: [...ancestorsOf(element)].slice(0, 3).map(namesOf).join(" "),
         wrapper: element.matches(":only-child") ? namesOf(element.parentElement) : "",
@@ -151,7 +152,7 @@
     });
   }
 
-  let pressed, textBefore, hasRefusedForm = false;
+  let pressed, textBefore, namedBefore, hasRefusedForm = false;
   function press(number) {
     const stop = event => {
       event.preventDefault();
@@ -165,12 +166,14 @@
     }
     beginStep();
     [pressed, textBefore] = [offered[number], document.body.innerText.length];
+    namedBefore = click && matching(click).length;
     pressed.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, composed: true}));
   }
 
   // The last press brought nothing new. If it folded something away, unfold that again.
   function giveUp() {
-    spent.add(pressed);
+    const isDrawnAnew = !pressed.isConnected && (!click || matching(click).length >= namedBefore);
+    spent.add(isDrawnAnew ? labelOf(pressed) : pressed);
     const hasFolded = click && !rows.length && document.body.innerText.length < textBefore;
     if (hasFolded && pressed.checkVisibility()) press(offered.indexOf(pressed));
   }
@@ -199,6 +202,11 @@
     let root = document.documentElement;
     if ([...elementsIn(document)].some(element => element.shadowRoot)) {
       root = flattened(root);
+    }
+    // A plain crawl would have followed these, unless they are a framework's templates.
+    if (keepsServed && location.href === url) {
+      const shown = new Set(matching("a").map(link => link.href));
+      removed.push(...served.filter(link => !shown.has(link.href) && !/{{|%7B/.test(link.href)));
     }
     const lost = removed
       .filter(node => node instanceof Element && !node.isConnected)

@@ -6,7 +6,10 @@ its programmer gave it. A word that is missing here costs rows, which `--click` 
 
 import re
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple
+
+from turbohtml import Element
 
 from ..extract.selected import select_items
 from ..model.actions import acts
@@ -18,8 +21,10 @@ from ..read.html import HtmlDocument
 PRESSABLE = (
     "button, input[type=button i], [role=button], [onclick], a:not([href]), a[href=''],"
     "a[href^='#'], a[href^='javascript:' i],"
-    ":is([class$=next i], [class*='next ' i]):not(a, a *, button *, :has(a, button, * + *))"
+    ":is([class$=next i], [class*='next ' i], [class*=more i], [id*=more i])"
+    ":not(a, a *, button *, :has(a, button, * + *))"
 )
+NAMING_ATTRIBUTES = ["id", "class", "rel", "data-testid", "data-action"]
 _UNSPACED = "[\u0900-\u0e7f\u1100-\u11ff\u3040-\u9fff]"  # Scripts in which words run together.
 _FORWARD = re.compile(r"\s*[>›❯→⟩▶»]\s*")
 _WATCHES_SCROLLING = re.compile(r"IntersectionObserver|onscroll|[\"']scroll[\"']")
@@ -34,7 +39,7 @@ class Control(NamedTuple):
     submits: bool = False
     url: str = ""
 
-    def pages_a_list(self, page_url: str) -> bool:
+    def pages_a_list(self, page_url: str, next_number: int = 2) -> bool:
         if self.url and (route_of(self.url) or not _is_same_document(self.url, page_url)):
             return False
         names, around = words_of(self.names), words_of(self.around)
@@ -48,6 +53,8 @@ class Control(NamedTuple):
         is_forward = "next" in names or (is_icon and has_term(names, "forward_icons"))
         is_forward &= not has_term(names, "skipping_names")
         is_in_pager = has_term(names + around, "pager_names") or has_term(names, "more_names")
+        if self.text.strip() == str(next_number):
+            return is_in_pager and not has_term(names + words_of(self.wrapper), "current_names")
         return is_in_pager and (is_forward or bool(_FORWARD.fullmatch(self.text)))
 
     def may_act(self) -> bool:
@@ -72,18 +79,27 @@ def has_list_to_unfold(document: HtmlDocument) -> bool:
         return True
     if not options.item or not select_items(document, options.item):
         return False
-    for element in dom.select(PRESSABLE):
-        names = _names(element, element.select_one("*"))
-        around = _names(element.closest("nav, ul, div"))
-        wrapper = _names(element.parent) if element.matches(":only-child") else ""
-        text, hint = element.text or element.attr("value") or "", element.attr("aria-label") or ""
-        if Control(text[:200], hint, names, around, wrapper).pages_a_list(document.body.url):
-            return True
+    if any(_as_served(x).pages_a_list(document.body.url) for x in dom.select(PRESSABLE)):
+        return True
     return any(_WATCHES_SCROLLING.search(script.text) for script in dom.tags("script"))
 
 
-def _names(*elements: Any) -> str:
-    return " ".join(f"{x.attr('id') or ''} {x.attr('class') or ''}" for x in elements if x)
+def _as_served(element: Element) -> Control:
+    """Describe it as `controls` in `in_page.js` would, or its page never gets to the browser."""
+    picture = element.find("img")
+    hint = element.attr("aria-label") or element.attr("title") or (picture and picture.attr("alt"))
+    return Control(
+        text=(element.text.strip() or element.attr("value") or "")[:200],
+        hint=hint or "",
+        names=_names(element, element.select_one("*")),
+        around=_names(*islice(element.ancestors, 3)),
+        wrapper=_names(element.parent) if element.matches(":only-child") else "",
+    )
+
+
+def _names(*nodes: object) -> str:
+    elements = (x for x in nodes if isinstance(x, Element))
+    return " ".join(x.attr(name) or "" for x in elements for name in NAMING_ATTRIBUTES)
 
 
 def _is_same_document(url: str, other: str) -> bool:

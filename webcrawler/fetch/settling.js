@@ -114,6 +114,15 @@
     lastNews = clock;
   }
 
-  const value = {isCalm, startAfresh, nextFrame, starts: () => starts};
+  const served = [];  // The links that came with the page, some of which a script may take out.
+  const note = records => records.forEach(x => x.addedNodes.forEach(y => y.href && served.push(y)));
+  const parsing = new MutationObserver(note);
+  parsing.observe(document, {childList: true, subtree: true});
+  document.addEventListener("readystatechange", () => {
+    note(parsing.takeRecords());
+    parsing.disconnect();
+  });
+
+  const value = {isCalm, startAfresh, nextFrame, starts: () => starts, served};
   Object.defineProperty(window, Symbol.for("webcrawler"), {value});
 })();

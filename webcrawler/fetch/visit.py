@@ -13,7 +13,7 @@ from ..model.errors import CrawlError
 from ..model.log import log
 from ..model.urls import clean
 from ..net.errors import TooLargeError
-from .pagers import PRESSABLE, Control
+from .pagers import NAMING_ATTRIBUTES, PRESSABLE, Control
 from .traffic import Traffic
 
 SETTLE_SECONDS = 10
@@ -58,7 +58,8 @@ class Visit:
             self._awaited = repr(options.wait_for)
             await page.wait_for_selector(f"css={options.wait_for}", state="attached")
         selectors = {"item": options.item, "click": options.click, "pressable": PRESSABLE}
-        self._tools = await page.evaluate_handle(_IN_PAGE, selectors)
+        settings = {**selectors, "naming": NAMING_ATTRIBUTES, "keepsServed": not options.render}
+        self._tools = await page.evaluate_handle(_IN_PAGE, settings)
         await self._settle(min(SETTLE_SECONDS, options.timeout / 2), CALM_ROUNDS)
         has_list = options.item or options.click
         if unknown := has_list and await self._call("unknown"):
@@ -136,7 +137,7 @@ class Visit:
 
     async def _unfold(self) -> None:
         """Scroll and press by turns, for as long as that brings something new."""
-        proven: Control | None = None
+        proven: list[Control] = []  # The control of each press that brought something.
         await self._call("collect", False)
         for presses in range(MAX_PRESSES + 1):
             if not await self._scroll(self._seconds_left):
@@ -152,24 +153,25 @@ class Visit:
             await self._call("press", number)
             await self._settle(min(SETTLE_SECONDS, self._seconds_left), CALM_ROUNDS)
             if await self._call("collect", True):
-                proven = control
+                proven.append(control)
             elif self._seconds_left > 0:
                 await self._call("giveUp")
                 await self._settle(min(SETTLE_SECONDS, self._seconds_left))
 
-    async def _choose(self, proven: Control | None) -> tuple[int, Control] | None:
+    async def _choose(self, proven: list[Control]) -> tuple[int, Control] | None:
         """Once a control has paged the list, no other kind is tried."""
         refusal = None
-        for number, description in enumerate(await self._call("controls")):
-            control = Control(**description)
-            if not self._options.click and not control.pages_a_list(self.url):
+        controls = enumerate(Control(**x) for x in await self._call("controls"))
+        # The next page's number comes last: it is only a guess that the list began with 1.
+        for number, control in sorted(controls, key=lambda x: x[1].text.strip().isdigit()):
+            if not self._options.click and not control.pages_a_list(self.url, len(proven) + 2):
                 continue
             if control.may_act():
                 refusal = refusal or "a control was not pressed, as it submits a form or may act"
             elif not self._may_press:
                 refusal = "its list may have more, but when logged in only --click is pressed"
-            elif self._options.click or proven is None or control.is_like(proven):
+            elif self._options.click or not proven or control.is_like(proven[-1]):
                 return number, control
-        if refusal and proven is None:
+        if refusal and not proven:
             self._shortfall = refusal
         return None

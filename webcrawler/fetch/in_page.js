@@ -152,7 +152,7 @@
     });
   }
 
-  let pressed, textBefore, namedBefore, hasRefusedForm = false;
+  let pressed, textBefore, hasRefusedForm = false;
   function press(number) {
     const stop = event => {
       event.preventDefault();
@@ -166,14 +166,13 @@
     }
     beginStep();
     [pressed, textBefore] = [offered[number], document.body.innerText.length];
-    namedBefore = click && matching(click).length;
     pressed.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, composed: true}));
   }
 
   // The last press brought nothing new. If it folded something away, unfold that again.
   function giveUp() {
-    const isDrawnAnew = !pressed.isConnected && (!click || matching(click).length >= namedBefore);
-    spent.add(isDrawnAnew ? labelOf(pressed) : pressed);
+    const areAsMany = !click || matching(click).filter(canBePressed).length >= offered.length;
+    spent.add(!pressed.isConnected && areAsMany ? labelOf(pressed) : pressed);
     const hasFolded = click && !rows.length && document.body.innerText.length < textBefore;
     if (hasFolded && pressed.checkVisibility()) press(offered.indexOf(pressed));
   }

@@ -6,10 +6,7 @@ its programmer gave it. A word that is missing here costs rows, which `--click` 
 
 import re
 from functools import cache
-from itertools import islice
-from typing import NamedTuple
-
-from turbohtml import Element
+from typing import Any, NamedTuple
 
 from ..extract.selected import select_items
 from ..model.actions import acts
@@ -79,27 +76,19 @@ def has_list_to_unfold(document: HtmlDocument) -> bool:
         return True
     if not options.item or not select_items(document, options.item):
         return False
-    if any(_as_served(x).pages_a_list(document.body.url) for x in dom.select(PRESSABLE)):
-        return True
+    for element in dom.select(PRESSABLE):  # Described as `controls` in `in_page.js` would.
+        inner: Any = element.select_one("*")
+        names, around = _names(element, inner), _names(*[*element.ancestors][:-1][:3])
+        wrapper = _names(element.parent) if element.matches(":only-child") else ""
+        text = element.text.strip() or element.attr("value") or ""
+        hint = element.attr("aria-label") or element.attr("title") or (inner and inner.attr("alt"))
+        if Control(text[:200], hint or "", names, around, wrapper).pages_a_list(document.body.url):
+            return True
     return any(_WATCHES_SCROLLING.search(script.text) for script in dom.tags("script"))
 
 
-def _as_served(element: Element) -> Control:
-    """Describe it as `controls` in `in_page.js` would, or its page never gets to the browser."""
-    picture = element.find("img")
-    hint = element.attr("aria-label") or element.attr("title") or (picture and picture.attr("alt"))
-    return Control(
-        text=(element.text.strip() or element.attr("value") or "")[:200],
-        hint=hint or "",
-        names=_names(element, element.select_one("*")),
-        around=_names(*islice(element.ancestors, 3)),
-        wrapper=_names(element.parent) if element.matches(":only-child") else "",
-    )
-
-
-def _names(*nodes: object) -> str:
-    elements = (x for x in nodes if isinstance(x, Element))
-    return " ".join(x.attr(name) or "" for x in elements for name in NAMING_ATTRIBUTES)
+def _names(*elements: Any) -> str:
+    return " ".join(x.attr(name) or "" for x in elements if x for name in NAMING_ATTRIBUTES)
 
 
 def _is_same_document(url: str, other: str) -> bool:

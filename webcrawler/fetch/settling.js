@@ -118,10 +118,7 @@
   const note = records => records.forEach(x => x.addedNodes.forEach(y => y.href && served.push(y)));
   const parsing = new MutationObserver(note);
   parsing.observe(document, {childList: true, subtree: true});
-  document.addEventListener("readystatechange", () => {
-    note(parsing.takeRecords());
-    parsing.disconnect();
-  });
+  document.addEventListener("readystatechange", () => queueMicrotask(() => parsing.disconnect()));
 
   const value = {isCalm, startAfresh, nextFrame, starts: () => starts, served};
   Object.defineProperty(window, Symbol.for("webcrawler"), {value});

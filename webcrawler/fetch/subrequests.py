@@ -24,7 +24,7 @@ MAX_THREADS = 100
 CACHE_BYTES = 64 * 1024 * 1024
 _FIELD_NAME = re.compile(rb'([\w-]{1,40})(?:=|"\s*:|"\r\n)')  # In a form, JSON or multipart.
 _MUTATION = re.compile(rb'"\s*mutation\b')
-_MADE_ANEW = re.compile(r"no-store|referer|cookie|\*", re.IGNORECASE)
+_MADE_ANEW = re.compile(r"cache-control:.*no-store|vary:.*(referer|cookie|\*)", re.IGNORECASE)
 _HOP_HEADERS = (
     "host",
     "accept-encoding",
@@ -87,7 +87,9 @@ class Subrequests:
             log.warning("%s: a script's %s was held back, as it may act", page_url, request.method)
             return None
         answer = await self._fetch_with_retries(request, asker)
-        if is_static and answer and _suits_every_page(answer):
+        if not answer or any(_MADE_ANEW.match(": ".join(pair)) for pair in answer.headers):
+            return answer  # The first page's copy must not serve the others.
+        if is_static and answer.status in (200, *REDIRECT_STATUSES):
             self._cached_bytes += len(answer.body)
             if self._cached_bytes > CACHE_BYTES:
                 self._cache, self._cached_bytes = {}, len(answer.body)
@@ -149,12 +151,6 @@ class Subrequests:
     def _choose_intake(self, exchange: Exchange) -> Intake | None:
         is_redirect = exchange.status in REDIRECT_STATUSES and "location" in exchange.headers
         return None if is_redirect else Intake(self._options.max_size)
-
-
-def _suits_every_page(answer: Answer) -> bool:
-    """A script that is made for each request says so. Else the first page's would serve all."""
-    terms = " ".join(value for name, value in answer.headers if name in ("cache-control", "vary"))
-    return answer.status in (200, *REDIRECT_STATUSES) and not _MADE_ANEW.search(terms)
 
 
 def _may_act(request: Subrequest) -> bool:

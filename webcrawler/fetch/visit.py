@@ -162,7 +162,7 @@ class Visit:
         """Once a control has paged the list, no other kind is tried."""
         refusal = None
         controls = enumerate(Control(**x) for x in await self._call("controls"))
-        # The next page's number comes last: it is only a guess that the list began with 1.
+        # A page's number comes last, since the list may not have begun with 1.
         for number, control in sorted(controls, key=lambda x: x[1].text.strip().isdigit()):
             if not self._options.click and not control.pages_a_list(self.url, len(proven) + 2):
                 continue

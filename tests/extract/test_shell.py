@@ -38,11 +38,17 @@ PARTLY_SCRIPTED = [
     f"{PROSE}<div class=more></div><script>$('.more').load('/more.html')</script>",
     f"{PROSE}<script>document.body.append(document.createElement('a'))</script>",
     f"{PROSE}<a href=#/guide>Guide</a>{FILE}",
+    FRAME(f"<main>{PROSE}<div class=product-list></div></main>"),
+    FRAME(f"<main>{PROSE}<div>Loading opening hours…</div></main>"),
+    FRAME(f"<main>{PROSE}<div hx-get=/more hx-trigger=revealed></div></main>"),
+    f"{PROSE}<span id=price></span><script>$('#price').html(7)</script>",
     BOOK(""),
     BOOK("<noscript>The contents need JavaScript.</noscript>"),
     BOOK("<noscript><iframe src=https://counter.test/></iframe></noscript>"),
 ]
 STATIC = [
+    FRAME(f"<main>{PROSE}<div class=block-content></div><ul class=tag-list></ul></main>"),
+    f"{PROSE}<span id=old-name></span><script>x.append(document.createElement('span'))</script>",
     "<div id=app></div>",
     BOOK("<noscript><iframe src=toc.html></iframe></noscript>"),
     FRAME(
@@ -88,6 +94,9 @@ def test_what_is_a_shell_and_what_needs_a_browser(markup, expected):
         ("<p>Lädt…</p><img src=logo.png>", True),
         ("<p>At dusk…</p><img src=plot.jpg>", False),
         ("<svg></svg>", False),
+        ("<p>Wird geladen …</p><svg></svg>", True),
+        ("<p>Loading the API definition, one moment...</p>", True),
+        ("<img src=plot.jpg>" * 4 + "<div>Loading more…</div>", False),
     ],
 )
 def test_a_page_that_stays_empty_in_the_browser_is_still_a_shell(middle, expected):

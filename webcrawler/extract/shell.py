@@ -18,6 +18,7 @@ from ..read.regions import Regions
 
 PLACEHOLDER_TEXT = 80  # Characters.
 THIN_TEXT = 500
+MAX_ICONS = 3  # More pictures beside "Loading…" are a gallery.
 
 _IN_THE_TEXT = ":is(h1, h2, h3, h4, p) + *, :has(+ script[src]), :is(main, article) > *"
 _THINGS = "a[href]:not([href^='#']), a[href*='/'], area, img, video, audio, iframe, object, embed"
@@ -26,6 +27,7 @@ _NOT_IN_A_SLOT = f"script, svg:not([class*=spin]), h1, h2, :is({_THINGS}):not(im
 _MENU_WITHOUT_SCRIPTS = ":scope > noscript :is(iframe[src]:not([src*='//']), li a[href])"
 _CONTAINERS = {"div", "section", "main", "article", "nav", "aside", "ul", "ol", "table", "tbody"}
 _PLACEHOLDER = re.compile(r"(\.\.\.|…|・・・)\W*$|^\W*loading\W*$|{{.*}}", re.IGNORECASE)
+_BLANKS = ":is(span, td, b, strong)[id]:empty"  # For a value, such as a price.
 _LINK = re.compile(r"""<a\s[^>]*href|createElement\(\s*["'`]a["'`]""")
 _WRITES = re.compile(r"innerHTML|innerText|textContent|insertAdjacent|\.(append\w*|html|load)\(")
 
@@ -47,7 +49,8 @@ def is_shell(document: HtmlDocument) -> bool:
     if len(text) > 2 * PLACEHOLDER_TEXT:
         return False
     things = regions.own(f"{_THINGS}, canvas, svg" if is_rendered else _THINGS)
-    if not all(_is_icon_of_placeholder(thing, text) for thing in things):
+    notice = text if len(things) <= MAX_ICONS else ""
+    if not all(_is_icon_of_placeholder(thing, notice) for thing in things):
         return False
     if sum(len(_text(x)) for x in document.dom.tags("noscript")) > THIN_TEXT:
         return False  # Some sites have all their content there.
@@ -56,7 +59,8 @@ def is_shell(document: HtmlDocument) -> bool:
         return False  # A page of one screen may have all its text in its header.
     if is_rendered or not slots:  # No more is to come, or it has no place.
         has_no_way_on = not set(document.links) - {document.body.url}
-        return bool(slots or has_no_way_on) and (not text or _is_brief_notice(text))
+        is_blank = not text or _is_brief_notice(text)
+        return _says_loading(notice) or (bool(slots or has_no_way_on) and is_blank)
     headings = {_text(x) for heading in regions.own("h1") for x in heading.descendants}
     rest = " ".join(piece for piece in regions.own_texts if piece not in headings)
     is_plea = (
@@ -84,6 +88,8 @@ def needs_browser(document: HtmlDocument) -> bool:
     length, writes = len(regions.own_text), _WRITES.search(inline)
     if length <= PLACEHOLDER_TEXT and not tree.select_one("p:not(footer *), a[href]"):
         return True
+    if writes and any(_is_named_in(inline, x) for x in regions.own(_BLANKS)):
+        return True
     has_files = any(script.attr("src") for script in scripts)
     return any(
         (writes and _is_named_in(inline, slot)) or (has_files and _awaits_content(slot, regions))
@@ -109,7 +115,7 @@ def _writes_in_place(script: Element, regions: Regions) -> bool:
 
 def _is_named_in(code: str, slot: Element) -> bool:
     names = filter(None, [slot.attr("id"), *(slot.attr("class") or "").split()])
-    names = filter(None, [*names, slot.tag * (slot.tag != "div")])
+    names = filter(None, [*names, slot.tag * (slot.tag not in ("div", "span"))])
     return any(re.search(rf"(?<![\w-]){re.escape(name)}[\"'`.]", code) for name in names)
 
 
@@ -124,12 +130,15 @@ def _awaits_content(slot: Element, regions: Regions) -> bool:
         return bool(is_custom_menu or (is_menu and (slot.attr("id") or not slot.attr("class"))))
     if _is_mount(slot) or slot.tag in ("main", "article", "tbody"):
         return True
-    if _is_waiting(slot) and slot.closest(f"article, {selector('main')}"):
+    names = [slot.tag, *(slot.attr("class") or "").split()]
+    is_for_records = any(is_term(words_of(name), "record_slot_names") for name in names)
+    is_waiting = _is_waiting(slot) or _says_loading(_text(slot))
+    if (is_waiting or is_for_records) and slot.closest(f"article, {selector('main')}"):
         return True
     if name := slot.attr("id"):
         is_bare = text_length < 2 * PLACEHOLDER_TEXT and not slot.attr("class")
         return slot.tag != "div" or is_bare or _names_content(name) or slot.matches(_IN_THE_TEXT)
-    is_named = any(map(_names_content, (slot.attr("class") or "").split()))
+    is_named = any(map(_names_content, names[1:]))
     return text_length < THIN_TEXT and (is_named or slot.tag not in ("div", "section"))
 
 
@@ -149,6 +158,11 @@ def _scripts(document: HtmlDocument) -> list[Element]:
 def _is_brief_notice(text: str) -> bool:
     """Such as "Loading…", in any language."""
     return len(text) <= 30 and bool(_PLACEHOLDER.search(text))
+
+
+def _says_loading(text: str) -> bool:
+    is_placeholder = len(text) <= PLACEHOLDER_TEXT and _PLACEHOLDER.search(text)
+    return bool(is_placeholder and phrases("loading").search(text))
 
 
 def _slots(document: HtmlDocument) -> Iterator[Element]:
@@ -187,8 +201,9 @@ def _is_waiting(element: Element) -> bool:
 def _is_icon_of_placeholder(thing: Element, page_text: str) -> bool:
     """An app may show its logo or a spinner while it starts."""
     boxes = [thing, *(x for x in thing.ancestors if isinstance(x, Element))][:3]
-    says_loading = _is_brief_notice(page_text) and phrases("loading").search(page_text)
-    return thing.tag in ("img", "svg") and bool(says_loading or any(map(_is_waiting, boxes)))
+    return thing.tag in ("img", "svg") and (
+        _says_loading(page_text) or any(map(_is_waiting, boxes))
+    )
 
 
 def _text(element: Node) -> str:

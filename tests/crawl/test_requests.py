@@ -16,7 +16,18 @@ import pytest
 import requests
 from warcio.archiveiterator import ArchiveIterator
 
-from tests.support import COMMAND, after, html, in_turn, raw, read_jsonl, redirect, reply, silence
+from tests.support import (
+    COMMAND,
+    Handler,
+    after,
+    html,
+    in_turn,
+    raw,
+    read_jsonl,
+    redirect,
+    reply,
+    silence,
+)
 from webcrawler import Page, Request, crawl_site, search_site
 
 JSON = "application/json"
@@ -486,3 +497,10 @@ def test_a_corpus_says_that_it_has_no_place_for_the_answer_to_a_post(serve):
     assert ["kelp" in chunk["text"] for chunk in read_jsonl("c.jsonl")] == [True]
     assert (len(search_site("s.db", "kelp")), search_site("s.db", "dulse")) == (1, [])
     assert "Answers to POSTs are left out" in crawl.summary.notes[-1]
+
+
+def test_a_post_after_a_head_keeps_its_body_and_its_answer(serve, monkeypatch):
+    monkeypatch.setattr(Handler, "do_HEAD", Handler.do_GET, raising=False)
+    site = serve({"/file": reply(), "/echo": lambda request: reply(request.body)(request)})
+    seeds = [Request(f"{site.url}/file", method="HEAD"), Request(f"{site.url}/echo", data="kelp")]
+    assert [page.body for page in crawl_site(seeds, max_workers=1)][1] == b"kelp"

@@ -103,6 +103,7 @@ class Transfer:
             # A header without a value keeps libcurl from adding its own.
             has_type = any(name.lower() == "content-type" for name in exchange.request_headers)
             lines += [b"Expect:"] if has_type else [b"Expect:", b"Content-Type:"]
+            set_option(pycurl.NOBODY, False)  # The handle's last request may have been a HEAD.
             set_option(pycurl.POSTFIELDS, exchange.data)
         else:
             set_option(pycurl.NOBODY if exchange.method == "HEAD" else pycurl.HTTPGET, True)

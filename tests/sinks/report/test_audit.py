@@ -176,3 +176,10 @@ def test_links_to_redirects(serve, audit):
     for dedupe in ("standard", "loose"):
         found = audit(site, "--dedupe", dedupe)
         assert found == {"redirect-links": [["/a"]], "broken-link": [["/a"]]}
+
+
+def test_a_canonical_that_redirects_off_the_web(serve, audit):
+    routes = with_home({"/a": page("A", head="<link rel=canonical href=/mail>")})
+    routes["/a"] += "<a href=/mail>Write to us</a>"
+    found = audit(serve(routes | {"/mail": redirect("mailto:us@shore.test")}))
+    assert found["canonical-redirected"] == [["/a"]]

@@ -7,7 +7,7 @@ from functools import cache
 
 from ...extract.hreflang import fault_of
 from ...model.outcomes import Objection
-from ...model.urls import path_of
+from ...model.urls import WEB_SCHEMES, path_of
 from .entries import MANY_PAGES, Entry, Record, group
 from .inventory import Row, is_home
 
@@ -96,7 +96,8 @@ def check_shared_canonicals(record: Record) -> set[int]:
 
 def _is_view(row: Row, url: str, original: Row | None) -> bool:
     """Whether a page may be the one at `url` again: sorted, in part, or under another path."""
-    is_same_path = path_of(row.url) == path_of(url)
+    # A redirect may lead off the web, to `mailto:` say, where a URL has no path.
+    is_same_path = url.startswith(WEB_SCHEMES) and path_of(row.url) == path_of(url)
     if original is None:
         return is_same_path
     if row.digest == original.digest or (row.noindex and not original.noindex):

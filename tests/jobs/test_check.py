@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support import free_port, html, read_jsonl, redirect, reply, silence
-from webcrawler import CrawlError, check_site
+from webcrawler import CrawlError, Request, check_site
 
 
 def brief(findings, site):
@@ -345,3 +345,15 @@ def test_a_baseline_forgets_nothing_that_a_run_could_not_judge(serve, cli, route
     assert cli("check", site.url, "--baseline=k.jsonl", "-ok.jsonl", *options).status == 0
     site.routes |= usual
     assert check_site(site.url, baseline="k.jsonl").new == []
+
+
+@pytest.mark.parametrize(("post", "get", "broken"), [(422, 200, []), (200, 404, [404])])
+def test_a_link_is_judged_by_its_get_and_not_by_a_post_to_its_url(serve, post, get, broken):
+    def search(request):
+        reply("<h1>Search</h1>", post if request.command == "POST" else get)(request)
+
+    def follow(page):
+        return [] if page.depth else [Request("/search", data={"q": "kelp"}), *page.links]
+
+    site = serve({"/": html("/search"), "/search": search})
+    assert [finding.status for finding in check_site(site.url, follow=follow).broken] == broken

@@ -76,7 +76,9 @@ class LinkAudit:
         target, source, facts = _target(page), page.url, page.facts
         if facts.verdict == Verdict.NOT_FOUND:
             self._soft_404s.add(source)
-        counts = self.targets.add(target, any_spelling=page.kind is Kind.PAGE)
+        # No link leads to the answer to a POST, so it says nothing of the links to its URL.
+        is_target = facts.method in (None, "HEAD") or page.parent is None
+        counts = is_target and self.targets.add(target, any_spelling=page.kind is Kind.PAGE)
         if page.kind is Kind.RESOURCE:
             if facts.parsed or page.error:  # A page of another site, whose faults are its own.
                 return

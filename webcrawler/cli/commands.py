@@ -116,7 +116,6 @@ def images(
         write = row_writer(stdout, "jsonl", ())
         for row in (rows := job.rows()):
             write(row)
-    job.source.summary.skipped.clear()  # They are links, which this job never follows.
     terminal.show_summary()
     display.say(f"{counted(job.files, 'image')} saved in {directory}")
     if job.source.failure:

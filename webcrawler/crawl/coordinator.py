@@ -313,7 +313,8 @@ class Coordinator:
         stages, summary, state = self.stages, self.summary, self.plan.options.state
         progress = self._store.progress
         summary.seconds = time.monotonic() - self._started
-        summary.skipped = stages.pages.skip_counts(is_final=stages.is_complete)
+        if self.plan.follows_links:
+            summary.skipped = stages.pages.skip_counts(is_final=stages.is_complete)
         summary.notes[:0] = closing_notes(stages, summary, bool(state))
         summary.notes += self._rendering.notes() + self._content.notes()
         if stages.is_complete:

@@ -93,6 +93,7 @@ class Images(Sink):
         return replace(
             plan.extracting("images"),
             resources=Resources("images", ("images",), any_host=True),
+            follows_links=False,
             saves=(Kind.RESOURCE,),
             save_to=str(self._staging),
             counts_idle_connections=True,

@@ -303,3 +303,11 @@ def test_a_crawl_that_was_blocked_changes_nothing(cli):
     before = everything()
     Rows([page("", "Edited"), page("b")], stopped="blocked")
     assert everything() == before
+
+
+def test_a_link_that_is_no_url_does_not_stop_a_second_run(site, cli):
+    site.routes["/"] = article("Home", "http://[bad", *PAGES, "/hub")
+    cli("crawl", site.url, *CORPUS)
+    before = everything()
+    assert cli("crawl", site.url, *CORPUS, "--max-pages=2").status == 0
+    assert everything() == before

@@ -169,7 +169,8 @@ class Ledger(Filter):
         urls = {key: url for key, url in self._earlier.items() if key not in self._answers}
         if not urls:
             return {}
-        self._skipped = {key: x.reason for x in source.skips() if (key := _key(x.url)) in urls}
+        skips = (x for x in source.skips() if x.reason != "invalid")  # Those are no URLs.
+        self._skipped = {key: x.reason for x in skips if (key := _key(x.url)) in urls}
         # Behind a page that failed or was skipped, there may be links that we did not see.
         has_gaps = self._has_failure or bool(self._skipped) or not source.is_complete()
         same_page = key_function(options.dedupe)

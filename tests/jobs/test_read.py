@@ -141,3 +141,11 @@ def test_the_frame_in_an_ordinary_page_is_not_read(site):
     )
     assert "tide" not in read_page(f"{site.url}/post").markdown
     assert site.paths == ["/post"]
+
+
+@pytest.mark.parametrize("command", [["read", "--no-auto-render"], ["images", "--dir=pictures"]])
+def test_a_job_that_follows_no_link_says_nothing_of_those_it_skipped(serve, cli, command):
+    site = serve({"/": html("/logout", body="<h1>Orders</h1><p>You have none.")})
+    status, _, err = cli(*command, site.url, "--header=Cookie: sid=1")
+    assert status == 0
+    assert "skipped" not in err.lower()

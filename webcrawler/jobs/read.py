@@ -48,7 +48,8 @@ def reading_plan(urls: Iterable[str], options: Options) -> Plan:
     options = copy(options)
     options.extras = tuple(dict.fromkeys([*options.extras, "markdown"]))
     options.max_depth, options.follow = MOST_FORWARDS, _next_urls
-    return replace(Plan.of(urls, options), passes_nofollow=True).extracting("references")
+    plan = replace(Plan.of(urls, options), passes_nofollow=True, follows_links=False)
+    return plan.extracting("references")
 
 
 def offset_of(page: Page, fragment: str) -> int | None:

@@ -357,3 +357,8 @@ def test_a_link_is_judged_by_its_get_and_not_by_a_post_to_its_url(serve, post, g
 
     site = serve({"/": html("/search"), "/search": search})
     assert [finding.status for finding in check_site(site.url, follow=follow).broken] == broken
+
+
+def test_a_request_is_nothing_to_check():
+    with pytest.raises(ValueError, match="must be URLs or paths, not a Request"):
+        check_site(Request("http://x.test/"))

@@ -111,6 +111,8 @@ class Check(Checker):
         baseline: str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__()
+        if not isinstance(target, Iterable | os.PathLike):
+            raise OptionError("seed", f"must be URLs or paths, not a {type(target).__name__}")
         targets = [target] if isinstance(target, str | os.PathLike) else list(target)
         self.directory = _directory_of(targets, base, options, external)
         self.seeds = [self.directory.start] if self.directory else list(map(str, targets))

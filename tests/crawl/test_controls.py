@@ -472,6 +472,23 @@ BEHIND_A_PASSWORD = {
     "a second link that quotes the name": {
         "/": listing(a("/r/{n}", "{name}"), a("/r/{n}", "Soma {name}"))
     },
+    "a manual that only seems to show a session": {
+        "/": '<meta name=csp-nonce content=a><ul><li><a HREF="/auth/logout.html">Logout</a></ul>'
+        + no("/plan.pdf?token=1", "Plan")
+        + a("/settings/", "Settings")
+    },
+    "a token in a meta element": {"/": "<meta name=csrf-token>" + no("/settings/", "B")},
+    "an application's own way out": {
+        "/": f"<ul><li>{no('/accounts/logout/', 'Logout')}</ul>" + no("/settings/", "B")
+    },
+    "a build's files": {
+        "/": listing(
+            a("/b/{n}/", "{name}"),
+            a("/b/{n}/junit.xml", "JUnit")
+            + a("/b/{n}/app.sha256", "Sum")
+            + no("/b/{n}/futa", "Futa"),
+        )
+    },
     "a record's editor": {"/": no("/posts/5/edit", "A") + no("/doku.php?id=a&do=edit", "B")},
 }
 
@@ -515,6 +532,20 @@ def test_the_first_link_of_a_pattern_goes_alone(serve, tmp_path, answer, request
     for limit in (4, 7, None):
         resumed = rows(crawl_site(site.url, state=tmp_path / "db", max_pages=limit, **LOGIN))
     assert (resumed, sent()) == (alone, requests)
+
+
+def test_a_first_link_that_fails_does_not_clear_the_rest(serve):
+    site = shop(serve, redirect("/"))
+    site.routes["/orodha/ahornx"] = reply("", 404)
+    list(crawl_site(site.url, **LOGIN))
+    assert {x for x in site.paths if "orodha" in x} == {"/orodha/ahornx", "/orodha/birkex"}
+
+
+def test_a_lone_link_with_a_verb_and_a_noun_is_left_alone_unless_it_is_a_title():
+    acting = "/remove-avatar", "/profil/bild-loeschen", "/me/clear-recent-searches"
+    titles = "/blog/remove-stains", "/mar-del-plata", "/remove-a-stain-from-wool"
+    links = [no(x, f"A{n}") for n, x in enumerate(acting)] + [a(x, x[-4:]) for x in titles]
+    assert_reads_only({"/": "".join(links) + f"<h3>{a('/shop/clear-coat', 'Clear coat')}</h3>"})
 
 
 def test_a_link_that_does_not_repeat_is_not_named(serve):

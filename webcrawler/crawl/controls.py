@@ -16,6 +16,8 @@ from ..model.task import TEMPORARY_REDIRECTS
 from ..model.urls import origin_of
 from ..model.verdicts import is_login_url
 
+_MOST_UNCLEAR = 5  # After so many answers that show nothing, links no longer go alone.
+
 
 class Controls:
     def __init__(self, has_session: bool, note: Callable[[str], None]) -> None:
@@ -30,7 +32,7 @@ class Controls:
         self._known: set[str] = set()  # The pages so far, and their links.
         self._patterns: dict[str, str] = {}  # By URL, until the cursor passes it.
         self._first_of_pattern: dict[str, str] = {}
-        self._has_led_on: set[str] = set()  # Patterns of which a link has redirected to a new page.
+        self._unclear: dict[str, int] = {}  # How many answers of a pattern showed nothing.
         self._acts: dict[str, bool] = {}  # By pattern, once one of its links has shown it.
         self._notes: dict[str, str] = {}  # By pattern, until a second link of it is held back.
 
@@ -103,8 +105,9 @@ class Controls:
         # It may add a message to the URL. A login page means that the record is closed to us.
         spellings = {target, target.partition("?")[0]} - {page.url} if target else set()
         leads_back = any(url in self._known and not is_login_url(url) for url in spellings)
-        if target and not leads_back and pattern not in self._has_led_on:
-            self._has_led_on.add(pattern)  # Perhaps to a cart, so the next goes alone too.
+        unclear = self._unclear.get(pattern, 0)
+        if (page.error or target) and not leads_back and unclear < _MOST_UNCLEAR:
+            self._unclear[pattern] = unclear + 1  # It failed, or led on, perhaps to a cart.
             return
         self._acts[pattern] = leads_back or page.facts.only_confirms
         if self._acts[pattern]:

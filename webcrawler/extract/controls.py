@@ -12,7 +12,7 @@ from enum import StrEnum, auto
 from typing import Generic, NamedTuple, TypeVar
 
 from ..model import actions
-from ..model.actions import is_token
+from ..model.actions import address_of, is_token
 from ..model.urls import origin_of
 from ..read.html import HtmlDocument
 from .link_markup import MOST_LINKS, LinkReader
@@ -21,6 +21,8 @@ from .placed import Placed
 
 Subject = TypeVar("Subject")
 LONGEST_QUESTION = 400  # Characters, on a page that only asks to confirm.
+# Not `csp-nonce`, or a search service's token, which static pages have too.
+_TOKEN_FIELDS = "input[type=hidden i], meta:is([name*=srf i], [name*=request i], [name=_token])"
 
 
 class Outcome(StrEnum):
@@ -73,6 +75,7 @@ LINK_RULES: tuple[Rule[Placed], ...] = (
     Rule(DOUBT, "its label repeats, and so names nothing", Placed.is_repeated),
     # It has nothing to be compared with.
     Rule(FOLLOW, "it leads to a tag, an author or the like", Placed.is_topic),
+    Rule(DOUBT, "its URL ends in a verb and a noun", Placed.has_verb_in_slug),
     Rule(DOUBT, "it is a lone icon or button", Placed.is_lone_control),
 )
 LIKE_A_CONTROL = "it is like a control on an earlier page"
@@ -91,12 +94,18 @@ def extract_controls(document: HtmlDocument) -> None:
         "captions": _by_url(links, Placed.caption),
         "labels": _by_url(links, Placed.label_pattern),
     }
+    sign_outs = reader.sign_outs
     if not document.plan.has_session:
         controls["behind_password"] = _judged(document, links, has_session=False)
-    fields = (x.attr("name") or "" for x in document.dom.select("input[type=hidden i], meta"))
+        # /auth/logout.html is not requested, but it may be a chapter and so shows no session.
+        chapters = (x for x in page.links if x.is_listed and x.url.endswith(".html"))
+        sign_outs = sign_outs - {x.element for x in chapters if len(x.address.segments) > 1}
+    fields = (x.attr("name") or "" for x in document.dom.select(_TOKEN_FIELDS))
+    # A token for a download, or for another site, is no sign of a session here.
+    signed = (x for x in document.links if x.startswith(home) and actions.has_token(x))
     facts = document.facts
-    facts.controls, facts.offers_sign_out = controls, bool(reader.sign_outs)
-    facts.has_token = any(map(is_token, fields)) or any(map(actions.has_token, document.links))
+    facts.controls, facts.offers_sign_out = controls, bool(sign_outs)
+    facts.has_token = any(map(is_token, fields)) or any(not address_of(x).is_file for x in signed)
     facts.only_confirms = _only_confirms(document)
 
 
@@ -133,7 +142,7 @@ def _by_url(links: list[Placed], key: Callable[[Placed], str | None]) -> dict[st
 
 def _family(url: str) -> str:
     """Return a URL without its ids, or else its folder."""
-    address = actions.address_of(url)
+    address = address_of(url)
     return address.shape if address.ids else url.rstrip("/").rpartition("/")[0]
 
 

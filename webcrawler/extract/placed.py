@@ -23,9 +23,12 @@ from .neighbours import Neighbours
 _MOST_TABS = 5  # More pages directly under one are its table of contents. A record has twice that.
 _NEIGHBOURS = 10  # How many links before or after one may be of the same record.
 _TOOLS = ("editors", "creators", "settings", "back_office")
-_FILE = re.compile(r"^[^?]*\.(pdf|zip|gz|txt|docx?|xlsx?|pptx?|od[tsp]|epub|jpe?g|png|mp[34])$")
-# A folder's index, or a chapter of one version of a manual: /2.1/notes/.
-_STATIC_PAGE = re.compile(r"/index\.html?$|/(v\d+|v?\d+(\.\d+)+)/[^/?]+(/|\.html?)$")
+_FILE = re.compile(
+    r"^[^?]*\.(pdf|txt|log|docx?|xlsx?|pptx?|od[tsp]|epub|jpe?g|png|mp[34]"
+    r"|zip|t?gz|xz|bz2|whl|jar|deb|rpm|dmg|msi|apk|iso|sha\d+|md5|asc|sig)$"
+)
+# A folder's index, a report, or a chapter of one version of a manual: /2.1/notes/.
+_STATIC_PAGE = re.compile(r"(/index\.html?|\.xml)$|/(v\d+|v?\d+(\.\d+)+)/[^/?]+(/|\.html?)$")
 
 
 class Placed:
@@ -154,6 +157,11 @@ class Placed:
 
     def is_repeated(self) -> bool:
         return self._page.is_repeated(self.link)
+
+    def has_verb_in_slug(self) -> bool:
+        """In a list or a card, "Clear coat" to /clear-coat is a title."""
+        is_title = self.link.spells_label and self.link.region.row and not self.link.is_tool
+        return not is_title and actions.has_verb_in_slug(self.link.url)
 
     def is_topic(self) -> bool:
         return is_topic(self._address)

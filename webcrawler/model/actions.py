@@ -46,6 +46,10 @@ class Address(NamedTuple):
     def is_asset(self) -> bool:
         return any(map(_ASSET.search, self.segments[-1:]))
 
+    @property
+    def is_file(self) -> bool:
+        return any(map(_FILE.search, self.segments[-1:]))
+
 
 class _Step(NamedTuple):
     words: Words
@@ -134,6 +138,12 @@ def has_verb_and_name(url: str) -> bool:
     return _is_verb(before) or (is_deep and is_term(last, "ambiguous_verbs"))
 
 
+def has_verb_in_slug(url: str) -> bool:
+    """Return whether a URL ends in a verb with a word or two, as /remove-avatar does."""
+    slugs = (x.words for x in _route(url) if x.is_final and not (x.is_document or x.follows_id))
+    return any(has_term(x[:1], "verbs") or has_term(x[-1:], "verbs") for x in slugs if len(x) < 4)
+
+
 def is_order(words: Words) -> bool:
     """Return whether the words are a verb and something of the user's, as "close my account" is."""
     verbs = "verbs", "ambiguous_verbs", "verbs_for_belongings"
@@ -142,8 +152,8 @@ def is_order(words: Words) -> bool:
 
 
 def is_download(url: str) -> bool:
-    *folders, name = ("", *address_of(url).segments)
-    return bool(_FILE.search(name)) and any(only_shows(words_of(x)) for x in folders)
+    address = address_of(url)
+    return address.is_file and any(only_shows(words_of(x)) for x in address.segments[:-1])
 
 
 def signs_out(url: str) -> bool:

@@ -18,7 +18,7 @@ from .words import LINK_TARGET, stems_of, terms_of
 INDEX_VERSION = 4  # Raise this when the index's tables or its words change.
 COMMON = 25_000  # Scoring more passages than this would take longer than starting the process.
 FREQUENT = 2_500  # The other forms of a word in so many passages cost more than they tell.
-LEFT_OUT = 0.5  # What a score keeps on a page that `indexable` would leave out.
+LEFT_OUT = 0.3  # Of a score, on a page that `indexable` leaves out. A brief quote may score triple.
 SAME_PAGE = 0.95  # What a score keeps for each better hit on its page, so that others get a turn.
 SPARE_HITS = 20  # Those that may move up for it.
 

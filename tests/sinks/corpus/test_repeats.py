@@ -151,6 +151,58 @@ def test_lists_of_other_shapes_give_way_to_their_posts(crawl):
     assert crawl(notes | posts | lists, "--indexable") == {*notes, *posts}
 
 
+def test_posts_outlast_many_archives_with_plainer_urls(crawl):
+    names = [f"Spade {x}" for x in ("care", "sizes")]
+    posts = {f"/b/1/{x[6:]}": page(x, about(x) + cards(TOOLS[1:2] * (len(x) % 2))) for x in names}
+    archives = {f"/{n}": page(f"Year {n}", entries(names, href="'/{}'")) for n in range(3)}
+    assert crawl(posts | archives, "--indexable") == set(posts)
+
+
+def test_variants_stay_and_forms_go_with_their_note(crawl):
+    note = "<p>We read every review before it is shown here."
+    forms = {f"/r/{x}": product(x, f"Review: {x}", note) for x in TOOLS}
+    notices = {f"/recall/{x}": page(f"Recall: {x}", SHARED) for x in TOOLS[:3]}
+    variants = {"/p/red-hoe": product("Hoe", "Hoe, red")} | {
+        f"/v/{x}{colour}": page(f"{x} shirt", f"{about(x)}<p>Colour: {colour}")
+        for x in "ABC"
+        for colour in ("red", "blue")
+    }
+    assert crawl(forms | notices | variants, "--indexable") == {*variants, "/recall/Spade"}
+
+
+def test_a_print_view_never_displaces_its_article(serve, tmp_path):
+    routes = {"/": "".join(f"<a href={x}>more</a>" for x in ("/print1", "/a/b/1", "/a/b/2"))}
+    site = serve(routes)
+    routes |= {
+        "/a/b/1": page("One", about("one")),
+        "/print1": page("One", f"{about('one')}<hr><p>Quelle: {site.url}/a/b/1<p>2024-03-05"),
+        "/a/b/2": f"<nav><a href=/print2>Print</a></nav>{page('Two', about('two'))}",
+        "/print2": page("Two", f"{about('two')}<p>Druckansicht"),
+    }
+    list(crawl_site(site.url, indexable=True, chunks=tmp_path / "c.jsonl"))
+    paths = {x["url"].removeprefix(site.url) for x in read_jsonl(tmp_path / "c.jsonl")}
+    assert paths - {"/", "/print2"} == {"/a/b/1", "/a/b/2"}
+
+
+def test_a_list_stays_only_for_words_of_its_own(crawl):
+    def table(text):
+        rows = "".join(f"<tr><td><a href=/p/{x}>{x}</a><td>{text(x)}" for x in TOOLS)
+        return f"<table><tr><th>Tool<th>Summary{rows}</table>"
+
+    log = "<li>2024-03-05 <a href=/p/{0}>{0}</a> now comes with a handle of ash."
+    own = {
+        "/picks": page("Picks", entries(TOOLS, lambda x: f"<p>My {x} was fine, but then...")),
+        "/log": page("Changes", f"<ul>{''.join(map(log.format, TOOLS))}</ul>"),
+        "/advice": page("Advice", table(lambda x: f"Never leave a {x} out in the rain.")),
+        "/weights": page("Weights", table(lambda x: f"{len(x)}00 g")),
+    }
+    teasers = {
+        "/whole": page("All", table(lambda x: about(x)[3:])),
+        "/cut": page("Some", table(lambda x: f"{about(x)[3:35]}…")),
+    }
+    assert crawl(own | teasers, "--indexable") == set(own)
+
+
 def test_a_page_stays_though_others_quote_parts_of_it(crawl):
     quotes = {f"/q/{x}": page(f"Said of {x}", about(f"old {x}")) for x in TOOLS[:2]}
     essay = page("Essay", "".join(about(f"old {x}") for x in TOOLS[:3]))

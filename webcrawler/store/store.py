@@ -193,9 +193,11 @@ class FileStore(Store):
         return fetches.validators(self._connection, self._earlier, task.kind, task.key)
 
     def earlier_page(self, task: Task) -> Page | None:
-        if self._earlier is None:
-            return None
-        return fetches.find(self._connection, self._earlier, task.kind, task.key)
+        """If the last crawl could not read it, its last known version counts."""
+        find = partial(fetches.find, self._connection, self._earlier or -1, key=task.key)
+        page, kept = find(task.kind), find(Kind.KEPT) if task.kind is Kind.PAGE else None
+        is_read = page and page.status == 200 and not page.error
+        return kept.replace(kind=Kind.PAGE) if kept and not is_read else page
 
     def recall(self, task: Task) -> Page | None:
         if not self.progress.has_set_aside:

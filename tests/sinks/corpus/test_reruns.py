@@ -75,6 +75,19 @@ def test_a_page_that_is_gone_behind_a_failure_leaves_the_search_with_its_chunks(
     assert f"removed\t{site.url}/s/b" in cli("changes", "db").out
 
 
+def test_an_index_that_stays_a_notice_stays_in_the_search_as_in_the_chunks(serve, cli):
+    page = "<title>{}</title><nav><a href=/>Home</a></nav><main>{}</main><footer>Jams".format
+    index = page("All", f"<p>{'Quince is a fruit. ' * 20}<a href=/s/a>Jam</a>")
+    site = serve({"/": page("Home", "<a href=/s/>All</a>"), "/s/": index, "/s/a": "<p>Quince jam."})
+    command = "crawl", site.url, "--state=db", "--chunks=c.jsonl", "--refresh"
+    for site.routes["/s/"] in index, "<h1>Wartung</h1>", "<h1>Wartung</h1>":
+        cli(*command)
+    assert ("Quince jam" in texts(), len(search_site("db", "quince"))) == (True, 2)
+    assert cli("changes", "db").out == ""
+    cli(*command, "--force-prune")
+    assert len(search_site("db", "wartung")) == 1
+
+
 def test_a_baseline_keeps_what_is_on_a_page_that_fails(serve, cli):
     site = serve({"/": html("/a", "/b"), "/a": html("/c"), "/b": "", "/c": html("/dead")})
     command = "check", site.url, "--retries=0", "--baseline=k.jsonl", "-ok.jsonl"

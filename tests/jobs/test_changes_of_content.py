@@ -227,6 +227,55 @@ def test_a_box_that_always_differs_hides_no_edit_to_the_next(recrawl):
     assert recrawl(page)[0] == {1: {"text": (["In stock"], ["Sold out"])}}
 
 
+@pytest.mark.parametrize("box", ["<div class=widget><h3>Box</h3><p>{}</p></div>", "<p>{}</p>"])
+def test_a_widget_that_rotates_hides_no_edit_in_its_sidebar(recrawl, box):
+    def page(n, crawl):
+        tips = [word(n + k, crawl) for k in range(2 + (n + crawl) % 2)]
+        stock = "Sold out" if crawl and n == 1 else "In stock"
+        return product(n, "".join(map(box.format, [stock, *tips])))
+
+    assert recrawl(page)[0] == {1: {"text": (["In stock"], ["Sold out"])}}
+
+
+def test_a_short_text_directly_in_a_sidebar_is_judged_apart_too(recrawl):
+    def page(n, crawl):
+        return product(n, f"{'売切' if crawl and n == 1 else '在庫'}<p>{word(n, crawl)}")
+
+    assert recrawl(page)[0] == {1: {"text": (["在庫"], ["売切"])}}
+
+
+def test_a_mark_may_move_between_empty_cells(recrawl):
+    versions = [
+        ("<td>✓<td>", "<td>&nbsp;<td>✓"),
+        ("<td><i class=tick></i><td>", "<td><td><i class=tick></i>"),
+        ("<td>✓<td>", "<td><b>✓</b><td>&nbsp;<tr><td><td>"),
+    ]
+    changes, _ = recrawl(lambda n, c: f"<table><tr><td>Yoga{versions[min(n, 2)][c]}</table>")
+    assert {n: found["text"] for n, found in changes.items()} == {
+        0: (["Yoga ✓ |"], ["Yoga | ✓"]),
+        1: (["Yoga [image] |"], ["Yoga | [image]"]),
+    }
+
+
+def test_a_price_may_be_in_several_blocks_but_a_count_is_none(recrawl):
+    def page(n, crawl):
+        aside = f"<div><p>{10 + crawl}</p><p>zł</p></div><div><p>Hits</p><p>{crawl}</p></div>"
+        return product(n, aside, more=f"<div>$</div><div>5</div><div>{90 + crawl}</div>")
+
+    text = ["$ 5 90", "10 zł"], ["$ 5 91", "11 zł"]
+    assert recrawl(page)[0] == {n: {"text": text} for n in PAGES}
+
+
+def test_a_comment_under_its_authors_link_is_no_card(recrawl):
+    comment = "<article><h4><a href=/{}>Member</a></h4><p>{}</p></article>".format
+
+    def page(n, crawl):
+        more = {1: comment(0, "It caught fire."), 2: comment(0, "The start of its text…")}
+        return product(n, more=comment(5, "Fine.") + more.get(n, "") * crawl)
+
+    assert recrawl(page)[0] == {1: {"text": ([], ["It caught fire."])}}
+
+
 @pytest.mark.parametrize("had, has, is_edit", [(3, 3, True), (0, 15, True), (15, 15, False)])
 def test_a_box_on_a_minority_of_pages_is_the_templates_only_if_many_had_it(had, has, is_edit):
     box, urls = Part(Role.ASIDE, "aside 1"), [f"http://site/{n}" for n in range(40)]

@@ -25,9 +25,12 @@ _INLINE += " span strong sub sup time tt u var wbr"
 # What stands around an element's text. A row is one line, and any other element is a block.
 _EDGES = dict.fromkeys(_INLINE.split(), "") | {"td": " ", "th": " ", "del": "~~", "s": "~~"}
 _LONGEST_DATE = 60
+_PIECE = re.compile(r"[^\d\s]{1,4}|\d[\d., ]{0,12}")  # It may be a price's currency, or its number.
+_PIECES = re.compile(rf"^ *+({_PIECE.pattern})( *\n\s*({_PIECE.pattern})){{1,3}} *$", re.M)
 _UNSEEN = "script, style, [hidden]:not([role=tabpanel], [hidden=until-found])"
 # What these say is compared, though a page's digest doesn't cover it.
-BEYOND_DIGEST = re.compile("tabpanel|until-found|</del>|</s>")
+BEYOND_DIGEST = re.compile("tabpanel|until-found|</del>|</s>|<td|<TD")
+_BOXES = "div, section, article, p, ul, ol, dl, dd, table, tr, li:not(:has(> a))"
 
 
 class Part(NamedTuple):
@@ -36,6 +39,7 @@ class Part(NamedTuple):
     role: Role | None = None
     name: str = ""  # Tells it from the others of its role, and is the same on every page.
     card: str | None = None  # The URL of the page that it stands for.
+    box: str = ""  # The way down to a block of the template. "+" marks a later one of its name.
 
     @property
     def is_content(self) -> bool:
@@ -100,9 +104,8 @@ def layout_of(dom: Dom, url: str, ignore_params: Collection[str], pages: Collect
     others = {
         x: y for x, y in zip(hrefs, urls, strict=True) if y in pages and is_other_page(y, url)
     }
-    parts |= {
-        card: Part(card=page) for card, page in cards_in(body, dom.budget, others.get).items()
-    }
+    cards = cards_in(body, dom.budget, others.get)
+    parts |= {card: Part(card=page) for card, page in cards.items()}
     holders = {link: part for x, part in parts.items() for link in (x, *x.select("a"))}
     for navigation in (x for x, part in parts.items() if part.role is Role.NAVIGATION):
         holders |= dict.fromkeys(navigation.select("a"), parts[navigation])
@@ -121,13 +124,22 @@ def _template(dom: Dom) -> dict[Element, Part]:
     inside = (x for x in holders if isinstance(x, Element) and x.closest("body"))
     beside = (x for holder in inside for x in holder if x not in holders and x not in mains)
     roles = {x: Role.ASIDE for x in beside if isinstance(x, Element)} | Regions(dom).template
-    parts, counts = {}, Counter[str]()
+    parts, counts = dict[Element, Part](), Counter[object]()
     for element, role in roles.items():
-        name = element.attr("id") or (element.attr("class") or "").partition(" ")[0]
-        name = re.sub(r"\d+", "", f"{element.tag} {name[:60]}")
-        counts[name] += 1  # Or a box that always differs would hide an edit to its namesake.
-        parts[element] = Part(role, f"{name} {counts[name]}")
+        counts[name := _name(element)] += 1  # Or one that always differs would hide its namesake.
+        parts[element] = whole = Part(role, f"{name} {counts[name]}", box="/")
+        for box in dom.budget.each([] if role is Role.NAVIGATION else element.select(_BOXES)):
+            if _PIECE.fullmatch(s := box.text.strip()) and (s[0].isdigit() or is_price(f"1{s}")):
+                continue  # It stays with the rest of its price.
+            above = next(parts[x] for x in box.ancestors if isinstance(x, Element) and x in parts)
+            counts[whole, path := f"{above.box[-200:]}/{_name(box)}"] += 1
+            parts[box] = whole._replace(box=f"{path}+{counts[whole, path]}".removesuffix("+1"))
     return parts
+
+
+def _name(element: Element) -> str:
+    name = element.attr("id") or (element.attr("class") or "").partition(" ")[0]
+    return re.sub(r"\d+", "", f"{element.tag} {name[:60]}")
 
 
 def _texts(dom: Dom, body: Element, parts: dict[Element, Part]) -> list[tuple[Part, str]]:
@@ -142,7 +154,9 @@ def _texts(dom: Dom, body: Element, parts: dict[Element, Part]) -> list[tuple[Pa
             dom.budget.step()
             part = part if part.role is Role.NAVIGATION or part.card else parts.get(node, part)
             text = _EDGES.get(node.tag, "\n")
-            if node in holders:
+            if node.tag in ("td", "th") and not node.text.strip():  # It holds a column's place.
+                text = " [image] " if node.select_one("img, svg, i") else " | "
+            elif node in holders:
                 stack += [(text, part), *((child, part) for child in reversed(node.children))]
             else:
                 text += (node.text if node.tag in _LEFT_OUT else node.to_text(_PLAIN)) + text
@@ -153,4 +167,8 @@ def _texts(dom: Dom, body: Element, parts: dict[Element, Part]) -> list[tuple[Pa
         if part != runs[-1][0] and text.strip():
             runs.append((part, []))
         runs[-1][1].append(text)
-    return [(part, "".join(texts)) for part, texts in runs]
+    return [(part, _PIECES.sub(_in_one_line, "".join(texts))) for part, texts in runs]
+
+
+def _in_one_line(pieces: re.Match[str]) -> str:
+    return line if is_price(line := " ".join(pieces[0].split()), needs_currency=True) else pieces[0]

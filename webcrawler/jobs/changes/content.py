@@ -16,8 +16,8 @@ from ...read.dom import Dom
 from ...read.layout import Layout, Part, align_relative_times, layout_of, without
 from ...read.regions import Role
 from .days import without_passing_days
-from .edits import Edit, text_edits
-from .template import own_edits
+from .edits import Edit, sentences_of, text_edits
+from .template import own_edits, with_wholes
 
 Differences = dict[str, tuple[object, object]]
 
@@ -51,9 +51,6 @@ class Reader(NamedTuple):
             return layout_of(dom, page.url, self.ignore_params, self.pages) if dom else None
         return None
 
-    def cards(self, layout: Layout) -> set[str]:
-        return {self.spell(part.card) for part, _ in layout.texts if part.card}
-
     def links(self, page: Page, layout: Layout | None) -> dict[str, Part]:
         """Return each link as it is compared, with the part that holds it."""
         parts = layout.links if layout else {}
@@ -78,11 +75,14 @@ class Contents:
         self._links: dict[str, list[str]] = {}  # All those in the content, if any differ.
         self._listings: set[str] = set()
         self._holders = Counter[Part]()
+        self._sightings = Counter[int]()  # How many pages have a sentence, by its hash.
+        self._moved: dict[str, set[str]] = {}  # The cards that came to a page, or left it.
 
     def count_parts(self, page: Page, stands_for: int) -> None:
         """Take a page that has not changed, as a sample of so many."""
-        parts = _template_parts(self._new.layout(page, self._new.dom(page)))
-        self._holders.update(dict.fromkeys(parts, stands_for))
+        if layout := self._new.layout(page, self._new.dom(page)):
+            self._holders.update(dict.fromkeys(_template_parts(layout), stands_for))
+            self._sightings.update({hash(x.value) for x in sentences_of(layout, True)})
 
     def add(self, old_page: Page, page: Page) -> None:
         old_dom, dom = self._old.dom(old_page), self._new.dom(page)
@@ -100,9 +100,12 @@ class Contents:
         if edits:
             self._links[page.url] = [link for link, part in after.items() if part.is_content]
         if old and new:
-            moved = self._old.cards(old) ^ self._new.cards(new)
-            edits = without_passing_days(text_edits(old, new), old_page, page) + edits
-            edits = [x for x in edits if self._card_of(x) not in moved & self._lasting]
+            had = {self._old.spell(part.card) for part, _ in old.texts if part.card}
+            has = {self._new.spell(part.card) for part, _ in new.texts if part.card}
+            self._moved[page.url] = (had ^ has) & self._lasting
+            went, came = sentences_of(old, False), sentences_of(new, True)
+            self._sightings.update({hash(x.value) for x in went + came})
+            edits = without_passing_days(text_edits(went, came), old_page, page) + edits
             lines = (x for part, text in new.texts if part == Part() for x in text.split("\n"))
             if not any(len(x.strip()) > LISTINGS_OWN_TEXT or is_price(x) for x in lines):
                 self._listings.add(page.url)
@@ -133,22 +136,27 @@ class Contents:
         return found
 
     def _drop_quoted_edits(self) -> None:
-        """A card changes with the page that it stands for. Only a listing is named for that."""
+        """A card comes and goes, and changes with its page. Only a listing is named for that."""
         edited = {
             self._new.spell(url)
             for url, edits in self._edits.items()
             if any(edit.part == Part() for edit in edits)
         }
-        for url in self._edits.keys() - self._listings:
-            self._edits[url] = [x for x in self._edits[url] if self._card_of(x) not in edited]
+        for url, edits in self._edits.items():
+            cards = self._moved.get(url, set()), set() if url in self._listings else edited
+            self._edits[url] = [x for x in edits if all(self._quoted(x) not in y for y in cards)]
 
-    def _card_of(self, edit: Edit) -> str | None:
-        return edit.part.card and (self._new if edit.has_come else self._old).spell(edit.part.card)
+    def _quoted(self, edit: Edit) -> str | None:
+        """A comment under its author's link looks like a card, but no other page has its words."""
+        text, reader = edit.value, self._new if edit.has_come else self._old
+        is_adapted = text.endswith(("…", "...")) or (len(text.split()) <= 3 and is_price(text))
+        is_quote = edit.is_link or is_adapted or self._sightings[hash(text)] > 1
+        return reader.spell(edit.part.card) if edit.part.card and is_quote else None
 
 
 def _template_parts(layout: Layout | None) -> set[Part]:
     parts = [*(part for part, _ in layout.texts), *layout.links.values()] if layout else []
-    return {part for part in parts if not part.is_content}
+    return with_wholes(part for part in parts if not part.is_content)
 
 
 def _repeats_unsorted_list(url: str, edits: dict[str, list[Edit]]) -> bool:

@@ -18,9 +18,9 @@ class Edit(NamedTuple):
     is_link: bool = False
 
 
-def text_edits(old: Layout, new: Layout) -> list[Edit]:
-    went, came = _sentences(old, False), _sentences(new, True)
-    if _content(went) == _content(came):  # Only its division into blocks may differ.
+def text_edits(went: list[Edit], came: list[Edit]) -> list[Edit]:
+    before, after = ("".join(_key(x) for x in side if x.part.is_content) for side in (went, came))
+    if before == after:  # Only its division into blocks may differ.
         went, came = ([x for x in side if not x.part.is_content] for side in (went, came))
     went, came, old_kept, new_kept = _cancel(went, came, _key_in_place)
     # A new design may mark the same text otherwise.
@@ -28,12 +28,12 @@ def text_edits(old: Layout, new: Layout) -> list[Edit]:
     return [*went, *came, *_moved(old_kept, new_kept)]
 
 
-def _sentences(layout: Layout, has_come: bool) -> list[Edit]:
+def sentences_of(layout: Layout, has_come: bool) -> list[Edit]:
     return [
         Edit(has_come, sys.intern(sentence), part)
         for part, text in layout.texts
         for line in text.split("\n")
-        for sentence in sentences_in(line)
+        for sentence in sentences_in(line if line.strip("| ") else "")
     ]
 
 
@@ -44,10 +44,6 @@ def _key(edit: Edit) -> str:
 def _key_in_place(edit: Edit) -> Hashable:
     card = edit.part.card
     return _key(edit), edit.part.is_content, card and path_of(card)
-
-
-def _content(sentences: list[Edit]) -> str:
-    return "".join(_key(x) for x in sentences if x.part.is_content)
 
 
 def _cancel(old: list[Edit], new: list[Edit], key: Callable[[Edit], Hashable]) -> list[list[Edit]]:

@@ -6,7 +6,7 @@ pages. Inside it, only if most pages have the very same one. A price is always a
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from ...model.fingerprints import TOKEN
 from ...model.urls import path_of
@@ -41,19 +41,25 @@ def own_edits(
     """
     # A new copyright line in a footer must not hide what else one page's footer says.
     rare = _without_widespread(edits, urls)
-    changed = Counter(part for found in rare.values() for part in {edit.part for edit in found})
+    changed = Counter(x for found in rare.values() for x in with_wholes(y.part for y in found))
 
-    def is_own(edit: Edit) -> bool:
-        part = edit.part
-        if part.role is Role.NAVIGATION:
-            return False
+    def is_usual(part: Part) -> bool:
         # A box that few pages have, or that has just come to some, may be a notice about them.
         is_common = holders.get(part, 0) >= max(changed[part], FEWEST_IN_SECTION)
-        pages = holders[part] if is_common else len(urls)
-        is_usual = changed[part] >= max(min(FEWEST_PAGES, len(urls)), pages // 2 + 1)
-        return part.is_content or _is_price(edit) or not is_usual
+        # A widget's later entries come and go with its length.
+        pages = holders.get(part, 0) if is_common or "+" in part.box else len(urls)
+        return changed[part] >= max(min(FEWEST_PAGES, len(urls)), pages // 2 + 1)
+
+    def is_own(edit: Edit) -> bool:
+        is_rare = edit.part.is_content or not all(map(is_usual, with_wholes([edit.part])))
+        return edit.part.role is not Role.NAVIGATION and (is_rare or _is_price(edit))
 
     return {url: list(filter(is_own, found)) for url, found in rare.items()}
+
+
+def with_wholes(parts: Iterable[Part]) -> set[Part]:
+    """Add the sidebar or the footer that each box lies in."""
+    return {x for part in parts for x in (part, part._replace(box=""))}
 
 
 def _without_widespread(edits: Mapping[str, list[Edit]], urls: list[str]) -> dict[str, list[Edit]]:

@@ -137,6 +137,9 @@ class Coordinator:
                 return
             self._exchange_jobs(float("inf"))
 
+    def retain(self, urls: Iterable[str]) -> None:
+        self._store.retain(urls)
+
     def _rush(self, task: Task) -> None:
         self.stages.scheduler.add(task, urgent=True)
 

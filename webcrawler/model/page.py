@@ -84,6 +84,7 @@ class Changes(TypedDict, total=False):
     items: list[Record]
     markdown: str | None
     kind: Kind
+    skip: str | None
     facts: Facts
     view: View
 

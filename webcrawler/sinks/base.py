@@ -46,6 +46,9 @@ class Source(AbstractContextManager["Source"], ABC):
         """For the pipeline: request those of these URLs that the crawl would follow."""
         return iter(())
 
+    def retain(self, urls: Iterable[str]) -> None:
+        """Let `search` go on finding these pages, which no link leads to but a corpus keeps."""
+
     def record_to(self, recorder: Recorder) -> tuple[int, str]:
         """Send it every exchange. Return its bookmark from an earlier run."""
         return 0, ""

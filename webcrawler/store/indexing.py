@@ -67,7 +67,7 @@ class Indexer:
         for page in self._pages(now.crawl, position):
             if page.facts.markdown and not page.facts.method:
                 gone.discard(page.url)
-                self._update(page)
+                self.update(page)
         for url in gone:
             self.remove(url)
         if now.finished or position < 0:  # A page may repeat one that came long after it.
@@ -85,7 +85,7 @@ class Indexer:
         kept = fetches.in_order(self._state, crawl, Kind.KEPT)
         return chain(fetches.in_order(self._state, crawl, Kind.PAGE, after), kept)
 
-    def _update(self, page: Page) -> None:
+    def update(self, page: Page) -> None:
         execute, facts = self._index.execute, page.facts
         content = page.title, page.error, facts.verdict, facts.markdown, facts.markdown_anchors
         digest = hashlib.sha256(to_json(content).encode()).digest()

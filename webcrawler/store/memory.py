@@ -3,7 +3,7 @@
 import pickle
 import sqlite3
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -175,6 +175,9 @@ class Store:
         """Take a page that the cursor has passed."""
         if page.kind is Kind.SITEMAP:
             self._sitemaps.append(page.replace(body=None))
+
+    def retain(self, keys: Iterable[str]) -> None:
+        """Keep these pages of the last crawl for the search, though no link leads to them."""
 
     def withdraw(self, key: str) -> None:
         """Take out of the search a page that a refresh kept, and that has proved to be gone."""

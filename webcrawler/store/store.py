@@ -1,7 +1,7 @@
 """A state file in use by a crawl. Everything up to a `commit` is kept, or none of it."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -214,6 +214,20 @@ class FileStore(Store):
         self._waiting.pop((page.kind, key), None)
         self._records.append(fetches.encode(self._crawl, key, self._position, page))
         self._position += 1
+
+    def retain(self, keys: Iterable[str]) -> None:
+        connection = self._connection
+        for key in keys:
+            page = self.earlier_page(Task(key))
+            if page and not fetches.find(connection, self._crawl, Kind.KEPT, key):
+                page = page.replace(kind=Kind.KEPT, skip="unlinked")  # `changes` passes it over.
+                place = "SELECT count(*) FROM fetches WHERE crawl = ? AND kind = 'kept'"
+                (position,) = connection.execute(place, (self._crawl,)).fetchone()
+                fetches.write(connection, [fetches.encode(self._crawl, key, position, page)])
+                if self._indexer:
+                    self._indexer.update(page)
+        connection.commit()
+        connection.execute("BEGIN")
 
     def withdraw(self, key: str) -> None:
         # The record stays, so that `changes` can call it removed once the way to it is open.

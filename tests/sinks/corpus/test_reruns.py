@@ -88,6 +88,17 @@ def test_an_index_that_stays_a_notice_stays_in_the_search_as_in_the_chunks(serve
     assert len(search_site("db", "wartung")) == 1
 
 
+def test_an_unlinked_page_stays_in_the_search_as_long_as_in_the_chunks(serve, cli):
+    site = serve({"/": html("/a", "/b"), "/a": "<p>Quince jam.", "/b": "<p>Plum."})
+    command = "crawl", site.url, "--state=db", "--chunks=c.jsonl", "--refresh"
+    for site.routes["/"] in html("/a", "/b"), html("/b"), html("/b"):
+        cli(*command)
+    assert (len(search_site("db", "quince")), cli("changes", "db").out) == (1, "")
+    del site.routes["/a"]
+    cli(*command)
+    assert ("Quince" in texts(), search_site("db", "quince")) == (False, [])
+
+
 def test_a_baseline_keeps_what_is_on_a_page_that_fails(serve, cli):
     site = serve({"/": html("/a", "/b"), "/a": html("/c"), "/b": "", "/c": html("/dead")})
     command = "check", site.url, "--retries=0", "--baseline=k.jsonl", "-ok.jsonl"

@@ -45,7 +45,7 @@ class _Crawl(NamedTuple):
 
     def pages(self, with_kept: bool = False) -> Iterator[Page]:
         kept = self.snapshot.pages(self.id, Kind.KEPT) if with_kept else ()
-        pages = chain(self.snapshot.pages(self.id, Kind.PAGE), kept)
+        pages = chain(self.snapshot.pages(self.id, Kind.PAGE), (x for x in kept if not x.skip))
         # POSTs to one URL are different pages.
         return (x.replace(url=x.key) if x.facts.key else x for x in pages)
 

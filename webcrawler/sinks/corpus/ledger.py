@@ -119,6 +119,7 @@ class Ledger(Filter):
             summary.notes.append(
                 f"Pages kept from an earlier run, not read but not known to be gone: {len(kept):,}."
             )
+            self.source.retain(self._earlier[key] for key in sorted(kept & self._unread.keys()))
 
     def _withdraw_repeats(self) -> None:
         urls = self._repeats.find() if self._repeats else set()

@@ -4,6 +4,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from typing import TextIO
 
 # What a terminal would act on, or a reader would take for the end of a line.
@@ -34,14 +35,19 @@ def sentences_in(line: str) -> Iterator[str]:
 
 def is_price(text: str, needs_currency: bool = False) -> bool:
     """Whether it has a number with a currency's sign or code, or with cents."""
-    from .vocabulary import written_terms  # Every command imports this module, but few need that.
-
     if not re.search(r"\d", text):
         return False
-    code = "|".join(written_terms("currencies"))
-    has_code = re.search(rf"\d\s?(?:{code})(?![a-zA-Z])|\b(?:{code})\.?\s?\d", text)
+    has_code = _amount_with_code().search(text)
     has_sign = "Sc" in map(unicodedata.category, text)
     return bool(has_code or has_sign or (not needs_currency and _WITH_CENTS.search(text)))
+
+
+@cache
+def _amount_with_code() -> re.Pattern[str]:
+    from .vocabulary import written_terms  # Every command imports this module, but few need that.
+
+    code = "|".join(written_terms("currencies"))
+    return re.compile(rf"\d\s?(?:{code})(?![a-zA-Z])|\b(?:{code})\.?\s?\d")
 
 
 def is_timestamp(title: str) -> bool:

@@ -327,6 +327,9 @@ SITES = {
         "/w/Miti": "".join(no(f"/w/Miti/{name}", name) for name in NAMES)
         + no("/w/Miti/funga", "Funga", "data-method=post"),
     },
+    "the editors of a repository that is named like a manual": {
+        "/": no("/kim/docs/_new/main/", "Mpya") + a("/docs/_modules/delete.html", "Msimbo")
+    },
     "a verb beside a name": {
         "/": no("/follow/kim", "Kim")
         + no("/users/lee/block", "Lee")

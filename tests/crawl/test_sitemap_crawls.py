@@ -59,4 +59,6 @@ def test_under_max_pages_only_the_sitemaps_that_matter_are_read(serve, limit):
     site.log.clear()
     part = rows(crawl_site(site.url, sitemaps=True, max_pages=limit))
     assert part == whole[: limit + (limit > 22)]
-    assert len(set(site.paths) & set(maps)) == {1: 0, 5: 1, 14: 2, 25: 6, 70: 6}[limit]
+    # For 25 pages, the sixth is asked for ahead of need, and the crawl may end before it is sent.
+    counts = {1: [0], 5: [1], 14: [2], 25: [5, 6], 70: [6]}
+    assert len(set(site.paths) & set(maps)) in counts[limit]

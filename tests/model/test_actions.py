@@ -30,7 +30,7 @@ SHOWS = """
 /artikel/konto-loeschen /artikel/brand-loeschen/8 /icons/delete.png?v=2
 /mod/assign/view.php?id=8 /mail/trash /stop/4711 /hotels?star=5 /?s=logout /?page=Logout /join
 /list?status=cancel&id=4 /t/remove-ads/59 /cli/delete/ /r/blob/main/delete.php /change-history
-/docs/delete?lang=en /examples/delete.py /files/11/delete.py
+/docs/delete?lang=en /examples/delete.py /files/11/delete.py /docs/_modules/remove/
 """
 
 

@@ -205,7 +205,8 @@ def is_reading_matter(url: str) -> bool:
     folders = list(map(words_of, address.segments[:-1]))
     is_title = any(is_term(x, "reading") for x in folders[-1:]) and not _PROGRAM.search(path)
     is_title |= bool(_ARTICLE.search(path))
-    is_in_manual = any(is_term(folder, "manuals") for folder in folders) and "/_" not in path
+    is_in_manual = any(is_term(folder, "manuals") for folder in folders)
+    is_in_manual = is_in_manual and not any(map(_is_marked_command, address.segments))
     return bool(is_title or is_in_manual) and all(map(is_paging, address.query))
 
 
@@ -250,9 +251,14 @@ def _route(url: str) -> Iterator[_Step]:
             yield _Step(words_of(name), has_object, is_final, is_document, follows_id)
         above = words_of(step)
         goes_on = (address.is_record and has_object) or (is_script and number == len(steps) - 1)
-        goes_on = goes_on or "".join(steps[number : number + 1]).startswith("_")  # /docs/_new/main
+        goes_on = goes_on or any(map(_is_marked_command, steps[number : number + 1]))
         if is_term(above, "manuals") and not goes_on:  # /src/signout.php is no chapter.
             return
+
+
+def _is_marked_command(step: str) -> bool:
+    """A repository named `docs` has /docs/_new/main. Sphinx's /docs/_modules/ is no command."""
+    return step.startswith("_") and is_term(words_of(step), "creators", "editors", "verbs")
 
 
 def _is_verb(words: Words) -> bool:

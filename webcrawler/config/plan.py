@@ -35,7 +35,7 @@ class Plan:
     extractors: frozenset[str] = frozenset()
     resources: Resources | None = None
     passes_nofollow: bool = False  # A check goes on from a page that says `nofollow`.
-    follows_links: bool = True  # If not, a link that is left alone is not worth a word.
+    follows_links: bool = True  # If not, the summary says nothing of skipped links.
     # The transport.
     trusts_seeds: bool = True  # The user chose them, so they may be at private addresses.
     saves: tuple[Kind, ...] = ()  # Bodies of these kinds become files in `save_to`.

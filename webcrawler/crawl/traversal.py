@@ -104,7 +104,8 @@ class SiteTraversal(Traversal[Page]):
         self.holds_links = False
         self._rules = rules
         self._refused_lately: set[str] = set()  # Most pages of a site have the same links off it.
-        self._end_of_free(self.passed, self.frontier.released)  # On a resume: notes first POSTs.
+        # After a resume, this tells `requests` again which POST to each URL came first.
+        self._end_of_free(self.passed, self.frontier.released)
         # Only the cursor knows which spelling comes first, or which page first needs a resource.
         if rules.key or kind is Kind.RESOURCE:
             self.runs_ahead = False

@@ -18,7 +18,7 @@ _SCRIPT = re.compile(r"\.(php\d?|aspx?|ashx|jspa?|jsf|do|action|cgi|pl|cfm|p?htm
 # /pages/logout.php is no title.
 _PROGRAM = re.compile(r"\.(php|aspx?|jsp|cgi|cfm)$", re.IGNORECASE)
 _FILE = re.compile(r"\.[a-z][a-z0-9]{1,4}$")
-# With an id, such a name is no file's: /posts/5/delete.json, /del.py?id=5.
+# In a URL with an id, these endings belong to a route: /posts/5/delete.json, /del.py?id=5.
 _HANDLER = re.compile(r"\.(json|xml)($|\?)|\.(py|rb|dll|exe)\?")
 _ASSET = re.compile(r"\.(css|m?js|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|pdf|mp[34])$", re.I)
 _YEAR = re.compile(r"(19|20)\d\d")
